@@ -1,0 +1,74 @@
+"""The inputs of the benchmarks. All are simulated, except the atlases of Debian's mricron-data."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import nibabel
+import numpy as np
+from scipy import ndimage
+
+TEMPLATES = Path(os.environ.get("SEGSIGHT_ATLASES", "/usr/share/mricron/templates"))
+CT_SHAPE = (512, 512, 300)
+CT_SPACING = (0.8, 0.8, 1.5)
+
+
+@dataclass(frozen=True)
+class Pair:
+    reference: np.ndarray
+    prediction: np.ndarray
+    spacing: tuple[float, ...]
+
+
+def smooth_noise(shape: tuple[int, ...], knots: int, seed: int) -> np.ndarray:
+    """A smooth random field with unit standard deviation."""
+    coarse = np.random.default_rng(seed).standard_normal((knots,) * len(shape))
+    fine = ndimage.zoom(coarse, 48 / knots, order=3, output=np.float32)
+    field = ndimage.zoom(fine, np.divide(shape, fine.shape), order=1)
+    return field / field.std()
+
+
+def warped_atlas(name: str) -> Pair:
+    """An atlas against itself under a smooth warp whose mean length is 2 mm."""
+    image = nibabel.Nifti1Image.from_filename(TEMPLATES / name)
+    labels = np.ascontiguousarray(image.dataobj)
+    spacing = tuple(float(size) for size in image.header.get_zooms())
+    shift = np.stack([smooth_noise(labels.shape, 8, seed) for seed in range(3)])
+    shift *= 2 / np.linalg.norm(shift, axis=0).mean() / spacing[0]
+    return Pair(labels, ndimage.map_coordinates(labels, np.indices(labels.shape) + shift, order=0), spacing)
+
+
+def atlas() -> Pair:
+    return warped_atlas("aal.nii.gz")
+
+
+def organ(moved: int = 0) -> Pair:
+    """A lumpy blob of 1.6 litres in a CT-sized volume, against one with Dice 0.97."""
+    box = (300, 260, 130)
+    axes = np.ogrid[tuple(slice(length) for length in box)]
+    radius = np.sqrt(
+        sum(
+            ((axis - length / 2) * size / half) ** 2
+            for axis, length, size, half in zip(axes, box, CT_SPACING, (90, 70, 60), strict=True)
+        )
+    )
+    radius = radius + 0.08 * smooth_noise(box, 5, 1)
+    reference, prediction = np.zeros(CT_SHAPE, np.uint8), np.zeros(CT_SHAPE, np.uint8)
+    reference[60:360, 120:380, 90:220] = radius < 1
+    prediction[60 + moved : 360 + moved, 120:380, 90:220] = radius + 0.025 * smooth_noise(box, 14, 2) < 1
+    return Pair(reference, prediction, CT_SPACING)
+
+
+def far() -> Pair:
+    """The organ, with the prediction moved by 56 mm."""
+    return organ(moved=70)
+
+
+def ct_of(labels: np.ndarray) -> np.ndarray:
+    """A noisy CT-like image of a body around these labels."""
+    x, y = np.ogrid[: labels.shape[0], : labels.shape[1]]
+    body = (x / labels.shape[0] - 0.5) ** 2 / 0.2 + (y / labels.shape[1] - 0.5) ** 2 / 0.12 < 1
+    image = np.random.default_rng(0).integers(-25, 25, labels.shape, np.int16)
+    image += np.where(body, 20, -1000).astype(np.int16)[..., None]
+    image[labels > 0] += 80
+    return image

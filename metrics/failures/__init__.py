@@ -1,0 +1,1 @@
+"""Why a score is what it is: failure regions, a summary in words, and fragile scores."""

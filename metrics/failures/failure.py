@@ -1,0 +1,124 @@
+"""One failure region, described for a reader."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import anatomy
+from ..lazy import lazy
+from ..mask import Mask, unpack
+from ..matching import Structure
+from ..scores.catalog import find_metric
+from ..scores.comparison import Comparison
+from ..surfaces import search
+from .regions import Kind, Region
+
+
+def called(structure: Structure) -> str:
+    """A structure's name inside a sentence."""
+    return f"the {structure.name}" if structure.name else structure.title
+
+
+def corrected(comparison: Comparison, wrong: Mask) -> Comparison:
+    """The comparison with these voxels of the prediction set as the reference has them."""
+    return replace(comparison, prediction=(comparison.prediction - wrong) | (comparison.reference & wrong))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Failure:
+    """Wrong voxels that belong together. What is costly is computed when first asked for."""
+
+    region: Region
+    structure: Structure
+    comparison: Comparison
+    neighbours: Sequence[Structure]
+
+    @lazy
+    def mask(self) -> Mask:
+        return Mask.from_keys(self.region.keys, self.comparison.reference.order)
+
+    @property
+    def largest_error(self) -> float:
+        return self.region.largest_error
+
+    @property
+    def voxels(self) -> int:
+        return len(self.region.keys)
+
+    @property
+    def size(self) -> float:
+        """Its volume or area, in the grid's `measure_unit`."""
+        return self.voxels * self.comparison.grid.voxel_measure
+
+    @property
+    def index(self) -> tuple[int, ...]:
+        """The voxel with the largest error, in the reference's axis order."""
+        return tuple(unpack(np.array([self.region.peak]), self.comparison.reference.order)[0].tolist())
+
+    @property
+    def position(self) -> tuple[float, ...]:
+        """That voxel in the world."""
+        return tuple(self.comparison.grid.to_world(self.index).tolist())
+
+    @lazy
+    def too_large(self) -> bool:
+        return self.region.kind in (Kind.OVER, Kind.ISLAND)
+
+    @lazy
+    def other(self) -> Structure | None:
+        """The structure that most of this region was taken for, or really is."""
+        if self.region.kind is Kind.SINGLE_VOXEL:
+            return None
+        for other in self.neighbours:
+            has, lacks = (other.reference, other.prediction)[:: 1 if self.too_large else -1]
+            if other.label != self.structure.label and 2 * ((self.mask & has) - lacks).size > self.voxels:
+                return other
+        return None
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.CONFUSED if self.other and self.region.kind is not Kind.ISLAND else self.region.kind
+
+    @property
+    def what(self) -> str:
+        """The kind in a few words, with the other structure's name."""
+        if self.region.kind is Kind.SINGLE_VOXEL:
+            return f"{self.region.pieces:,} place{'s' * (self.region.pieces > 1)} off by one voxel"
+        if self.other is None:
+            return self.kind.value
+        if self.region.kind is Kind.ISLAND:
+            return f"stray island in {called(self.other)}"
+        return f"overlap into {called(self.other)}" if self.too_large else f"part taken for {called(self.other)}"
+
+    @lazy
+    def where(self) -> str:
+        """Where it lies, in anatomical words if the files have an orientation."""
+        comparison, grid, name = self.comparison, self.comparison.grid, called(self.structure)
+        if self.region.kind is Kind.SINGLE_VOXEL:
+            return f"along the surface of {name}"
+        if not (comparison.reference and comparison.prediction):
+            return f"where the {'reference' if self.too_large else 'prediction'} has none of {name}"
+        if self.region.kind in (Kind.ISLAND, Kind.MISSED):
+            body = (comparison.reference if self.too_large else comparison.prediction).boundary(grid.ndim)
+            nearest = search.nearest_voxels(np.array([self.region.peak]), body, grid)[1]
+            direction = anatomy.beyond(grid, self.index - unpack(body.keys()[nearest], body.order)[0])
+            gap = f"{self.region.gap:.{0 if self.region.gap >= 10 else 1}f} {grid.unit}"
+            return f"{gap} {direction} {name if self.too_large else f'the rest of {name}'}"
+        outline = anatomy.anatomical(grid, comparison.surfaces.reference.points)
+        low, high = outline.min(axis=0), outline.max(axis=0)
+        offset = anatomy.anatomical(grid, np.array(self.index)) - (low + high) / 2
+        side = anatomy.side(anatomy.direction_names(grid), offset / np.maximum((high - low) / 2, grid.spacing.min()))
+        return f"on the {side} side of {name}" if side else f"in the middle of {name}"
+
+    @lazy
+    def _corrected(self) -> Comparison:
+        return corrected(self.comparison, self.mask)
+
+    def if_corrected(self, metric: str, tolerance: float = 2.0) -> float:
+        """What a metric would be if this region alone were right."""
+        return find_metric(metric).score(self._corrected, tolerance)
+
+    def __repr__(self) -> str:
+        unit = self.comparison.grid.unit
+        return f"<{self.what} {self.where}: {self.voxels:,} voxels, up to {self.largest_error:.1f} {unit}>"

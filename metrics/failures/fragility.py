@@ -1,0 +1,41 @@
+"""When a score is right, but should not be trusted to mean much."""
+
+from dataclasses import dataclass
+
+from ..scores.comparison import Comparison, Status
+
+_CLIFF_WIDTH = 1.0  # Percentile points to each side.
+
+
+@dataclass(frozen=True)
+class Caution:
+    """``topic`` is ``cliff``, ``small`` or ``edge``."""
+
+    topic: str
+    text: str
+
+
+def cautions(comparison: Comparison, percentile: float) -> list[Caution]:
+    if comparison.status is not Status.OK:
+        return []
+    grid, found = comparison.grid, []
+    low, high = (
+        comparison.surfaces.percentile(min(max(percentile + step, 0), 100)) for step in (-_CLIFF_WIDTH, _CLIFF_WIDTH)
+    )
+    if percentile < 99 and high > 2 * low and high - low > 2 * grid.spacing[list(grid.axes)].max():
+        text = (
+            f"HD{percentile:g} sits on the {100 - percentile:g}% cliff: it would be {low:.1f} {grid.unit} with 1% "
+            f"less of the surface far off, and {high:.1f} {grid.unit} with 1% more."
+        )
+        found.append(Caution("cliff", text))
+    core = comparison.reference
+    for _ in range(2):
+        core -= core.boundary(grid.ndim)
+    if not core:
+        text = "This structure is at most a few voxels across, so a single voxel moves its scores a lot."
+        found.append(Caution("small", text))
+    start, stop = (comparison.reference | comparison.prediction).bounds()
+    if any(start[axis] == 0 or stop[axis] == grid.shape[axis] for axis in grid.axes):
+        text = "The image's edge cuts this structure. Where both masks end there, the cut counts as agreement."
+        found.append(Caution("edge", text))
+    return found

@@ -1,0 +1,136 @@
+"""From a raster to a segmentation: which axes are space, and what its channels or colours mean."""
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import Grid
+from ..limits import check_structures
+from ..mask import Stretches
+from ..protocol import Protocol
+from ..segmentation import Segmentation
+from .raster import Raster
+from .values import Decoded, decode
+
+_FEW_CHANNELS = 8
+_MOST_COLOURS = 4096
+
+
+def to_segmentation(raster: Raster, protocol: Protocol, partner: Grid | None = None) -> Segmentation:
+    """``partner`` is the grid that this will be compared with, which can settle where the channels are."""
+    array, colours = raster.array, raster.colours
+    if raster.is_colour:
+        shape = array.shape[:-1]
+        masks, order, notes = _colours(array, raster.name)
+        colours = {label: f"#{label:06x}" for label in masks}
+    elif (axis := _channel_axis(raster, protocol, partner)) is not None:
+        channels = np.moveaxis(array, axis, 0)
+        shape = channels.shape[1:]
+        masks, order, notes = _channels(channels.reshape(-1, *(*shape, 1)[:3]), raster.name, protocol)
+    else:
+        shape = array.shape
+        masks, order, notes = decode(_three_axes(array), raster.name, protocol, is_picture=raster.is_picture)
+    return Segmentation(
+        raster.name,
+        raster.grid(shape),
+        order,
+        masks,
+        raster.names,
+        colours,
+        raster.notes + notes,
+        is_picture=raster.is_picture,
+        frame_of_reference=raster.frame_of_reference,
+    )
+
+
+def may_have_channels(raster: Raster, protocol: Protocol) -> bool:
+    """Four axes have. Three may, in an array of which nothing says that it is a volume."""
+    if raster.array.ndim != 3:
+        return raster.array.ndim == 4
+    is_volume = raster.affine is not None or raster.is_picture or len(protocol.spacing or ()) == 3
+    return not is_volume and 1 not in raster.array.shape
+
+
+def _three_axes(array: np.ndarray) -> np.ndarray:
+    return array[..., None] if array.ndim == 2 else array
+
+
+def _sums_to_one(array: np.ndarray, axis: int) -> bool:
+    channels = np.moveaxis(array, axis, 0)
+    corner = channels[(slice(None), *[slice(2)] * (array.ndim - 1))]
+    return len(channels) > 1 and all(
+        np.abs(part.sum(axis=0, dtype=np.float32) - 1).max() < 0.02 and part.min() > -0.02 for part in (corner, channels)
+    )
+
+
+def _channel_axis(raster: Raster, protocol: Protocol, partner: Grid | None) -> int | None:
+    if not may_have_channels(raster, protocol):
+        return None
+    array = raster.array
+    ends = [axis for axis in (0, -1) if array.shape[axis] > 1]
+    shortest = [axis for axis in ends if array.shape[axis] < min(np.delete(array.shape, axis))]
+    if array.ndim < 4:
+        if len(protocol.spacing or ()) != 2 and not (partner and partner.ndim == 2):
+            # Three axes are a volume, unless they are asked to be channels or plainly are.
+            if protocol.channel_axis is not None and array.shape[protocol.channel_axis] <= _FEW_CHANNELS:
+                return protocol.channel_axis
+            return next((axis for axis in shortest if _sums_to_one(array, axis) and _varies(array, axis)), None)
+    if protocol.channel_axis is not None:
+        return protocol.channel_axis
+    fitting = [
+        axis
+        for axis in ends
+        if partner and tuple(np.delete(array.shape, axis)) == tuple(np.take(partner.shape, partner.axes))
+    ]
+    summing = [axis for axis in ends if _sums_to_one(array, axis)]
+    if array.ndim == 3 and not (fitting or summing or len(protocol.spacing or ()) == 2):
+        return None
+    by_header = [-1] if raster.affine is not None else []
+    for candidates in (fitting, summing, by_header, shortest):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise InputError(
+        f"{raster.name} has the shape {array.shape}, and its channels could be the first axis or the last.",
+        fix="Say which (--channel-axis first or last).",
+        remedies={"channel_axis": None},
+    )
+
+
+def _varies(array: np.ndarray, axis: int) -> bool:
+    """Whether more than one channel is used. A flat sheet across a volume also sums to one."""
+    return sum(channel.any() for channel in np.moveaxis(array, axis, 0)) > 1
+
+
+def _channels(channels: np.ndarray, name: str, protocol: Protocol) -> Decoded:
+    check_structures(len(channels), name)
+    if _sums_to_one(channels, 0):
+        if len(channels) == 2 and protocol.threshold is not None:
+            return decode(channels[1], name, protocol)
+        stretches = Stretches.scan(channels.argmax(axis=0).astype(np.min_scalar_type(len(channels))))
+        note = f"The {len(channels)} channels of {name} sum to 1, so each voxel took the largest. Channel 0 is background."
+        return stretches.by_value(), stretches.order, (note,)
+    masks, notes = {}, [f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."]
+    for label, channel in enumerate(channels, 1):
+        found, order, channel_notes = decode(channel, name, protocol)
+        if len(found) > 1:
+            raise InputError(
+                f"{name} has {len(channels)} channels or time points, and number {label} holds several labels.",
+                fix="Save each time point as a file of its own.",
+            )
+        masks |= {label: mask for mask in found.values()}
+        notes += channel_notes
+    return {label: mask.reordered(order) for label, mask in masks.items()}, order, tuple(dict.fromkeys(notes))
+
+
+def _colours(array: np.ndarray, name: str) -> Decoded:
+    """Each colour's label is its hexadecimal value, so one colour is one structure in every file."""
+    red, green, blue = (array[..., part].astype(np.int32) for part in range(3))
+    stretches = Stretches.scan(_three_axes(red << 16 | green << 8 | blue))
+    count = len(np.unique(stretches.values))
+    filled = stretches.values != 0
+    if count > _MOST_COLOURS or (count > 32 and np.median(np.diff(stretches.starts)[filled]) < 2):
+        raise InputError(
+            f"{name} has {count:,} colours, so it looks like a photograph, or a mask whose colours were blurred.",
+            fix="Give it as the image (--image), or save the mask as PNG without smoothing.",
+        )
+    note = f"Each colour of {name} is a structure, and black is background."
+    return stretches.by_value(), stretches.order, (note,)

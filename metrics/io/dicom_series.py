@@ -1,0 +1,112 @@
+"""DICOM images: a folder of slices, or one file of one or many frames."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydicom
+from pydicom.pixels import get_decoder
+
+from ..errors import InputError
+from ..grid import LPS_TO_RAS
+from ..kernels.pool import spread
+from ..lattice import SLACK
+from ..limits import check_shape
+from .raster import Raster, build_affine
+
+
+def frame_item(dataset: Any, frame: int, group: str) -> Any:
+    """Where a frame's attributes of one functional group are: its own, the shared ones, or the top level."""
+    for groups, index in (("PerFrameFunctionalGroupsSequence", frame), ("SharedFunctionalGroupsSequence", 0)):
+        if dataset.get(groups) and dataset[groups][index].get(group):
+            return dataset[groups][index][group][0]
+    return dataset
+
+
+def frame_count(dataset: Any) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def stack(frames: list[tuple[Any, int]], name: str, *, sparse: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The affine of columns, rows and slices, and each frame's slice. A sparse stack may skip and repeat slices."""
+    measures = frame_item(*frames[0], "PixelMeasuresSequence")
+    orientations = [frame_item(*frame, "PlaneOrientationSequence").get("ImageOrientationPatient") for frame in frames]
+    places = [frame_item(*frame, "PlanePositionSequence").get("ImagePositionPatient") for frame in frames]
+    if not (all(orientations) and all(places) and measures.get("PixelSpacing")):
+        raise InputError(f"{name} lacks the position, orientation or pixel spacing of its slices.")
+    directions, positions = np.array(orientations, dtype=float), np.array(places, dtype=float)
+    if np.ptp(directions, axis=0).max() > 1e-3:
+        raise InputError(f"The slices of {name} are not parallel.", fix="Remove localisers from the series.")
+    # PixelSpacing is the distance between rows first, then between columns.
+    in_plane = directions[0].reshape(2, 3).T * np.array(measures.PixelSpacing, dtype=float)[::-1]
+    normal = build_affine(in_plane, (0, 0, 0))[:3, 2]
+    heights = positions @ normal
+    gaps = np.diff(np.sort(heights))
+    if not sparse and (gaps < 1e-3).any():
+        raise InputError(
+            f"{name} has several images at one position, as with time points or echoes.",
+            fix="Keep one image for each position.",
+        )
+    gaps, first = gaps[gaps >= 1e-3], positions[heights.argmin()]
+    stated = [abs(float(measures.get(key) or 0)) for key in ("SpacingBetweenSlices", "SliceThickness")]
+    if not len(gaps):
+        return np.zeros(len(frames), int), _affine(in_plane, normal * (stated[0] or stated[1] or 1), first)
+    # A thickness is only a hint: slices may overlap. It is tried when the smallest gap does not fit.
+    for step in filter(None, [stated[0], gaps.min(), stated[1]] if sparse else [np.ptp(heights) / len(gaps)]):
+        slices = np.rint((heights - heights.min()) / step).astype(int)
+        if len(np.unique(slices)) == len(gaps) + 1:
+            across = (positions[heights.argmax()] - first) / slices.max()  # A tilted gantry shears the stack.
+            affine = _affine(in_plane, across, first)
+            astray = np.linalg.solve(np.column_stack([in_plane, across]), (positions - first - np.outer(slices, across)).T)
+            if np.abs(astray).max() <= SLACK:
+                return slices, affine
+    raise InputError(
+        f"The slices of {name} are unevenly spaced, from {gaps.min():.3g} to {gaps.max():.3g} mm apart.",
+        fix="Check whether files are missing, or resample the series to even slices.",
+    )
+
+
+def _affine(in_plane: np.ndarray, across: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    return LPS_TO_RAS @ build_affine(np.column_stack([in_plane, across]), origin.tolist())
+
+
+def read(headers: list[Any], name: str) -> Raster:
+    """The image that these headers, read without their pixels, make up."""
+    series = {header.get("SeriesInstanceUID") for header in headers}
+    if len(series) > 1:
+        raise InputError(f"{name} holds {len(series)} DICOM series.", fix="Put each series in a folder of its own.")
+    first = headers[0]
+    if len({(header.Rows, header.Columns, header.get("FrameOfReferenceUID")) for header in headers}) > 1:
+        raise InputError(f"The slices of {name} differ in size or in their frame of reference.")
+    counts = [frame_count(header) for header in headers]
+    check_shape((first.Columns, first.Rows, sum(counts)), name)
+    is_colour = first.get("SamplesPerPixel", 1) == 3
+    if sum(counts) == 1 and "ImagePositionPatient" not in frame_item(first, 0, "PlanePositionSequence"):
+        notes = (f"{name} has no patient position, so it is read as a picture.",)
+        return Raster(name, _pixels(first)[0], notes=notes, is_picture=True, is_colour=is_colour)
+    frames = [(header, frame) for header, count in zip(headers, counts, strict=True) for frame in range(count)]
+    slices, affine = stack(frames, name, sparse=False)
+    planes = [plane for pixels in spread(_pixels, headers) for plane in pixels]
+    array = np.stack([planes[index] for index in np.argsort(slices)]).swapaxes(0, 2)
+    return Raster(name, array, affine, is_colour=is_colour, frame_of_reference=first.get("FrameOfReferenceUID", ""))
+
+
+def _pixels(header: Any) -> list[np.ndarray]:
+    """Each frame in the modality's units, as 16-bit integers where those hold them."""
+    shape = (frame_count(header), header.Rows, header.Columns, -1)
+    if get_decoder(header.file_meta.TransferSyntaxUID).is_available:
+        stored = pydicom.pixels.pixel_array(Path(header.filename)).reshape(shape)
+        scales = [frame_item(header, frame, "PixelValueTransformationSequence") for frame in range(len(stored))]
+        frames = [
+            plane * np.float32(scale.get("RescaleSlope") or 1) + np.float32(scale.get("RescaleIntercept") or 0)
+            for plane, scale in zip(stored, scales, strict=True)
+        ]
+    else:
+        import SimpleITK  # Its GDCM decodes the lossless JPEG that hospital archives use, and rescales.
+
+        image = SimpleITK.ReadImage(header.filename, imageIO="GDCMImageIO")
+        frames = list(SimpleITK.GetArrayFromImage(image).reshape(shape))
+    if frames[0].shape[2] == 3:
+        return [frame.astype(np.uint8) for frame in frames]
+    with np.errstate(invalid="ignore"):
+        return [(short if ((short := frame.astype(np.int16)) == frame).all() else frame)[..., 0] for frame in frames]

@@ -1,0 +1,109 @@
+"""Which files are data, and what they are called."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+FORMATS = {
+    "nifti": (".nii.gz", ".nii", ".hdr", ".img", ".img.gz", ".mgz", ".mgh"),
+    "nrrd": (".seg.nrrd", ".nrrd", ".nhdr"),
+    "itk": (".mha", ".mhd"),
+    "pictures": (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp"),
+    "arrays": (".npy", ".npz"),
+    "dicom": (".dcm", ".dicom", ".ima"),
+}
+_READER = {suffix: reader for reader, suffixes in FORMATS.items() for suffix in suffixes}
+
+
+def as_path(path: str | os.PathLike[str]) -> Path:
+    """An absolute path with ``~`` expanded. Links are kept, as their names are the ones that users know."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def suffix(path: Path) -> str:
+    return next((known for known in _READER if path.name.lower().endswith(known)), "")
+
+
+def stem(path: Path) -> str:
+    return path.name[: len(path.name) - len(suffix(path))]
+
+
+def format_of(path: Path) -> str | None:
+    """By the file's ending. DICOM files often have none, and are known by their first bytes."""
+    if suffix(path):
+        return _READER[suffix(path)]
+    with path.open("rb") as stream:
+        return "dicom" if stream.read(132)[128:] == b"DICM" else None
+
+
+def visible(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+
+
+def data_files(folder: Path) -> list[Path]:
+    """The images and label maps in a folder: one entry for a set of files, and no by-products."""
+    found = [path for path in visible(folder) if not path.is_dir() and format_of(path)]
+    # An .img belongs to its .hdr, and nnU-Net writes probabilities as .npz beside each label map.
+    by_products = (".img", ".npz")
+    stems = {stem(path) for path in found if suffix(path) not in by_products}
+    return [path for path in found if suffix(path) not in by_products or stem(path) not in stems]
+
+
+def is_dicom_folder(folder: Path) -> bool:
+    files = data_files(folder)
+    return bool(files) and all(format_of(path) == "dicom" for path in files)
+
+
+def fingerprint(path: Path) -> tuple[tuple[str, int, int], ...]:
+    """Changes whenever a file, its data file beside it, or anything in a folder is written."""
+    if path.is_dir():
+        related = visible(path)
+    elif suffix(path) in (".hdr", ".img", ".mhd", ".nhdr"):
+        known = (path.suffix.lower(), ".img", ".hdr")
+        related = [
+            other
+            for other in visible(path.parent)
+            if (stem(other) == stem(path) and suffix(other) in known) or other.name.startswith(f"{stem(path)}.")
+        ]
+    else:
+        related = [path]
+    return tuple((other.name, (stat := other.stat()).st_size, stat.st_mtime_ns) for other in related if other.exists())
+
+
+def check_readable(path: Path) -> None:
+    """Name the causes for which no reader would give a useful message."""
+    if not path.exists():
+        raise InputError(f"{path.name} does not exist.", fix=f"Check the path: {path}")
+    if path.is_dir():
+        return
+    if not path.is_file():
+        raise InputError(f"{path.name} is not a regular file.")
+    with path.open("rb") as stream:
+        start = stream.read(64)
+    if not start:
+        raise InputError(f"{path.name} is empty.", fix="Copy or download it again.")
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path.name} is a Git LFS pointer, not the data.", fix="Run `git lfs pull`.")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into an error that names the file."""
+    try:
+        check_readable(path)
+        yield
+    except InputError:
+        raise
+    except MemoryError:
+        raise InputError(f"{path.name} does not fit in this computer's memory.") from None
+    except PermissionError:
+        raise InputError(f"You have no permission to read {path.name}.") from None
+    except Exception as error:
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[-1].replace(f"{path.parent}{os.sep}", "")
+        raise InputError(
+            f"{path.name} is truncated, damaged or not what its name says ({cause[:160]}).",
+            fix="Copy or export it again.",
+        ) from error

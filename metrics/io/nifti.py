@@ -1,0 +1,126 @@
+"""NIfTI-1 and -2, Analyze and MGZ, through nibabel."""
+
+import logging
+import math
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import deflate
+import nibabel
+import numpy as np
+from nibabel.volumeutils import apply_read_scaling
+
+from ..errors import InputError
+from ..grid import Frame, Grid
+from ..lattice import SLACK
+from ..limits import check_shape, check_stored
+from .raster import Raster, build_affine, hex_colour
+
+_MILLIMETRES = {1: ("metres", 1000.0), 3: ("microns", 0.001)}  # By the low bits of xyzt_units.
+
+# nibabel logs each header field that it repairs. What matters of that is in our notes.
+logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
+
+
+def read(path: Path) -> Raster:
+    return from_image(open_image(path), path.name)
+
+
+def open_image(path: Path) -> Any:
+    """The header alone."""
+    if path.suffix.lower() in (".hdr", ".img"):
+        partner = path.with_suffix(path.suffix.translate(str.maketrans("hdrimgHDRIMG", "imghdrIMGHDR")))
+        if not partner.exists():
+            raise InputError(f"{path.name} needs {partner.name}, which is missing.", fix="Keep both together.")
+    return nibabel.load(path, mmap=False)
+
+
+def from_image(image: Any, name: str) -> Raster:
+    check_shape(image.shape, name)
+    affine, frame, notes = _geometry(image, name)
+    array = _voxels(image, name)
+    is_colour = array.dtype.names is not None and array.dtype.names[:3] == ("R", "G", "B")
+    if is_colour:
+        array = np.stack([array[part] for part in "RGB"], axis=-1).reshape(*(*array.shape, 1)[:3], 3)
+    names, colours = _label_table(image)
+    affine = build_affine(affine[:3, :3], affine[:3, 3])
+    return Raster(name, array, affine, frame, names, colours, tuple(notes), is_colour=is_colour)
+
+
+def _voxels(image: Any, name: str) -> np.ndarray:
+    stored = image.dataobj
+    if not isinstance(getattr(stored, "file_like", None), str) or not hasattr(stored, "offset"):
+        return np.asanyarray(stored)
+    path = Path(stored.file_like)
+    needed = stored.offset + math.prod(map(int, stored.shape)) * stored.dtype.itemsize
+    suffix = path.suffix.lower()
+    if suffix not in (".bz2", ".zst"):
+        check_stored(needed, path.stat().st_size, name, compressed=suffix in (".gz", ".mgz"))
+    if suffix not in (".gz", ".mgz"):
+        return np.asanyarray(stored)
+    raw = np.ndarray(stored.shape, stored.dtype, _inflate(path, needed), stored.offset, order="F")
+    return apply_read_scaling(raw, stored.slope, stored.inter)
+
+
+def _inflate(path: Path, needed: int) -> Any:
+    """The whole file, with its checksum verified. nibabel stops short of the checksum."""
+    try:
+        if len(content := deflate.gzip_decompress(path.read_bytes(), needed)) == needed:
+            return content
+    except deflate.DeflateError:
+        pass
+    # libdeflate, three times faster, takes one member of a known size. MGZ has a footer, and bgzip many members.
+    with nibabel.openers.Opener(path) as stream:
+        content = stream.read(needed)
+        stream.read(1 << 24)
+    check_stored(needed, len(content), path.name, compressed=False)
+    return content
+
+
+def _geometry(image: Any, name: str) -> tuple[np.ndarray, Frame, list[str]]:
+    """The affine in mm, after checking the header against itself."""
+    header = image.header
+    if not isinstance(header, nibabel.Nifti1Header):
+        matrix_file = getattr(image.file_map.get("mat"), "filename", None)
+        if isinstance(header, nibabel.AnalyzeHeader) and not (matrix_file and Path(matrix_file).exists()):
+            return np.diag([*(*header.get_zooms(), 1)[:3], 1]), Frame.UNORIENTED, []
+        return image.affine, Frame.PATIENT, []
+
+    pixdim, used = header["pixdim"][1:4].astype(float), np.array((*image.shape, 1, 1)[:3]) > 1
+    frame, notes = Frame.PATIENT, []
+    affine = np.array(header.get_best_affine() if image.affine is None else image.affine, dtype=float)
+    scale = np.linalg.norm(affine[:3, :3], axis=0)
+    if not np.allclose(affine, header.get_best_affine(), atol=1e-3):
+        pass  # The affine was changed in memory, and the header has not followed yet.
+    elif not header["sform_code"] and not header["qform_code"]:
+        affine, frame = np.diag([*np.where(used, pixdim, 1), 1]), Frame.UNORIENTED
+    elif not np.allclose(scale[used], pixdim[used], rtol=1e-3):
+        sizes = "×".join(f"{size:.4g}" for size in pixdim[used])
+        if np.allclose(scale[used], 1, atol=1e-3):
+            affine[:3, :3] *= np.where(used, pixdim, 1)
+            notes.append(f"{name} has an sform of unit scale, so its voxel size is its pixdim, {sizes}.")
+        else:
+            notes.append(f"The pixdim of {name}, {sizes}, disagrees with its sform. The sform was used.")
+    elif header["sform_code"] and header["qform_code"]:
+        corners = Grid.of_array(image.shape[:3]).corners
+        difference = header.get_qform() - affine
+        gap = np.linalg.norm(corners @ difference[:3, :3].T + difference[:3, 3], axis=1).max()
+        if gap > SLACK * scale.max():
+            notes.append(f"The qform and sform of {name} lie {gap:.1f} mm apart. The sform was used.")
+    if unit := _MILLIMETRES.get(int(header["xyzt_units"]) & 7):
+        affine[:3] *= unit[1]
+        notes.append(f"{name} is in {unit[0]}, which were converted to mm.")
+    return affine, frame, notes
+
+
+def _label_table(image: Any) -> tuple[dict[int, str], dict[int, str]]:
+    """Names and colours from the Caret XML extension that TotalSegmentator and Workbench write."""
+    names, colours = {}, {}
+    for extension in getattr(image.header, "extensions", ()):
+        if b"<LabelTable" in extension.content:
+            for label in ElementTree.fromstring(extension.content.rstrip(b"\0")).iter("Label"):
+                key = int(label.attrib["Key"])
+                names[key] = (label.text or "").strip()
+                colours[key] = hex_colour(*(float(label.get(part, 1)) for part in ("Red", "Green", "Blue")))
+    return {key: name for key, name in names.items() if key and name}, colours

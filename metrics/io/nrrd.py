@@ -1,0 +1,93 @@
+"""NRRD, and 3D Slicer's segmentations in it, through pynrrd."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import nrrd
+import numpy as np
+
+from ..errors import InputError
+from ..grid import Frame
+from ..limits import check_shape, check_structures
+from ..mask import Mask, Stretches
+from ..segmentation import Segmentation
+from .raster import Raster, build_affine, data_file, hex_colour
+
+_TO_RAS = {"ras": (1, 1, 1), "las": (-1, 1, 1), "lps": (-1, -1, 1)}
+_MILLIMETRES = {"m": 1000.0, "cm": 10.0, "um": 0.001, "microns": 0.001, "micron": 0.001, "nm": 1e-6}
+
+
+def read(path: Path) -> Raster | Segmentation:
+    with path.open("rb") as stream:
+        # pynrrd takes header lines for ASCII and drops the rest, but Slicer writes names in UTF-8.
+        header = nrrd.read_header(line.decode(errors="replace") for line in iter(stream.readline, b""))
+        check_shape(header["sizes"], path.name)
+        segments = sorted(int(found[1]) for key in header if (found := re.fullmatch(r"Segment(\d+)_ID", key)))
+        check_structures(len(segments), path.name)
+        for key in {"data file", "datafile"} & header.keys():
+            data_file(path, header[key])
+        array = nrrd.read_data(header, stream, str(path))
+    raster = _raster(path.name, header, array)
+    return _segmentation(raster, header, segments) if segments else raster
+
+
+def _raster(name: str, header: dict[str, Any], array: np.ndarray) -> Raster:
+    kinds = header.get("kinds", ["domain"] * array.ndim)
+    if "space directions" in header:
+        directions = np.asarray(header["space directions"], dtype=float)
+        spatial = np.isfinite(directions).all(axis=1)
+        steps = directions[spatial].T
+    elif "spacings" in header:
+        spatial = np.isfinite(header["spacings"])
+        steps = np.diag(header["spacings"][spatial])
+    else:
+        return Raster(name, array)
+    if not 2 <= spatial.sum() <= 3 or len(steps) > 3:
+        raise InputError(f"{name} has {spatial.sum()} axes in space.", fix="Give one case, in 2D or 3D.")
+    array = np.moveaxis(array, np.flatnonzero(spatial), range(spatial.sum()))
+    if spatial.sum() == 2:
+        array = array[:, :, None]
+
+    space = header.get("space", "lps").lower()  # ITK, which writes 2D files with no space, means LPS.
+    signs = _TO_RAS.get("".join(word[0] for word in space.split("-")) if "-" in space else space)
+    affine = build_affine(steps, header.get("space origin", (0, 0, 0)))
+    unit = header.get("space units", header.get("units", ["mm"]))[-1]
+    affine[:3] *= np.array(signs or (1, 1, 1))[:, None] * _MILLIMETRES.get(unit, 1)
+    return Raster(
+        name,
+        array,
+        affine,
+        Frame.PATIENT if signs and "space directions" in header else Frame.UNORIENTED,
+        notes=(f"{name} is in {unit}, which were converted to mm.",) if unit in _MILLIMETRES else (),
+        is_colour=any(kind.lower().startswith("rgb") for kind in kinds),
+    )
+
+
+def _segmentation(raster: Raster, header: dict[str, Any], segments: list[int]) -> Segmentation:
+    array = raster.array if raster.array.ndim == 4 else raster.array[..., None]
+    # Before Slicer 4.11 each segment had a layer of its own, with no layer or value in the header.
+    places = [
+        (int(header.get(f"Segment{n}_Layer", n)), int(header.get(f"Segment{n}_LabelValue", 1))) for n in segments
+    ]
+    found: dict[tuple[int, int], Mask] = {}
+    for layer in {layer for layer, _ in places}:
+        stretches = Stretches.scan(array[..., layer])
+        found |= {(layer, value): mask for value, mask in stretches.by_value().items()}
+    values = [value for _, value in places]
+    numbered = len(set(values)) == len(values)
+    labels = values if numbered else list(range(1, len(values) + 1))
+    return Segmentation(
+        raster.name,
+        raster.grid(array.shape[:3]),
+        stretches.order,
+        {label: found.get(at, Mask.empty(stretches.order)) for label, at in zip(labels, places, strict=True)},
+        {label: header.get(f"Segment{n}_Name", "") for label, n in zip(labels, segments, strict=True)},
+        {
+            label: hex_colour(*map(float, header.get(f"Segment{n}_Color", "1 1 1").split()))
+            for label, n in zip(labels, segments, strict=True)
+        },
+        raster.notes,
+        numbered=numbered,
+        cropped=True,
+    )

@@ -1,0 +1,87 @@
+"""What a reader returns: stored values with their geometry, not yet taken for labels or intensities."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import Frame, Grid
+from ..limits import check_shape
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """An array of two to four axes. ``affine`` is None where there is no header.
+
+    With a header, the first three axes are space. ``is_colour`` says that the last axis is red, green, blue.
+    """
+
+    name: str
+    array: np.ndarray
+    affine: np.ndarray | None = None
+    frame: Frame = Frame.PATIENT
+    names: Mapping[int, str] = field(default_factory=dict)
+    colours: Mapping[int, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    is_picture: bool = False
+    is_colour: bool = False
+    frame_of_reference: str = ""
+
+    def __post_init__(self) -> None:
+        array = self.array
+        if array.dtype.kind not in "biuf" or array.itemsize > 8:
+            raise InputError(f"{self.name} holds values of type {array.dtype}, not plain numbers.")
+        check_shape(array.shape, self.name)
+        while array.ndim > 3 and array.shape[-1] == 1:
+            array = array[..., 0]
+        if self.affine is None:
+            while array.ndim > 3 and array.shape[0] == 1:
+                array = array[0]
+        elif array.ndim == 5 and array.shape[3] == 1:
+            array = array[:, :, :, 0]
+        if not 2 <= array.ndim <= 4:
+            raise InputError(
+                f"{self.name} has the shape {self.array.shape}.",
+                fix="Give one case at a time, in 2D or 3D, with at most one axis of channels.",
+            )
+        object.__setattr__(self, "array", array)
+
+    def grid(self, shape: Sequence[int]) -> Grid:
+        """The grid of this raster, once it is settled which of its axes are space."""
+        if self.affine is None:
+            return Grid.of_array(shape)
+        try:
+            return Grid((*shape, 1)[:3], self.affine, frame=self.frame)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error.problem}", error.fix) from None
+
+
+def build_affine(steps: np.ndarray, origin: Sequence[float]) -> np.ndarray:
+    """A 4×4 affine from two or three columns of steps. A missing third step is 1 along the normal."""
+    affine = np.zeros((4, 4))
+    affine[: steps.shape[0], : steps.shape[1]] = steps
+    affine[: len(origin), 3], affine[3, 3] = origin, 1
+    normal = np.cross(affine[:3, 0], affine[:3, 1])
+    if not affine[:3, 2].any() and normal.any():
+        affine[:3, 2] = normal / np.linalg.norm(normal)
+    return affine
+
+
+def hex_colour(red: float, green: float, blue: float) -> str:
+    """From parts between 0 and 1."""
+    return "#" + "".join(f"{round(255 * min(max(part, 0), 1)):02x}" for part in (red, green, blue))
+
+
+def data_file(header: Path, name: str) -> Path:
+    """The file that a header points to, which must lie in the header's own folder or below it."""
+    pointer = PureWindowsPath(name)  # It splits at both kinds of slash.
+    if pointer.anchor or ".." in pointer.parts or name.startswith(("~", "LIST")) or "%" in name:
+        raise InputError(
+            f"{header.name} points to data outside its own folder, or to a list of files: {name}.",
+            fix="Put one data file beside the header, and name just that file in it.",
+        )
+    if not (path := header.parent / name).is_file():
+        raise InputError(f"{header.name} needs its data file {name}, which is missing.", fix="Keep both together.")
+    return path

@@ -1,0 +1,155 @@
+"""The door: a path or an object in memory goes in, a segmentation or an image comes out."""
+
+import importlib
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..alignment import align
+from ..errors import InputError
+from ..grid import Grid
+from ..kernels.pool import spread
+from ..limits import check_structures
+from ..mask import Mask
+from ..protocol import Protocol
+from ..segmentation import Segmentation
+from ..volume import Volume
+from . import files
+from .channels import to_segmentation
+from .raster import Raster
+from .rtstruct import Contours
+
+# A path, a nibabel or SimpleITK image, an array or a tensor.
+Source = Any
+Opened = Raster | Segmentation | Contours
+
+
+def is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def open_source(source: Source, role: str, protocol: Protocol, *, as_image: bool = False) -> Opened:
+    """What a source stores. ``role`` names it in messages if it has no file name."""
+    if isinstance(source, Opened):
+        return source
+    if not is_path(source):
+        return _from_memory(source, role)
+    path = files.as_path(source)
+    with files.reading(path):
+        if path.is_dir() and protocol.per_structure and not as_image and not files.is_dicom_folder(path):
+            return _one_file_per_structure(path, protocol)
+        members = files.data_files(path) if path.is_dir() else [path]
+        if path.is_dir() and not files.is_dicom_folder(path):
+            if len(members) == 1:
+                return open_source(members[0], role, protocol, as_image=as_image)
+            raise _not_one_case(path, len(members), as_image)
+        match files.format_of(members[0]):
+            case None:
+                known = ", ".join(suffix for suffixes in files.FORMATS.values() for suffix in suffixes)
+                raise InputError(f"{path.name} is in no format that segsight reads.", fix=f"It reads {known}.")
+            case "dicom":
+                from . import dicom
+
+                return dicom.read(members, path.name, as_image=as_image, threshold=protocol.threshold)
+            case "pictures":
+                from . import pictures
+
+                return pictures.read(path, as_image=as_image)
+            case reader:
+                return importlib.import_module(f".{reader}", __package__).read(path)
+
+
+def read_segmentation(
+    source: Source, role: str, protocol: Protocol, partner: Grid | None = None
+) -> Segmentation | Contours:
+    opened = open_source(source, role, protocol)
+    return to_segmentation(opened, protocol, partner) if isinstance(opened, Raster) else opened
+
+
+def read_image(source: Source, role: str = "the image") -> Volume:
+    if isinstance(source, Volume):
+        return source
+    raster = open_source(source, role, Protocol(), as_image=True)
+    if not isinstance(raster, Raster):
+        raise InputError(f"{raster.name} is a segmentation, not an image.", fix="Give the scan that it was drawn on.")
+    array, notes = raster.array, raster.notes
+    is_colour = raster.is_colour or (raster.affine is None and array.shape[2:] in ((3,), (4,)) and array.dtype == np.uint8)
+    if is_colour:
+        array = array[..., :3].reshape(*(*array.shape[:-1], 1)[:3], 3).astype(np.uint8)
+    elif array.ndim == 4:
+        axis = 0 if raster.affine is None and array.shape[0] < array.shape[3] else 3
+        notes += (f"{raster.name} has {array.shape[axis]} channels or time points. The first is shown.",)
+        array = array.take(0, axis)
+    elif array.ndim == 2:
+        array = array[..., None]
+    if array.dtype not in (np.uint8, np.int16, np.uint16, np.float32):
+        array = array.astype(np.float32)
+    return Volume(array, raster.grid(array.shape[:3]), raster.name, notes, raster.frame_of_reference)
+
+
+def _from_memory(source: Any, role: str) -> Raster:
+    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    if "nibabel" in libraries and hasattr(source, "dataobj"):
+        from . import nifti
+
+        if source.in_memory or not source.get_filename():
+            return nifti.from_image(source, role)
+        with files.reading(path := Path(source.get_filename())):
+            return nifti.from_image(source, path.name)
+    if "SimpleITK" in libraries:
+        from . import itk
+
+        return itk.from_image(source, role)
+    if "torch" in libraries:
+        tensor = source.detach().cpu()
+        source = (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
+    try:
+        return Raster(role, np.asarray(source))
+    except (TypeError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"{role.capitalize()} is not a path, an image or an array: {error}") from None
+
+
+def _not_one_case(folder: Path, count: int, as_image: bool) -> InputError:
+    if not count:
+        return InputError(f"{folder.name} holds no images or label maps.")
+    problem = f"{folder.name} is a folder of {count} files."
+    if as_image:
+        return InputError(problem, fix="Give one of them.")
+    return InputError(
+        problem,
+        fix="If each is one structure of the same case, say so (--per-structure). Otherwise give one of them.",
+        remedies={"per_structure": True},
+    )
+
+
+def _one_file_per_structure(folder: Path, protocol: Protocol) -> Segmentation:
+    members = files.data_files(folder)
+    if not members:
+        raise _not_one_case(folder, 0, as_image=False)
+    check_structures(len(members), folder.name)
+    parts = []
+    for part in spread(lambda member: read_segmentation(member, "", protocol), members):
+        if isinstance(part, Contours) or len(part.masks) > 1:
+            raise InputError(
+                f"{part.name} in {folder.name} holds several structures.",
+                fix="With --per-structure, each file must be one binary mask.",
+            )
+        parts.append(part)
+    frame = max(parts, key=lambda part: part.grid.size)
+    for part in parts:  # Crops may widen the grid, so it is settled before any mask is placed.
+        frame = align(frame, replace(part, masks={}), Protocol())[0]
+    placed = [align(frame, part, Protocol())[1] for part in parts]
+    return replace(
+        frame,
+        name=folder.name,
+        masks={label: Mask.union(part.masks.values(), frame.order) for label, part in enumerate(placed, 1)},
+        names={label: files.stem(member) for label, member in enumerate(members, 1)},
+        colours={},
+        notes=tuple(note for part in placed for note in part.notes),
+        numbered=False,
+    )

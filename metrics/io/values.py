@@ -1,0 +1,156 @@
+"""Deciding what an array's values are: labels, probabilities, a blurred mask, or no segmentation at all."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..limits import check_structures
+from ..mask import Mask, Order, Stretches
+from ..protocol import Protocol
+from .grey_levels import find_levels
+
+_OVERSHOOT = 0.25  # Cubic resampling pushes probabilities this far outside [0, 1].
+_THRESHOLD = {"threshold": None}
+
+Decoded = tuple[dict[int, Mask], Order, tuple[str, ...]]
+
+
+def resolve_threshold(threshold: float | str | None, values: Callable[[], np.ndarray]) -> float:
+    """The level at or above which a voxel is foreground."""
+    if not isinstance(threshold, str):
+        return 0.5 if threshold is None else threshold
+    from skimage.filters import threshold_otsu
+
+    array = values()
+    if array.min() == array.max():
+        return 0.5
+    counts, edges = np.histogram(array, 256)
+    # Otsu's answer is the last bin of the background, so the level is that bin's upper edge.
+    return float(threshold_otsu(hist=(counts, edges[1:])))
+
+
+def decode(array: np.ndarray, name: str, protocol: Protocol, *, is_picture: bool = False) -> Decoded:
+    """The masks of an array with three axes, their order, and notes on what was inferred."""
+    if array.dtype.kind == "b":
+        mask = Mask.from_array(array)
+        return {1: mask} if mask else {}, mask.order, ()
+    # A sample settles most probability maps and scans, whose runs would be as many as their voxels.
+    step = int((array.size / 30_000) ** (1 / max(sum(length > 1 for length in array.shape), 1))) + 1
+    if not _are_labels(array[::step, ::step, ::step], protocol):
+        return _continuous(array, name, protocol, is_picture)
+    stretches = Stretches.scan(array)
+    if not _are_labels(stretches.values, protocol):
+        return _continuous(array, name, protocol, is_picture)
+    notes: tuple[str, ...] = ()
+    if array.dtype.kind == "f":
+        whole = np.rint(stretches.values)
+        if (error := np.abs(whole - stretches.values).max()) > 0:
+            if whole.max() <= 1:
+                return _continuous(array, name, protocol, is_picture)
+            notes = (f"The labels of {name} are floats up to {error:.2g} from whole numbers, and were rounded.",)
+        stretches = replace(stretches, values=whole)
+    return _whole_numbers(array, stretches, name, protocol, is_picture, notes)
+
+
+def _are_labels(values: np.ndarray, protocol: Protocol) -> bool:
+    ignored = [label for label in protocol.ignore if isinstance(label, int)]
+    if values.min() < -_OVERSHOOT and not np.isin(np.rint(values[values < -_OVERSHOOT]), ignored).all():
+        return False
+    if values.dtype.kind != "f":
+        return True
+    if not np.isfinite(values).all() or values.max() >= 2.0**63:
+        return False
+    error = np.abs(np.rint(values) - values).max()
+    # A scale factor moves each label to one value near it. Interpolation makes many values.
+    return bool(error < 0.01 or (error <= 0.3 and len(np.unique(values)) <= 2 * len(np.unique(np.rint(values)))))
+
+
+def _whole_numbers(
+    array: np.ndarray, stretches: Stretches, name: str, protocol: Protocol, is_picture: bool, notes: tuple[str, ...]
+) -> Decoded:
+    in_grey_range = 64 <= stretches.values.max() <= 255 and stretches.values.min() >= 0
+    is_scan = _is_scan(stretches)
+    if in_grey_range or not is_scan:
+        masks = stretches.by_value()
+        ndim = 2 if 1 in array.shape else 3
+        levels = find_levels(masks, array.size, ndim, is_picture=is_picture) if in_grey_range else None
+        if levels is None and not is_scan:
+            check_structures(len(masks), name)
+            return masks, stretches.order, notes
+        if levels is not None and protocol.threshold is None:
+            return _snap(stretches, levels, name)
+    if protocol.threshold is not None:
+        return _threshold(array, name, protocol)
+    raise InputError(
+        f"{name} looks like an image, not a label map: its values run smoothly up to {stretches.values.max():g}.",
+        fix="Give it as the image (--image). If it is a score for each voxel, give a level (--threshold).",
+        remedies=_THRESHOLD,
+    )
+
+
+def _snap(stretches: Stretches, levels: np.ndarray, name: str) -> Decoded:
+    nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, stretches.values, side="right")]
+    moved = np.diff(stretches.starts)[nearest != stretches.values].sum()
+    note = f"{name} has {moved:,} pixels between its grey levels {', '.join(map(str, levels))}. "
+    note += "It was read as one structure, cut at mid-grey." if len(levels) == 2 else "Each went to the nearest level."
+    return replace(stretches, values=nearest).by_value(), stretches.order, (note,)
+
+
+def _is_scan(stretches: Stretches) -> bool:
+    """Whether many values follow each other in short steps, as intensities do and labels do not."""
+    filled = stretches.values != 0
+    if filled.sum() < 200 or np.diff(stretches.starts) @ filled > 3 * filled.sum():
+        return False
+    middle = len(filled) // 2
+    values = stretches.values[max(middle - 200_000, 0) : middle + 200_000].astype(float)
+    touching = (values[1:] != 0) & (values[:-1] != 0)
+    if touching.sum() < 0.5 * np.count_nonzero(values) or len(np.unique(values)) < 48:
+        return False
+    return bool(np.abs(np.diff(values))[touching].mean() < 0.9 * values[values != 0].std())
+
+
+def _continuous(array: np.ndarray, name: str, protocol: Protocol, is_picture: bool) -> Decoded:
+    low, high = float(array.min()), float(array.max())
+    if not np.isfinite([low, high]).all():
+        raise InputError(
+            f"{name} holds NaN or infinite values, so it looks like a failed prediction or a resampled image.",
+            fix="If they mean background, replace them with 0.",
+        )
+    if protocol.threshold is not None or (array.dtype.kind == "f" and -_OVERSHOOT <= low <= high <= 1 + _OVERSHOOT):
+        return _threshold(array, name, protocol)
+    if low >= -255 * _OVERSHOOT and 200 <= high <= 255 * (1 + _OVERSHOOT):
+        grey = np.rint(array.clip(0, 255)).astype(np.uint8)
+        stretches = Stretches.scan(grey)
+        levels = find_levels(stretches.by_value(), array.size, 2 if 1 in array.shape else 3, is_picture=is_picture)
+        if levels is not None:
+            return _snap(stretches, levels, name)
+    span = f"{name} has values from {low:.4g} to {high:.4g}"
+    if low <= -500:
+        raise InputError(f"{span}, so it looks like a CT scan, not a label map.", fix="Give it as the image (--image).")
+    if low == -1 and (array == np.rint(array)).all():
+        raise InputError(
+            f"{span}, and a label cannot be negative.",
+            fix="If -1 marks unlabelled voxels, leave them out (--ignore -1).",
+            remedies={"ignore": (-1,)},
+        )
+    if low < 0:
+        raise InputError(
+            f"{span}, so it looks like logits or an image, not labels.",
+            fix="For logits, give --threshold 0, which is a probability of 0.5; for several classes, take the argmax.",
+            remedies={"threshold": 0.0},
+        )
+    raise InputError(
+        f"{span} that are not whole numbers, so it looks like an image, or labels that were interpolated.",
+        fix="Resample labels by nearest neighbour. If it is a score for each voxel, give a level (--threshold).",
+        remedies=_THRESHOLD,
+    )
+
+
+def _threshold(array: np.ndarray, name: str, protocol: Protocol) -> Decoded:
+    level = resolve_threshold(protocol.threshold, lambda: array)
+    mask = Mask.from_array(array >= level)
+    how = " (Otsu)" if protocol.threshold == "otsu" else ""
+    note = f"{name} holds a score for each voxel, and was thresholded at {level:.4g}{how}."
+    return {1: mask} if mask else {}, mask.order, (note,)

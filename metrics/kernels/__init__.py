@@ -1,0 +1,1 @@
+"""The only Numba code: plain arrays in, plain arrays out."""

@@ -1,0 +1,66 @@
+"""How kernels are compiled, and the machine instructions that Numba does not expose."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from llvmlite import ir
+from numba import njit, types
+from numba.core import event
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, release the GIL, and keep the machine code on disk where that is possible."""
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    # A checkout also imports as `metrics`, and a cache written under that name breaks `segsight`.
+    cache = __name__.startswith("segsight.")
+    try:
+        return cast(Function, njit(cache=cache, **options)(function))
+    except RuntimeError:  # Neither the package nor the home folder is writable.
+        return cast(Function, njit(**options)(function))
+
+
+class _CompileNotice(event.Listener):
+    """Says once why the first run is slow. Loading from the cache raises no such event."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.said = True
+            print("segsight is compiling its engine. This takes a few seconds, once.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+@intrinsic
+def load_word(typing_context: Any, buffer: Any, offset: Any) -> Any:
+    """The eight bytes at any byte offset of an array, as one little-endian word. Unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.add(builder.ptrtoint(data, ir.IntType(64)), arguments[1])
+        return builder.load(builder.inttoptr(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.int64(buffer, types.int64), generate
+
+
+def _bit_count(instruction: str) -> Any:
+    def count(typing_context: Any, word: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+        return types.int64(types.int64), generate
+
+    return intrinsic(count)
+
+
+trailing_zeros = _bit_count("cttz")
+leading_zeros = _bit_count("ctlz")

@@ -1,0 +1,206 @@
+"""A set of voxels, held as runs, so that work on it costs what its surface costs."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas
+from numpy.typing import ArrayLike
+
+from .kernels import runs, scan
+from .kernels.pool import CORES, spread
+
+Order = tuple[int, ...]
+_STRIDES = np.array([runs.PLANE, runs.ROW, 1])
+_FACE_SHIFTS = {2: np.array([runs.ROW, -runs.ROW]), 3: np.array([runs.ROW, -runs.ROW, runs.PLANE, -runs.PLANE])}
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Mask:
+    """Voxels of some grid.
+
+    ``order`` lists the grid's axes from slowest to fastest, as the array was laid out in memory, with a
+    2D grid's flat axis first. Indices going in and out are always in the grid's own axis order. Masks
+    that are combined must have the same order.
+    """
+
+    edges: np.ndarray
+    order: Order
+
+    @classmethod
+    def empty(cls, order: Order) -> "Mask":
+        return cls(np.empty(0, np.int64), order)
+
+    @classmethod
+    def from_array(cls, array: np.ndarray) -> "Mask":
+        """The true voxels of a boolean array with three axes."""
+        stretches = Stretches.scan(array)
+        return stretches.masks(np.where(stretches.values, 0, -1), 1)[0]
+
+    @classmethod
+    def from_keys(cls, keys: np.ndarray, order: Order) -> "Mask":
+        """From distinct keys, in rising order."""
+        gaps = np.flatnonzero(np.diff(keys) != 1)
+        starts, lasts = np.concatenate([keys[:1], keys[gaps + 1]]), np.concatenate([keys[gaps], keys[-1:]])
+        return cls(np.column_stack([starts, lasts + 1]).ravel(), order)
+
+    @classmethod
+    def from_voxels(cls, voxels: ArrayLike, order: Order) -> "Mask":
+        return cls.from_keys(np.unique(pack(voxels, order)), order)
+
+    @classmethod
+    def union(cls, masks: Iterable["Mask"], order: Order) -> "Mask":
+        parts = list(masks) or [cls.empty(order)]
+        while len(parts) > 1:
+            parts = [a | b for a, b in zip(parts[::2], parts[1::2], strict=False)] + parts[len(parts) & ~1 :]
+        return parts[0]
+
+    def __bool__(self) -> bool:
+        return len(self.edges) > 0
+
+    def __and__(self, other: "Mask") -> "Mask":
+        return Mask(runs.combine(self.edges, other.edges, runs.INTERSECTION), self.order)
+
+    def __or__(self, other: "Mask") -> "Mask":
+        return Mask(runs.combine(self.edges, other.edges, runs.UNION), self.order)
+
+    def __sub__(self, other: "Mask") -> "Mask":
+        return Mask(runs.combine(self.edges, other.edges, runs.DIFFERENCE), self.order)
+
+    @property
+    def size(self) -> int:
+        return runs.size(self.edges)
+
+    @property
+    def starts(self) -> np.ndarray:
+        """The indices of each run's first voxel. Runs extend along axis ``order[2]``."""
+        return unpack(self.edges[::2], self.order)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.edges[1::2] - self.edges[::2]
+
+    def keys(self) -> np.ndarray:
+        return runs.keys(self.edges)
+
+    def voxels(self) -> np.ndarray:
+        """The n×3 indices. Every array of per-voxel values follows this order."""
+        return unpack(self.keys(), self.order)
+
+    def where(self, chosen: np.ndarray) -> "Mask":
+        """The voxels whose flag is true."""
+        return Mask.from_keys(self.keys()[chosen], self.order)
+
+    def contains(self, keys: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.edges, keys, side="right") % 2 == 1
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The start and stop of the box around a mask that is not empty."""
+        start, stop = np.reshape(runs.bounds(self.edges), (2, 3))[:, np.argsort(self.order)]
+        return start, stop
+
+    def centroid(self) -> np.ndarray:
+        middles = self.starts.astype(float)
+        middles[:, self.order[2]] += (self.lengths - 1) / 2
+        return np.average(middles, axis=0, weights=self.lengths)
+
+    def moved(self, offset: ArrayLike) -> "Mask":
+        return Mask(self.edges + np.asarray(offset)[list(self.order)] @ _STRIDES, self.order)
+
+    def boundary(self, ndim: int) -> "Mask":
+        """The voxels with a face neighbour outside the mask."""
+        return Mask(runs.boundary(self.edges, _FACE_SHIFTS[ndim]), self.order)
+
+    def dilated(self, axes: Sequence[int], *, corners: bool) -> "Mask":
+        """With its face neighbours along these axes, or with all its neighbours."""
+        grown = self
+        for step in np.eye(3, dtype=int)[list(axes)]:
+            source = grown if corners else self
+            grown = grown | source.moved(step) | source.moved(-step)
+        return grown
+
+    def components(self, *, corners: bool = True) -> np.ndarray:
+        """For each run, the number of its connected part."""
+        return runs.components(self.edges, corners)
+
+    def select(self, chosen: np.ndarray) -> "Mask":
+        """The runs whose flag is true."""
+        return Mask(self.edges.reshape(-1, 2)[chosen].ravel(), self.order)
+
+    def touches(self, other: "Mask") -> np.ndarray:
+        """For each run, whether it shares a voxel with the other mask."""
+        touched = np.zeros(len(self.edges) // 2, bool)
+        touched[np.searchsorted(self.edges, (self & other).edges[::2], side="right") // 2] = True
+        return touched
+
+    def to_array(self, start: ArrayLike, stop: ArrayLike) -> np.ndarray:
+        """The box between two indices, as a boolean array."""
+        return paint([(self, 1)], self.order, start, stop).view(bool)
+
+    def reoriented(self, axes: Sequence[int], signs: ArrayLike, offset: ArrayLike, order: Order) -> "Mask":
+        """On a grid whose axis n is ``signs[n] * old axis axes[n] + offset[n]``, held in the given order."""
+        step = np.eye(3, dtype=int)[axes[order[2]]]
+        if axes[order[2]] == self.order[2]:
+            first, last = self.starts, unpack(self.edges[1::2] - 1, self.order)
+        else:
+            first, last = (self - self.moved(step)).voxels(), (self - self.moved(-step)).voxels()
+        ends = [np.sort(pack(end[:, list(axes)] * signs + offset, order)) for end in (first, last)]
+        return Mask(np.column_stack([np.minimum(*ends), np.maximum(*ends) + 1]).ravel(), order)
+
+    def reordered(self, order: Order) -> "Mask":
+        """The same voxels, held in another order."""
+        return self if order == self.order else self.reoriented((0, 1, 2), 1, 0, order)
+
+
+def pack(voxels: ArrayLike, order: Order) -> np.ndarray:
+    return np.asarray(voxels, dtype=np.int64).reshape(-1, 3) @ _STRIDES[np.argsort(order)] + runs.ORIGIN
+
+
+def unpack(keys: np.ndarray, order: Order) -> np.ndarray:
+    return ((keys[:, None] >> (runs.BITS * (2 - np.argsort(order)))) & runs.FIELD) - runs.BIAS
+
+
+def paint(masks: Sequence[tuple[Mask, int]], order: Order, start: ArrayLike, stop: ArrayLike) -> np.ndarray:
+    """A label map of the box between two indices. Where masks overlap, the later one wins."""
+    largest = max((value for _, value in masks), default=0)
+    canvas = np.zeros(np.subtract(stop, start)[list(order)], np.min_scalar_type(largest))
+    for mask, value in masks:
+        runs.paint(canvas, mask.moved(np.negative(start)).edges, value)
+    return canvas.transpose(np.argsort(order))
+
+
+@dataclass(frozen=True, eq=False)
+class Stretches:
+    """An array as stretches of one value, in memory order: the only pass over its voxels."""
+
+    starts: np.ndarray
+    values: np.ndarray
+    shape: tuple[int, ...]
+    order: Order
+
+    @classmethod
+    def scan(cls, array: np.ndarray) -> "Stretches":
+        flat_axis = [axis for axis in range(3) if array.shape[axis] == 1][-1:]
+        order = tuple(sorted(range(3), key=lambda axis: (axis not in flat_axis, -abs(array.strides[axis]))))
+        flat = array.transpose(order).ravel()
+        buffer = flat.view(np.uint8)
+        buffer.flags.writeable = False  # Read-only arrays are a type of their own, which would compile again.
+        cuts = np.linspace(1, flat.size, 2 + min(CORES - 1, flat.nbytes >> 24)).astype(int).tolist()
+        item_bits = flat.itemsize.bit_length() - 1
+        parts = spread(lambda span: scan.changes(buffer, item_bits, *span), itertools.pairwise(cuts))
+        starts = np.concatenate([[0], *parts, [flat.size]])
+        values = flat[starts[:-1]].astype(flat.dtype.newbyteorder("="), copy=False)
+        return cls(starts, values, array.shape, order)
+
+    def masks(self, codes: np.ndarray, count: int) -> list[Mask]:
+        """One mask for each code from 0, given each stretch's code. A negative code is background."""
+        rows, columns = (self.shape[axis] for axis in self.order[1:])
+        edges, spans = scan.group_runs(self.starts, codes, count, rows, columns)
+        return [Mask(edges[start:stop], self.order) for start, stop in spans.tolist()]
+
+    def by_value(self) -> dict[int, Mask]:
+        """One mask for each value but 0, in rising order. The values must be whole numbers."""
+        codes, labels = pandas.factorize(self.values.astype(np.int64, copy=False), sort=True)
+        masks = self.masks(np.where(self.values == 0, -1, codes), len(labels))
+        return {label: mask for label, mask in zip(labels.tolist(), masks, strict=True) if label}

@@ -1,0 +1,120 @@
+"""Every choice that changes a number."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .errors import InputError
+
+DEFAULT_METRICS = ("dice", "iou", "sensitivity", "precision", "hd", "hd95", "assd", "nsd")
+
+# A structure is asked for by its label or by its name.
+Key = int | str
+
+
+def as_key(value: Any) -> Key:
+    """A label, also when it is typed as text, or else a name."""
+    try:
+        return int(value) if float(value).is_integer() else str(value)
+    except (TypeError, ValueError):
+        return str(value).strip()
+
+
+def plain_name(name: str) -> str:
+    """A name without case and separators, for matching."""
+    return "".join(letter for letter in name.casefold() if letter.isalnum()) or name
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How files are read and scored. It is the cache key, and is written into every export.
+
+    Each field is a keyword of `evaluate` and an option of the command line. Lists and dictionaries are
+    accepted, and kept as tuples.
+    """
+
+    metrics: tuple[str, ...] = DEFAULT_METRICS
+    convention: str = "monai"
+    tolerance: float = 2.0
+    labels: tuple[Key, ...] = ()
+    regions: tuple[tuple[str, tuple[Key, ...]], ...] = ()
+    ignore: tuple[Key, ...] = ()
+    mapping: tuple[tuple[Key, Key], ...] = ()
+    names: tuple[tuple[int, str], ...] = ()
+    threshold: float | str | None = None
+    spacing: tuple[float, ...] | None = None
+    resample: bool = False
+    reference_geometry: bool = False
+    channel_axis: int | None = None
+    per_structure: bool = False
+
+    def __post_init__(self) -> None:
+        cleaners: dict[str, Callable[[Any], Any]] = {
+            "metrics": lambda keys: tuple(dict.fromkeys(str(key).lower() for key in _items(keys))),
+            "convention": lambda name: name.lower(),
+            "tolerance": lambda value: _number(value, least=0),
+            "labels": _keys,
+            "regions": lambda regions: tuple((str(name), _keys(parts)) for name, parts in _pairs(regions)),
+            "ignore": _keys,
+            "mapping": lambda pairs: tuple((as_key(old), as_key(new)) for old, new in _pairs(pairs)),
+            "names": lambda pairs: tuple((int(label), str(name)) for label, name in _pairs(pairs)),
+            "threshold": lambda value: value if value in (None, "otsu") else _number(value),
+            "spacing": lambda sizes: tuple(_number(size, least=1e-9) for size in _items(sizes)) or None,
+            "channel_axis": lambda axis: {None: None, 0: 0, -1: -1, "first": 0, "last": -1}[axis],
+        }
+        for field, clean in cleaners.items():
+            value = getattr(self, field)
+            try:
+                object.__setattr__(self, field, clean(value))
+            except (TypeError, ValueError, KeyError, AttributeError):
+                raise InputError(
+                    f"{value!r} is not a valid {field.replace('_', ' ')}.", fix=_EXPECTED.get(field, "")
+                ) from None
+        if self.resample and self.reference_geometry:
+            raise InputError("--resample and --reference-geometry contradict each other.", fix="Choose one.")
+
+    def for_reading(self) -> "Protocol":
+        """Without the choices that only affect scoring: the key under which loaded files can be kept."""
+        return replace(self, metrics=(), convention=Protocol.convention, tolerance=Protocol.tolerance)
+
+    def record(self) -> dict[str, Any]:
+        """The scoring choices, and the others that were made. ``Protocol(**record)`` restores them."""
+        always = ("metrics", "convention", "tolerance")
+        return {
+            field: value
+            for field, value in asdict(self).items()
+            if field in always or value != getattr(Protocol, field)
+        }
+
+
+_EXPECTED = {
+    "tolerance": "Give a distance of 0 or more.",
+    "threshold": "Give a number, or otsu.",
+    "spacing": "Give one positive number for each axis, such as 1.5,0.8,0.8.",
+    "channel_axis": "Give first or last.",
+    "regions": "Give each region's name and its labels.",
+    "mapping": "Give pairs of a prediction's label or name and the reference's.",
+}
+
+
+def _items(values: Any) -> list[Any]:
+    if isinstance(values, str):
+        return [part.strip() for part in values.split(",") if part.strip()]
+    return [] if values is None else [values] if np.isscalar(values) else list(values)
+
+
+def _keys(values: Any) -> tuple[Key, ...]:
+    return tuple(dict.fromkeys(as_key(value) for value in _items(values)))
+
+
+def _pairs(pairs: Any) -> Iterable[Any]:
+    return pairs.items() if isinstance(pairs, Mapping) else pairs or ()
+
+
+def _number(value: Any, least: float = -math.inf) -> float:
+    if not (math.isfinite(number := float(value)) and number >= least):
+        raise ValueError(value)
+    return number

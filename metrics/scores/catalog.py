@@ -1,0 +1,128 @@
+"""The catalog, in which each metric is declared once. Tables, tooltips and `explain` all read it."""
+
+import difflib
+import inspect
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import lru_cache, partial
+from typing import TypeVar
+
+from ..errors import InputError
+from ..grid import Grid
+from .comparison import Comparison, Status
+
+Function = TypeVar("Function", bound=Callable[..., float])
+
+
+class Unit(Enum):
+    FRACTION = "fraction"
+    DISTANCE = "distance"
+    SIZE = "volume, or area in 2D"
+    COUNT = "count"
+
+    def symbol(self, grid: Grid) -> str:
+        return {Unit.DISTANCE: grid.unit, Unit.SIZE: grid.measure_unit}.get(self, "")
+
+
+class Better(Enum):
+    HIGHER = "higher is better"
+    LOWER = "lower is better"
+    ZERO = "nearer to 0 is better"
+    NEITHER = "neither higher nor lower is better"
+
+
+@dataclass(frozen=True)
+class Metric:
+    """``when_missed`` and ``when_spurious`` are None where the formula also holds for an empty mask."""
+
+    key: str
+    name: str
+    short: str
+    meaning: str
+    formula: str
+    unit: Unit
+    better: Better
+    when_missed: float | None
+    when_spurious: float | None
+    function: Callable[..., float]
+    takes: str
+    uses_tolerance: bool
+
+    def score(self, comparison: Comparison, tolerance: float) -> float:
+        status = comparison.status
+        if status is not Status.OK and self.when_missed is not None:
+            fixed = {Status.MISSED: self.when_missed, Status.SPURIOUS: self.when_spurious}.get(status)
+            return math.nan if fixed is None else fixed
+        measured = comparison if self.takes == "comparison" else getattr(comparison, self.takes)
+        return self.function(measured, tolerance=tolerance) if self.uses_tolerance else self.function(measured)
+
+    def heading(self, grid: Grid, tolerance: float) -> str:
+        """The short name with its unit, or with the tolerance that it depends on."""
+        at = f" at {tolerance:g} {grid.unit}" if self.uses_tolerance else ""
+        return self.short + at + (f" ({symbol})" if (symbol := self.unit.symbol(grid)) else "")
+
+    def format(self, value: float) -> str:
+        if not math.isfinite(value):
+            return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
+        return format(value, {Unit.FRACTION: ".3f", Unit.COUNT: ",.0f"}.get(self.unit, ",.2f"))
+
+
+CATALOG: dict[str, Metric] = {}
+
+
+def metric(
+    name: str,
+    *,
+    formula: str,
+    unit: Unit,
+    better: Better,
+    short: str = "",
+    when_missed: float | None = None,
+    when_spurious: float | None = None,
+) -> Callable[[Function], Function]:
+    """Declare a metric. Its key is the function's name, and its meaning the docstring.
+
+    The first parameter names what it reduces: ``comparison``, or one of its parts, such as ``counts`` or
+    ``surfaces``. It may also take ``tolerance``. ``when_spurious`` defaults to ``when_missed``.
+    """
+
+    def declare(function: Function) -> Function:
+        parameters = list(inspect.signature(function).parameters)
+        CATALOG[function.__name__] = Metric(
+            key=function.__name__,
+            name=name,
+            short=short or name,
+            meaning=inspect.getdoc(function) or "",
+            formula=formula,
+            unit=unit,
+            better=better,
+            when_missed=when_missed,
+            when_spurious=when_missed if when_spurious is None else when_spurious,
+            function=function,
+            takes=parameters[0],
+            uses_tolerance="tolerance" in parameters,
+        )
+        return function
+
+    return declare
+
+
+def percentile_key(percentile: float) -> str:
+    return f"hd{percentile:g}"
+
+
+@lru_cache(maxsize=256)
+def find_metric(key: str) -> Metric:
+    """A declared metric, or ``hdNN`` for any percentile NN."""
+    if key in CATALOG:
+        return CATALOG[key]
+    if (found := re.fullmatch(r"hd(\d+(\.\d+)?)", key)) and float(found[1]) <= 100:
+        model = CATALOG["hd95"]
+        words = {field: getattr(model, field).replace("95", found[1]) for field in ("name", "short", "meaning", "formula")}
+        return replace(model, key=key, function=partial(model.function, percentile=float(found[1])), **words)
+    close = difflib.get_close_matches(key, CATALOG, n=1)
+    hint = f"Did you mean {close[0]}? " if close else ""
+    raise InputError(f"There is no metric {key}.", fix=f"{hint}`segsight explain` lists them all.")

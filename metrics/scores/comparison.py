@@ -1,0 +1,62 @@
+"""What is measured for one structure. Each part is measured when first asked for, and only once."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from ..grid import Grid
+from ..kernels import runs
+from ..kernels.pool import spread
+from ..lazy import lazy
+from ..mask import Mask
+from ..surfaces.conventions import Convention
+from ..surfaces.distances import Field, SurfaceDistances, depths
+
+
+class Status(StrEnum):
+    OK = "ok"
+    MISSED = "missed"
+    SPURIOUS = "spurious"
+    ABSENT = "absent"
+    NO_PREDICTION = "no_prediction"
+    ERROR = "error"
+
+
+class Counts(NamedTuple):
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two masks on one grid. ``ignored`` counts the voxels that belong to neither side's background."""
+
+    reference: Mask
+    prediction: Mask
+    grid: Grid
+    convention: Convention
+    ignored: int = 0
+
+    @lazy
+    def status(self) -> Status:
+        if self.reference:
+            return Status.OK if self.prediction else Status.MISSED
+        return Status.SPURIOUS if self.prediction else Status.ABSENT
+
+    @lazy
+    def counts(self) -> Counts:
+        reference, prediction, both = runs.overlap(self.reference.edges, self.prediction.edges)
+        background = self.grid.size - self.ignored - reference - prediction + both
+        return Counts(both, prediction - both, reference - both, background)
+
+    @lazy
+    def surfaces(self) -> SurfaceDistances:
+        return SurfaceDistances.measure(self.reference, self.prediction, self.grid, self.convention)
+
+    @lazy
+    def components(self) -> list[Field]:
+        """The filled component map: the false positives' distances to R, and the false negatives' to P."""
+        sides = [(self.prediction, self.reference), (self.reference, self.prediction)]
+        return spread(lambda side: depths(side[0] - side[1], side[1], self.grid), sides)

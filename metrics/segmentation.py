@@ -1,0 +1,75 @@
+"""A set of named structures on a grid. They may overlap."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from .grid import Grid
+from .lattice import Placement
+from .mask import Mask, Order, Stretches, paint
+from .resampling import resample
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """What one file, array or folder holds.
+
+    ``names`` may name labels that have no mask. ``numbered`` is false where the labels are only serial
+    numbers, which mean nothing to another file. ``cropped`` marks formats that store just a box around
+    their structures.
+    """
+
+    name: str
+    grid: Grid
+    order: Order
+    masks: Mapping[int, Mask]
+    names: Mapping[int, str] = field(default_factory=dict)
+    colours: Mapping[int, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    numbered: bool = True
+    cropped: bool = False
+    is_picture: bool = False
+    frame_of_reference: str = ""
+
+    def noted(self, *notes: str) -> "Segmentation":
+        return replace(self, notes=self.notes + notes)
+
+    def placed(self, placement: Placement, grid: Grid, order: Order) -> "Segmentation":
+        """The same voxels under another grid's indices."""
+
+        def move(mask: Mask) -> Mask:
+            if placement.turns or order != self.order:
+                return mask.reoriented(placement.axes, placement.signs, placement.offset, order)
+            return mask.moved(placement.offset) if placement.offset.any() else mask
+
+        masks = {label: move(mask) for label, mask in self.masks.items()}
+        return replace(self, grid=grid, order=order, masks=masks)
+
+    def resampled(
+        self, grid: Grid, order: Order, *, affine: np.ndarray | None = None, shifts: np.ndarray | None = None
+    ) -> "Segmentation":
+        """Pulled onto another grid by nearest neighbour, through a transform if one is given."""
+        masks = {}
+        for labels in self._layers():
+            codes = [(self.masks[label], code) for code, label in enumerate(labels, 1)]
+            layer = paint(codes, self.order, (0, 0, 0), self.grid.shape)
+            found = Stretches.scan(resample(layer, self.grid, grid, linear=False, affine=affine, shifts=shifts))
+            for label, mask in zip(labels, found.masks(found.values.astype(int) - 1, len(labels)), strict=True):
+                masks[label] = mask.reordered(order)
+        return replace(self, grid=grid, order=order, masks={label: masks[label] for label in self.masks})
+
+    def _layers(self) -> Iterator[list[int]]:
+        """Groups of labels that do not overlap. A plain label map is one group."""
+        left = list(self.masks)
+        if Mask.union(self.masks.values(), self.order).size == sum(mask.size for mask in self.masks.values()):
+            yield left
+            return
+        while left:
+            taken, layer = Mask.empty(self.order), []
+            for label in left:
+                if not taken & self.masks[label]:
+                    taken |= self.masks[label]
+                    layer.append(label)
+            left = sorted(set(left) - set(layer))
+            yield layer

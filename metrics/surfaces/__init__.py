@@ -1,0 +1,1 @@
+"""Surface models, and the distances between surfaces."""

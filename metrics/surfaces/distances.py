@@ -1,0 +1,159 @@
+"""The measurement that every surface score and every picture of error is made from."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..grid import Grid
+from ..kernels.pool import spread
+from ..lazy import lazy
+from ..mask import Mask
+from . import search
+from .conventions import Convention, Pooling
+from .models import Surface
+
+_MANY_EDGES = 20_000  # From here, two threads are worth starting for the two directions.
+
+
+def with_slack(tolerance: float) -> float:
+    """A tolerance that rounding cannot break: 3 × 0.8 mm is within 2.4 mm, also in a header's 32-bit floats."""
+    return tolerance * (1 + 1e-6)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A value for each voxel of a mask."""
+
+    mask: Mask
+    values: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Directed:
+    """The distances from the points of one surface to the other surface."""
+
+    surface: Surface
+    target: Surface
+    target_region: Mask
+    distances: np.ndarray
+    from_prediction: bool
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each point's share of the surface: its area, or 1."""
+        return np.ones(len(self.distances)) if self.surface.weights is None else self.surface.weights
+
+    @property
+    def points(self) -> np.ndarray:
+        """The n×3 positions, as voxel indices."""
+        return self.surface.points
+
+    @property
+    def positions(self) -> np.ndarray:
+        """The n×3 positions in the world."""
+        return self.surface.grid.to_world(self.points)
+
+    @lazy
+    def outside(self) -> np.ndarray:
+        """Whether each point lies outside the other mask."""
+        return ~self.target.encloses(self.surface, self.target_region)
+
+    @property
+    def signed(self) -> np.ndarray:
+        """The distances, positive where the prediction is too large and negative where it is too small."""
+        return np.where(self.outside == self.from_prediction, self.distances, -self.distances)
+
+    @property
+    def total_weight(self) -> float:
+        return len(self.distances) if self.surface.weights is None else float(self.surface.weights.sum())
+
+    def total(self, values: np.ndarray) -> float:
+        """The weighted sum of one value for each point."""
+        return float(values.sum() if self.surface.weights is None else (values * self.surface.weights).sum())
+
+    def mean(self) -> float:
+        return self.total(self.distances) / self.total_weight
+
+    def within(self, tolerance: float) -> np.ndarray:
+        return self.distances <= with_slack(tolerance)
+
+
+@dataclass(frozen=True, eq=False)
+class SurfaceDistances:
+    """Both directions. Where one mask is empty, it has no points and the other's distances are infinite."""
+
+    reference: Directed
+    prediction: Directed
+    convention: Convention
+
+    @classmethod
+    def measure(cls, reference: Mask, prediction: Mask, grid: Grid, convention: Convention) -> "SurfaceDistances":
+        masks = (reference, prediction)
+        large = len(reference.edges) + len(prediction.edges) > _MANY_EDGES
+        surfaces = spread(lambda mask: convention.surface.build(mask, grid), masks, worthwhile=large)
+
+        def direct(side: int) -> Directed:
+            surface, target = surfaces[side], surfaces[1 - side]
+            return Directed(surface, target, masks[1 - side], target.distances_from(surface), bool(side))
+
+        forward, backward = spread(direct, (0, 1), worthwhile=large)
+        return cls(forward, backward, convention)
+
+    @property
+    def directions(self) -> tuple[Directed, Directed]:
+        return self.reference, self.prediction
+
+    @property
+    def measurable(self) -> bool:
+        """Whether both surfaces have points."""
+        return len(self.reference.distances) > 0 and len(self.prediction.distances) > 0
+
+    @property
+    def total_weight(self) -> float:
+        return self.reference.total_weight + self.prediction.total_weight
+
+    def pooled_mean(self, from_reference: np.ndarray, from_prediction: np.ndarray) -> float:
+        """The weighted mean, over both surfaces, of one value for each point."""
+        return (self.reference.total(from_reference) + self.prediction.total(from_prediction)) / self.total_weight
+
+    def maximum(self) -> float:
+        return float(max(self.reference.distances.max(), self.prediction.distances.max()))
+
+    def percentile(self, percentile: float) -> float:
+        """The percentile as this convention defines it."""
+        if not self.measurable:
+            return math.inf
+        rank = self.convention.rank
+        if self.convention.pooling is Pooling.POOLED:
+            distances = np.concatenate([side.distances for side in self.directions])
+            weighted = self.reference.surface.weights is not None
+            weights = np.concatenate([side.weights for side in self.directions]) if weighted else None
+            return rank.read(distances, weights, percentile)
+        return max(rank.read(side.distances, side.surface.weights, percentile) for side in self.directions)
+
+    def share_within(self, tolerance: float) -> float:
+        return self.pooled_mean(self.reference.within(tolerance), self.prediction.within(tolerance))
+
+    def worst(self) -> tuple[Directed, int]:
+        """The direction and the number of the point with the largest distance. One surface must have points."""
+        side = max(self.directions[::-1], key=lambda side: side.distances.max(initial=-1))
+        return side, int(side.distances.argmax())
+
+    @lazy
+    def error_field(self) -> Field:
+        """The signed error of each voxel that holds a surface point: the largest, where it holds several."""
+        keys = np.concatenate([side.surface.voxel_keys() for side in self.directions])
+        signed = np.concatenate([side.signed for side in self.directions])
+        order = np.argsort(keys, kind="stable")
+        keys, signed = keys[order], signed[order]
+        first = np.flatnonzero(np.diff(keys, prepend=-1))
+        high, low = np.maximum.reduceat(signed, first), np.minimum.reduceat(signed, first)
+        return Field(Mask.from_keys(keys[first], self.reference.target_region.order), np.where(high >= -low, high, low))
+
+
+def depths(errors: Mask, region: Mask, grid: Grid) -> Field:
+    """The distance to a region from each voxel of a mask that lies outside it."""
+    # On a sheared grid, a region's nearest voxel need not be on its boundary.
+    target = region.boundary(grid.ndim) if grid.is_orthogonal else region
+    return Field(errors, search.voxel_distances(errors, target, grid))

@@ -1,0 +1,52 @@
+"""The one distance search: from voxels or points to the nearest of some others."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ..grid import Grid
+from ..kernels import far, near, runs
+from ..mask import Mask, Order
+
+_ROWS = 160  # Rows that the near search tries before the far search is the cheaper one.
+
+
+@lru_cache(maxsize=64)
+def _neighbouring_rows(grid: Grid, order: Order) -> tuple[np.ndarray, np.ndarray, float]:
+    spacing = grid.spacing[list(order)]
+    across = np.arange(-near.REACH - 1, near.REACH + 2)
+    steps = np.stack(np.meshgrid(across if grid.ndim == 3 else [0], across), axis=-1).reshape(-1, 2)
+    squares = ((steps * spacing[:2]) ** 2).sum(axis=1)
+    nearest = np.argsort(squares, kind="stable")[:_ROWS]
+    # The list must hold every row that is nearer than its last entry.
+    complete = squares[np.abs(steps).max(axis=1) > near.REACH].min()
+    nearest = nearest[squares[nearest] <= complete]
+    return steps[nearest], squares[nearest], float(spacing[2])
+
+
+def _positions(keys: np.ndarray, grid: Grid, order: Order) -> np.ndarray:
+    matrix = np.diag(grid.spacing) if grid.is_orthogonal else grid.matrix
+    return runs.positions(keys, np.ascontiguousarray(matrix[:, order]))
+
+
+def voxel_distances(queries: Mask, target: Mask, grid: Grid) -> np.ndarray:
+    """The world distance from each query voxel to the nearest target voxel, or infinity if there is none."""
+    if not queries or not target:
+        return np.full(queries.size, np.inf)
+    if not grid.is_orthogonal:
+        return nearest_voxels(queries.keys(), target, grid)[0]
+    distances, left = near.near_distances(queries.edges, target.edges, *_neighbouring_rows(grid, queries.order))
+    if left:
+        distant = distances < 0
+        distances[distant] = nearest_voxels(queries.keys()[distant], target, grid)[0]
+    return distances
+
+
+def nearest_voxels(keys: np.ndarray, target: Mask, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """For each key, the distance to the target's nearest voxel and that voxel's place in the target."""
+    return far.nearest(_positions(keys, grid, target.order), _positions(target.keys(), grid, target.order))
+
+
+def nearest_points(queries: np.ndarray, targets: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The same for n×3 indices, which need not be whole."""
+    return far.nearest(*(np.ascontiguousarray(grid.matrix @ points.T) for points in (queries, targets)))

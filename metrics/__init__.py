@@ -7,14 +7,20 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from . import plots
+    from .cohort.run import evaluate_cohort
     from .evaluation import Result, evaluate
     from .protocol import Protocol
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Protocol", "Result", "evaluate", "plots"]
+__all__ = ["InputError", "Protocol", "Result", "evaluate", "evaluate_cohort", "plots"]
 
 # Imported on first use, so that `segsight --help` does not wait for Numba.
-_MODULES = {"evaluate": "evaluation", "Result": "evaluation", "Protocol": "protocol"}
+_MODULES = {
+    "evaluate": "evaluation",
+    "evaluate_cohort": "cohort.run",
+    "Result": "evaluation",
+    "Protocol": "protocol",
+}
 
 
 def __getattr__(name: str) -> Any:

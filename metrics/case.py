@@ -56,7 +56,9 @@ class Case:
         """The image in the world of this case's labels."""
         pair = next(iter(self.pairs.values()))
         reference = pair.stored[0]
-        check_frames_of_reference(reference.name, reference.frame_of_reference, image.name, image.frame_of_reference)
+        check_frames_of_reference(
+            reference.name, reference.frame_of_reference, image.name, image.frame_of_reference
+        )
         if image.grid.frame is pair.grid.frame is Frame.PATIENT:
             return replace(image, grid=replace(image.grid, affine=pair.stretch @ image.grid.affine))
         return image.beside(pair.grid)
@@ -75,7 +77,9 @@ def name_methods(predictions: Source | Sequence[Source] | Mapping[str, Source]) 
     return dict(zip(next(names for names in spellings if len(set(names)) == len(paths)), paths, strict=True))
 
 
-def make_protocol(reference: Source, names: Source = None, **choices: object) -> tuple[Protocol, tuple[str, ...]]:
+def make_protocol(
+    reference: Source, names: Source = None, **choices: object
+) -> tuple[Protocol, tuple[str, ...]]:
     """The protocol with the names of a table or of nnU-Net's dataset.json, and a note if that was found."""
     if names is not None and not is_path(names):
         return Protocol(names=names, **choices), ()  # type: ignore[arg-type]
@@ -87,7 +91,9 @@ def make_protocol(reference: Source, names: Source = None, **choices: object) ->
     return protocol, ()
 
 
-def load_case(reference: Source, predictions: Mapping[str, Source], protocol: Protocol, image: Source = None) -> Case:
+def load_case(
+    reference: Source, predictions: Mapping[str, Source], protocol: Protocol, image: Source = None
+) -> Case:
     """Read, align and match. Each file is read once, and all of them side by side."""
     if not predictions:
         raise InputError("There is no prediction to score.")
@@ -95,17 +101,24 @@ def load_case(reference: Source, predictions: Mapping[str, Source], protocol: Pr
 
     def read(source: Source, role: str) -> Opened:
         opened = open_source(source, role, protocol)
-        if not isinstance(opened, Raster) or (source is not reference and may_have_channels(opened, protocol)):
+        if not isinstance(opened, Raster) or (
+            source is not reference and may_have_channels(opened, protocol)
+        ):
             return opened  # Where its channels are can depend on the reference's grid.
         return to_segmentation(opened, protocol)
 
     drawn, *answers = spread(lambda job: read(*job), sources)
     assert not isinstance(drawn, Raster)
-    pairs = {method: make_pair(drawn, answer, protocol, image) for method, answer in zip(predictions, answers, strict=True)}
+    pairs = {
+        method: make_pair(drawn, answer, protocol, image)
+        for method, answer in zip(predictions, answers, strict=True)
+    }
     return Case(files.stem(files.as_path(reference)) if is_path(reference) else "case", pairs, image)
 
 
-def make_pair(reference: Segmentation | Contours, prediction: Opened, protocol: Protocol, image: Source = None) -> Pair:
+def make_pair(
+    reference: Segmentation | Contours, prediction: Opened, protocol: Protocol, image: Source = None
+) -> Pair:
     if isinstance(prediction, Raster):
         partner = reference.grid if isinstance(reference, Segmentation) else None
         prediction = to_segmentation(prediction, protocol, partner)

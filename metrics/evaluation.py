@@ -54,12 +54,18 @@ def evaluate(
 def chosen_metrics(protocol: Protocol) -> list[Metric]:
     """The protocol's metrics. It raises on a wrong name, so call it before any file is read."""
     find_convention(protocol.convention)
-    return list(CATALOG.values()) if protocol.metrics == ("all",) else [find_metric(key) for key in protocol.metrics]
+    return (
+        list(CATALOG.values())
+        if protocol.metrics == ("all",)
+        else [find_metric(key) for key in protocol.metrics]
+    )
 
 
 def score_table(rows: list[tuple[Any, ...]], protocol: Protocol) -> pandas.DataFrame:
     keys = [metric.key for metric in chosen_metrics(protocol)]
-    return pandas.DataFrame(rows, columns=["case", "method", "label", "name", "status", *keys, "unit", "convention"])
+    return pandas.DataFrame(
+        rows, columns=["case", "method", "label", "name", "status", *keys, "unit", "convention"]
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,12 +107,17 @@ class Result:
     def scored(self) -> list[Scored]:
         tolerance = self.protocol.tolerance
         if self.earlier:
-            return [Scored(old.method, old.pair, old.structure, old.comparison, tolerance) for old in self.earlier.scored]
+            return [
+                Scored(old.method, old.pair, old.structure, old.comparison, tolerance)
+                for old in self.earlier.scored
+            ]
         convention, found = find_convention(self.protocol.convention), []
         for method, pair in self.case.pairs.items():
             ignored = pair.ignored.size
             for structure in pair.structures:
-                comparison = Comparison(structure.reference, structure.prediction, pair.grid, convention, ignored)
+                comparison = Comparison(
+                    structure.reference, structure.prediction, pair.grid, convention, ignored
+                )
                 found.append(Scored(method, pair, structure, comparison, tolerance))
         return found
 
@@ -134,23 +145,42 @@ class Result:
         """All that was inferred about the input."""
         notes = list(self.protocol_notes)
         for method, pair in self.case.pairs.items():
-            lost = [scored.structure for scored in self.scored if scored.method == method and scored.score("dice") < 0.2]
+            lost = [
+                scored.structure
+                for scored in self.scored
+                if scored.method == method and scored.score("dice") < 0.2
+            ]
             prefix = f"{method}: " if len(self.case.pairs) > 1 else ""
             notes += [*pair.notes, *(prefix + note for note in exchange_notes(lost))]
         return tuple(dict.fromkeys(notes))
+
+    def heading(self, metric: Metric) -> str:
+        grid = next(iter(self.case.pairs.values())).grid
+        return metric.heading(grid.unit, grid.measure_unit, self.protocol.tolerance)
 
     def select(self, structure: Key | None = None, method: str | None = None) -> Scored:
         methods = list(self.case.pairs)
         if method is None and len(methods) == 1:
             method = methods[0]
         if method not in methods:
-            raise InputError(f"Say which method: {', '.join(methods)}.", fix=f"For example, method={methods[0]!r}.")
+            raise InputError(
+                f"Say which method: {', '.join(methods)}.", fix=f"For example, method={methods[0]!r}."
+            )
         structures = self.case.pairs[method].structures
         if structure is None and len(structures) > 1:
             raise InputError("Say which structure.", fix=unknown("", structures).fix)
         if not (found := structures[0] if structure is None else find(structures, structure)):
             raise unknown(structure or 0, structures)
         return next(scored for scored in self.scored if scored.structure is found)
+
+    def across_methods(self, structure: Key | None = None) -> list[Scored]:
+        """The structure under each method that has it."""
+        having = [
+            method
+            for method, pair in self.case.pairs.items()
+            if structure is None or find(pair.structures, structure)
+        ]
+        return [self.select(structure, method) for method in having or self.case.pairs]
 
     def score(self, metric: str, structure: Key | None = None, method: str | None = None) -> float:
         """Any metric, whether or not it is in the table."""
@@ -164,7 +194,9 @@ class Result:
         """The errors beyond the tolerance as connected regions, the largest error first."""
         return self.select(structure, method).failures
 
-    def summary(self, structure: Key | None = None, method: str | None = None, *, percentile: float = 95) -> str:
+    def summary(
+        self, structure: Key | None = None, method: str | None = None, *, percentile: float = 95
+    ) -> str:
         """One sentence on why the structure scores as it does."""
         return self.select(structure, method).summary(percentile)
 

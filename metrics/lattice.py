@@ -28,7 +28,9 @@ class Placement:
 
     def turn(self, array: np.ndarray) -> np.ndarray:
         """A view of the array with the target's axes and directions."""
-        return np.flip(array.transpose(*self.axes, *range(3, array.ndim)), tuple(np.flatnonzero(self.signs < 0)))
+        return np.flip(
+            array.transpose(*self.axes, *range(3, array.ndim)), tuple(np.flatnonzero(self.signs < 0))
+        )
 
 
 def place(grid: Grid, target: Grid) -> Placement | None:

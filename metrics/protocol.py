@@ -50,6 +50,7 @@ class Protocol:
     reference_geometry: bool = False
     channel_axis: int | None = None
     per_structure: bool = False
+    binary: bool | None = None  # Whether 1 and 255 are one structure. A cohort decides it for all its cases.
 
     def __post_init__(self) -> None:
         cleaners: dict[str, Callable[[Any], Any]] = {
@@ -79,6 +80,9 @@ class Protocol:
     def for_reading(self) -> "Protocol":
         """Without the choices that only affect scoring: the key under which loaded files can be kept."""
         return replace(self, metrics=(), convention=Protocol.convention, tolerance=Protocol.tolerance)
+
+    def tolerance_text(self, unit: str) -> str:
+        return f"{self.tolerance:g} {unit}"
 
     def record(self) -> dict[str, Any]:
         """The scoring choices, and the others that were made. ``Protocol(**record)`` restores them."""

@@ -17,7 +17,7 @@ class Segmentation:
 
     ``names`` may name labels that have no mask. ``numbered`` is false where the labels are only serial
     numbers, which mean nothing to another file. ``cropped`` marks formats that store just a box around
-    their structures.
+    their structures. ``threshold`` is the level at which its scores were cut, if it held scores.
     """
 
     name: str
@@ -27,6 +27,7 @@ class Segmentation:
     names: Mapping[int, str] = field(default_factory=dict)
     colours: Mapping[int, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    threshold: float | None = None
     numbered: bool = True
     cropped: bool = False
     is_picture: bool = False
@@ -54,8 +55,12 @@ class Segmentation:
         for labels in self._layers():
             codes = [(self.masks[label], code) for code, label in enumerate(labels, 1)]
             layer = paint(codes, self.order, (0, 0, 0), self.grid.shape)
-            found = Stretches.scan(resample(layer, self.grid, grid, linear=False, affine=affine, shifts=shifts))
-            for label, mask in zip(labels, found.masks(found.values.astype(int) - 1, len(labels)), strict=True):
+            found = Stretches.scan(
+                resample(layer, self.grid, grid, linear=False, affine=affine, shifts=shifts)
+            )
+            for label, mask in zip(
+                labels, found.masks(found.values.astype(int) - 1, len(labels)), strict=True
+            ):
                 masks[label] = mask.reordered(order)
         return replace(self, grid=grid, order=order, masks={label: masks[label] for label in self.masks})
 

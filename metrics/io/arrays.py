@@ -21,7 +21,9 @@ def read(path: Path) -> Raster:
         members = archive.infolist()
         if len(members) != 1:
             listed = ", ".join(member.filename.removesuffix(".npy") for member in members[:8])
-            raise InputError(f"{path.name} holds {len(members)} arrays ({listed}).", fix="Save one array per file.")
+            raise InputError(
+                f"{path.name} holds {len(members)} arrays ({listed}).", fix="Save one array per file."
+            )
         check_stored(members[0].file_size, path.stat().st_size, path.name, compressed=True)
         with archive.open(members[0]) as member:
             return Raster(path.name, _array(member, members[0].file_size, path.name))

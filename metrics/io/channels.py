@@ -20,23 +20,24 @@ def to_segmentation(raster: Raster, protocol: Protocol, partner: Grid | None = N
     array, colours = raster.array, raster.colours
     if raster.is_colour:
         shape = array.shape[:-1]
-        masks, order, notes = _colours(array, raster.name)
-        colours = {label: f"#{label:06x}" for label in masks}
+        decoded = _colours(array, raster.name)
+        colours = {label: f"#{label:06x}" for label in decoded.masks}
     elif (axis := _channel_axis(raster, protocol, partner)) is not None:
         channels = np.moveaxis(array, axis, 0)
         shape = channels.shape[1:]
-        masks, order, notes = _channels(channels.reshape(-1, *(*shape, 1)[:3]), raster.name, protocol)
+        decoded = _channels(channels.reshape(-1, *(*shape, 1)[:3]), raster.name, protocol)
     else:
         shape = array.shape
-        masks, order, notes = decode(_three_axes(array), raster.name, protocol, is_picture=raster.is_picture)
+        decoded = decode(_three_axes(array), raster.name, protocol, is_picture=raster.is_picture)
     return Segmentation(
         raster.name,
         raster.grid(shape),
-        order,
-        masks,
+        decoded.order,
+        decoded.masks,
         raster.names,
         colours,
-        raster.notes + notes,
+        raster.notes + decoded.notes,
+        threshold=decoded.threshold,
         is_picture=raster.is_picture,
         frame_of_reference=raster.frame_of_reference,
     )
@@ -58,7 +59,8 @@ def _sums_to_one(array: np.ndarray, axis: int) -> bool:
     channels = np.moveaxis(array, axis, 0)
     corner = channels[(slice(None), *[slice(2)] * (array.ndim - 1))]
     return len(channels) > 1 and all(
-        np.abs(part.sum(axis=0, dtype=np.float32) - 1).max() < 0.02 and part.min() > -0.02 for part in (corner, channels)
+        np.abs(part.sum(axis=0, dtype=np.float32) - 1).max() < 0.02 and part.min() > -0.02
+        for part in (corner, channels)
     )
 
 
@@ -73,7 +75,9 @@ def _channel_axis(raster: Raster, protocol: Protocol, partner: Grid | None) -> i
             # Three axes are a volume, unless they are asked to be channels or plainly are.
             if protocol.channel_axis is not None and array.shape[protocol.channel_axis] <= _FEW_CHANNELS:
                 return protocol.channel_axis
-            return next((axis for axis in shortest if _sums_to_one(array, axis) and _varies(array, axis)), None)
+            return next(
+                (axis for axis in shortest if _sums_to_one(array, axis) and _varies(array, axis)), None
+            )
     if protocol.channel_axis is not None:
         return protocol.channel_axis
     fitting = [
@@ -107,10 +111,16 @@ def _channels(channels: np.ndarray, name: str, protocol: Protocol) -> Decoded:
             return decode(channels[1], name, protocol)
         stretches = Stretches.scan(channels.argmax(axis=0).astype(np.min_scalar_type(len(channels))))
         note = f"The {len(channels)} channels of {name} sum to 1, so each voxel took the largest. Channel 0 is background."
-        return stretches.by_value(), stretches.order, (note,)
-    masks, notes = {}, [f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."]
+        level = 0.5 if len(channels) == 2 and channels.dtype.kind == "f" else None
+        return Decoded(stretches.by_value(), stretches.order, (note,), level)
+    level = None
+    masks, notes = (
+        {},
+        [f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."],
+    )
     for label, channel in enumerate(channels, 1):
-        found, order, channel_notes = decode(channel, name, protocol)
+        found, order, channel_notes, channel_level = decode(channel, name, protocol)
+        level = level if channel_level is None else channel_level
         if len(found) > 1:
             raise InputError(
                 f"{name} has {len(channels)} channels or time points, and number {label} holds several labels.",
@@ -118,7 +128,8 @@ def _channels(channels: np.ndarray, name: str, protocol: Protocol) -> Decoded:
             )
         masks |= {label: mask for mask in found.values()}
         notes += channel_notes
-    return {label: mask.reordered(order) for label, mask in masks.items()}, order, tuple(dict.fromkeys(notes))
+    masks = {label: mask.reordered(order) for label, mask in masks.items()}
+    return Decoded(masks, order, tuple(dict.fromkeys(notes)), level)
 
 
 def _colours(array: np.ndarray, name: str) -> Decoded:
@@ -133,4 +144,4 @@ def _colours(array: np.ndarray, name: str) -> Decoded:
             fix="Give it as the image (--image), or save the mask as PNG without smoothing.",
         )
     note = f"Each colour of {name} is a structure, and black is background."
-    return stretches.by_value(), stretches.order, (note,)
+    return Decoded(stretches.by_value(), stretches.order, (note,))

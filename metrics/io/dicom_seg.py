@@ -27,18 +27,29 @@ def read(dataset: Any, name: str, threshold: float | str | None) -> Segmentation
     shape = (dataset.Columns, dataset.Rows, slices.max() + 1)
     check_shape(shape, name)
     kind, padding = dataset.SegmentationType, dataset.get("PixelPaddingValue", 0)
-    level, notes = 1.0, ()
-    if kind == "FRACTIONAL":
-        level, notes = _level(dataset, name, threshold)
+    full = float(dataset.get("MaximumFractionalValue") or 1)
+    share = (
+        resolve_threshold(threshold, lambda: dataset.pixel_array / np.float32(full))
+        if kind == "FRACTIONAL"
+        else None
+    )
+    level = 1 if share is None else share * full
 
     # Frames of single bits share a byte unless their size is a multiple of eight.
     whole_bytes = dataset.Rows * dataset.Columns * dataset.BitsAllocated % 8 == 0
-    frames = iter_pixels(dataset, raw=True) if whole_bytes else dataset.pixel_array.reshape(count, dataset.Rows, -1)
+    frames = (
+        iter_pixels(dataset, raw=True)
+        if whole_bytes
+        else dataset.pixel_array.reshape(count, dataset.Rows, -1)
+    )
     parts = defaultdict(list)
     for frame, pixels in enumerate(frames):
         plane = pixels.T[..., None]
         if kind == "LABELMAP":
-            found = {value - 1: mask for value, mask in Stretches.scan(plane.astype(np.int32) + 1).by_value().items()}
+            found = {
+                value - 1: mask
+                for value, mask in Stretches.scan(plane.astype(np.int32) + 1).by_value().items()
+            }
         else:
             segment = frame_item(dataset, frame, "SegmentIdentificationSequence").ReferencedSegmentNumber
             found = {int(segment): Mask.from_array(plane >= level)}
@@ -55,13 +66,8 @@ def read(dataset: Any, name: str, threshold: float | str | None) -> Segmentation
         _ORDER,
         {label: Mask.union(parts[label], _ORDER) for label in labels},
         {label: names[label] for label in labels if names.get(label)},
-        notes=notes,
+        notes=() if share is None else (f"{name} is fractional, and was thresholded at {share:.4g}.",),
+        threshold=share,
         cropped=True,
         frame_of_reference=dataset.get("FrameOfReferenceUID", ""),
     )
-
-
-def _level(dataset: Any, name: str, threshold: float | str | None) -> tuple[float, Any]:
-    full = float(dataset.MaximumFractionalValue)
-    share = resolve_threshold(threshold, lambda: dataset.pixel_array / np.float32(full))
-    return share * full, (f"{name} is fractional, and was thresholded at {share:.4g}.",)

@@ -1,0 +1,1 @@
+"""Tables and reports, for files and for the terminal."""

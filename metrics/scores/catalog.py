@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 from typing import TypeVar
 
 from ..errors import InputError
-from ..grid import Grid
 from .comparison import Comparison, Status
 
 Function = TypeVar("Function", bound=Callable[..., float])
@@ -22,9 +21,6 @@ class Unit(Enum):
     DISTANCE = "distance"
     SIZE = "volume, or area in 2D"
     COUNT = "count"
-
-    def symbol(self, grid: Grid) -> str:
-        return {Unit.DISTANCE: grid.unit, Unit.SIZE: grid.measure_unit}.get(self, "")
 
 
 class Better(Enum):
@@ -57,12 +53,27 @@ class Metric:
             fixed = {Status.MISSED: self.when_missed, Status.SPURIOUS: self.when_spurious}.get(status)
             return math.nan if fixed is None else fixed
         measured = comparison if self.takes == "comparison" else getattr(comparison, self.takes)
-        return self.function(measured, tolerance=tolerance) if self.uses_tolerance else self.function(measured)
+        return (
+            self.function(measured, tolerance=tolerance) if self.uses_tolerance else self.function(measured)
+        )
 
-    def heading(self, grid: Grid, tolerance: float) -> str:
-        """The short name with its unit, or with the tolerance that it depends on."""
-        at = f" at {tolerance:g} {grid.unit}" if self.uses_tolerance else ""
-        return self.short + at + (f" ({symbol})" if (symbol := self.unit.symbol(grid)) else "")
+    @property
+    def when_empty(self) -> str:
+        if self.when_missed is None or self.when_spurious is None:
+            return "by the formula, and no value where that is 0/0"
+        return f"{self.when_missed:g} if P is empty, {self.when_spurious:g} if R is, and no value if both are"
+
+    def symbol(self, unit: str, measure_unit: str) -> str:
+        """This metric's unit, given a grid's units of distance and of size."""
+        return {Unit.DISTANCE: unit, Unit.SIZE: measure_unit}.get(self.unit, "")
+
+    def title(self, unit: str, tolerance: float) -> str:
+        """The short name, with the tolerance if it depends on one."""
+        return f"{self.short} at {tolerance:g} {unit}" if self.uses_tolerance else self.short
+
+    def heading(self, unit: str, measure_unit: str, tolerance: float) -> str:
+        symbol = self.symbol(unit, measure_unit)
+        return self.title(unit, tolerance) + (f" ({symbol})" if symbol else "")
 
     def format(self, value: float) -> str:
         if not math.isfinite(value):
@@ -121,7 +132,10 @@ def find_metric(key: str) -> Metric:
         return CATALOG[key]
     if (found := re.fullmatch(r"hd(\d+(\.\d+)?)", key)) and float(found[1]) <= 100:
         model = CATALOG["hd95"]
-        words = {field: getattr(model, field).replace("95", found[1]) for field in ("name", "short", "meaning", "formula")}
+        words = {
+            field: getattr(model, field).replace("95", found[1])
+            for field in ("name", "short", "meaning", "formula")
+        }
         return replace(model, key=key, function=partial(model.function, percentile=float(found[1])), **words)
     close = difflib.get_close_matches(key, CATALOG, n=1)
     hint = f"Did you mean {close[0]}? " if close else ""

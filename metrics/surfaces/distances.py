@@ -8,7 +8,7 @@ import numpy as np
 from ..grid import Grid
 from ..kernels.pool import spread
 from ..lazy import lazy
-from ..mask import Mask
+from ..mask import Mask, unpack
 from . import search
 from .conventions import Convention, Pooling
 from .models import Surface
@@ -21,12 +21,25 @@ def with_slack(tolerance: float) -> float:
     return tolerance * (1 + 1e-6)
 
 
+def between(distances: np.ndarray, above: float, up_to: float) -> np.ndarray:
+    """Which distances lie in a range that is open below, as the histogram's bars are."""
+    return (distances > with_slack(above)) & (distances <= with_slack(up_to))
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """A value for each voxel of a mask."""
 
     mask: Mask
     values: np.ndarray
+
+    def to_array(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """The box between two indices, with NaN outside the mask."""
+        voxels = self.mask.voxels()
+        inside = ((voxels >= start) & (voxels < stop)).all(axis=1)
+        array = np.full(stop - start, np.nan)
+        array[tuple((voxels[inside] - start).T)] = self.values[inside]
+        return array
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +101,9 @@ class SurfaceDistances:
     convention: Convention
 
     @classmethod
-    def measure(cls, reference: Mask, prediction: Mask, grid: Grid, convention: Convention) -> "SurfaceDistances":
+    def measure(
+        cls, reference: Mask, prediction: Mask, grid: Grid, convention: Convention
+    ) -> "SurfaceDistances":
         masks = (reference, prediction)
         large = len(reference.edges) + len(prediction.edges) > _MANY_EDGES
         surfaces = spread(lambda mask: convention.surface.build(mask, grid), masks, worthwhile=large)
@@ -115,7 +130,9 @@ class SurfaceDistances:
 
     def pooled_mean(self, from_reference: np.ndarray, from_prediction: np.ndarray) -> float:
         """The weighted mean, over both surfaces, of one value for each point."""
-        return (self.reference.total(from_reference) + self.prediction.total(from_prediction)) / self.total_weight
+        return (
+            self.reference.total(from_reference) + self.prediction.total(from_prediction)
+        ) / self.total_weight
 
     def maximum(self) -> float:
         return float(max(self.reference.distances.max(), self.prediction.distances.max()))
@@ -140,16 +157,26 @@ class SurfaceDistances:
         side = max(self.directions[::-1], key=lambda side: side.distances.max(initial=-1))
         return side, int(side.distances.argmax())
 
-    @lazy
-    def error_field(self) -> Field:
-        """The signed error of each voxel that holds a surface point: the largest, where it holds several."""
+    def worst_voxel(self) -> np.ndarray:
+        """The voxel of the largest distance, or one of the only mask there is. The grid's middle if there is none."""
+        if not (self.reference.surface or self.prediction.surface):
+            return np.array(self.reference.surface.grid.shape) // 2
+        side, number = self.worst()
+        key = side.surface.voxel_keys()[number if self.measurable else len(side.distances) // 2]
+        return unpack(np.array([key]), side.target_region.order)[0]
+
+    def error_field(self, above: float = -math.inf, up_to: float = math.inf) -> Field:
+        """The signed error of each voxel that holds a point in this range: the largest, where it holds several."""
         keys = np.concatenate([side.surface.voxel_keys() for side in self.directions])
         signed = np.concatenate([side.signed for side in self.directions])
-        order = np.argsort(keys, kind="stable")
+        chosen = np.flatnonzero(between(np.abs(signed), above, up_to))
+        order = chosen[np.argsort(keys[chosen], kind="stable")]
         keys, signed = keys[order], signed[order]
         first = np.flatnonzero(np.diff(keys, prepend=-1))
         high, low = np.maximum.reduceat(signed, first), np.minimum.reduceat(signed, first)
-        return Field(Mask.from_keys(keys[first], self.reference.target_region.order), np.where(high >= -low, high, low))
+        return Field(
+            Mask.from_keys(keys[first], self.reference.target_region.order), np.where(high >= -low, high, low)
+        )
 
 
 def depths(errors: Mask, region: Mask, grid: Grid) -> Field:

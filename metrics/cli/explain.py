@@ -1,0 +1,34 @@
+"""``segsight explain``"""
+
+from argparse import Namespace
+
+from ..scores.catalog import CATALOG, find_metric
+from ..surfaces.conventions import CONVENTIONS
+from .output import paragraph
+
+
+def run(options: Namespace) -> int:
+    topic = (options.topic or "").lower()
+    if not topic:
+        width = max(map(len, [*CATALOG, *CONVENTIONS]))
+        print("Metrics. hdNN is the Hausdorff distance at any percentile NN.")
+        print(*(f"  {key:{width}}  {metric.meaning}" for key, metric in CATALOG.items()), sep="\n")
+        print("\nConventions")
+        print(
+            *(f"  {name:{width}}  {convention.used_by}" for name, convention in CONVENTIONS.items()), sep="\n"
+        )
+    elif topic in CONVENTIONS:
+        paragraph(f"{topic}: {CONVENTIONS[topic].used_by}. {CONVENTIONS[topic].definition}")
+    else:
+        metric = find_metric(topic)
+        print(f"{metric.name} ({metric.key})\n  {metric.meaning}\n")
+        print(f"  Formula      {metric.formula}\n  Unit         {metric.unit.value}; {metric.better.value}")
+        print(f"  Empty masks  {metric.when_empty}")
+        print("\nR is the reference and P the prediction. d(P→R) runs from each point of P's surface to R's.")
+        if metric.key.startswith("hd") and metric.key != "hd":
+            print()
+            for name, convention in CONVENTIONS.items():
+                print(
+                    f"  {name}: {convention.surface.name} surface; {convention.pooling.value}, {convention.rank.value}"
+                )
+    return 0

@@ -1,0 +1,35 @@
+"""The ``segsight`` command. It imports no engine until a command runs, so that help is immediate."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from ..errors import InputError
+from .parser import build_parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0 if all went well, 1 if some cases failed, and 2 for bad input."""
+    options = build_parser().parse_args(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        status = importlib.import_module(f".{options.command}", __package__).run(options)
+        sys.stdout.flush()
+    except InputError as error:
+        from .output import say
+
+        say(f"segsight: {error}")
+        return 2
+    except KeyboardInterrupt:
+        print("\nsegsight: interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python fails again as it exits.
+        return 0
+    except (OSError, MemoryError) as error:
+        print(f"segsight: {error or 'There is not enough memory.'}", file=sys.stderr)
+        return 2
+    return status

@@ -1,0 +1,50 @@
+"""Results go to standard output. Notes and progress go to standard error."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from ..report.text import printable
+
+if TYPE_CHECKING:
+    from ..cohort.workers import Progress
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(f"Note: {note}")
+
+
+def paragraph(words: str) -> None:
+    print(textwrap.fill(printable(words), min(shutil.get_terminal_size((120, 0)).columns, 120)))
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator["Progress"]:
+    """With the time left, which does not count the cases that were done before."""
+    from tqdm import tqdm
+
+    bars: list[Any] = []
+
+    def advance(done: int, total: int) -> None:
+        if not bars:
+            if done:
+                say(f"{done} of {total} cases are done already.")
+            pause = 0.1 if sys.stderr.isatty() else 10
+            bars.append(
+                tqdm(desc=doing, total=total, initial=done, unit="case", mininterval=pause, delay=pause)
+            )
+        bars[0].update(done - bars[0].n)
+
+    try:
+        yield advance
+    finally:
+        for bar in bars:
+            bar.close()

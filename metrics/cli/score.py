@@ -1,0 +1,83 @@
+"""``segsight score``"""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from ..cohort.cohort import Cohort
+from ..cohort.store import SUFFIX
+from ..errors import InputError
+from ..evaluation import Result
+from ..failures.fragility import cautions
+from ..io import files
+from ..report import display, export, text
+from . import cohorts
+from .inputs import Inputs
+from .output import paragraph, progress_bar, say_notes
+
+_MOST_REGIONS = 5
+
+
+def run(options: Namespace) -> int:
+    inputs, misses = Inputs.of(options), cohorts.check_options(options)
+    is_cohort = inputs.is_cohort
+    path = files.as_path(options.output) if options.output not in (None, "-") else None
+    if path:
+        export.check_destination(path, (".csv", ".json", SUFFIX) if is_cohort else (".csv", ".json"))
+        if options.names and path == files.as_path(options.names):
+            raise InputError(f"{path.name} is the table of names.", fix="Write the scores to another file.")
+    if is_cohort:
+        cohort = cohorts.score_cohort(inputs.pairing(), inputs.protocol, options, path)
+        if not _write(cohort, options.output, path):
+            cohorts.print_summary(cohort, misses)
+        if options.failures:
+            _print_patterns(cohort, options)
+        return cohorts.finish(cohort, options)
+
+    if options.summary or options.cases:
+        raise InputError("--summary and --cases are for folders of cases, and the reference is one case.")
+    result = inputs.result()
+    say_notes(result.notes)
+    if not _write(result, options.output, path):
+        print(text.plain(display.score_cells(result)), end="\n\n")
+        paragraph(display.definition(result))
+    if options.failures:
+        _print_failures(result)
+    return 0
+
+
+def _write(scores: Result | Cohort, output: str | None, path: Path | None) -> bool:
+    if output == "-":
+        sys.stdout.buffer.write(export.scores_csv(scores))
+    elif path and path.suffix.lower() != SUFFIX:
+        export.write_whole(
+            path, (export.scores_csv if path.suffix.lower() == ".csv" else export.scores_json)(scores)
+        )
+    return output is not None
+
+
+def _print_failures(result: Result) -> None:
+    for scored in result.scored:
+        print()
+        method = f" ({scored.method})" if len(result.case.pairs) > 1 else ""
+        paragraph(f"{scored.structure.title}{method}: {scored.summary()}")
+        for caution in cautions(scored.comparison, 95):
+            paragraph(caution.text)
+        if scored.failures:
+            shown = scored.failures[:_MOST_REGIONS]
+            cells = display.failure_cells(scored, shown).assign(
+                Voxel=[",".join(map(str, one.index)) for one in shown]
+            )
+            print(text.plain(cells))
+        if len(scored.failures) > _MOST_REGIONS:
+            print(f"... and {len(scored.failures) - _MOST_REGIONS} smaller ones")
+
+
+def _print_patterns(cohort: Cohort, options: Namespace) -> None:
+    with progress_bar("Finding failures") as progress:
+        patterns = cohort.patterns(cohorts.resources(options, progress))
+    print(f"\n{text.plain(patterns.kinds.reset_index(names='Method'))}\n")
+    for finding in patterns.findings.itertuples():
+        paragraph(f"{finding.method}, {finding.structure}: {finding.text}.")
+    if patterns.findings.empty:
+        print("No error recurs at one place more often than chance explains.")

@@ -1,0 +1,81 @@
+"""What is done for one case of a cohort. A task never raises on bad input: the error goes into its record."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..case import Case, make_pair
+from ..errors import InputError
+from ..evaluation import Result
+from ..io.read import open_source, read_segmentation
+from ..io.rtstruct import Contours
+from ..protocol import Protocol
+from ..scores.comparison import Status
+from ..segmentation import Segmentation
+from .pairing import Job
+from .store import Record
+
+
+def guarded(work: Callable[[], Record]) -> Record:
+    try:
+        return work()
+    except InputError as error:
+        return {"error": str(error)}
+    except MemoryError:
+        return {"error": "The case does not fit in memory."}
+
+
+def for_each_method(job: Job, protocol: Protocol, describe: Callable[[Result], Record]) -> dict[str, Record]:
+    """The reference is read once. A method with no file is described against an empty prediction."""
+    try:
+        reference = read_segmentation(job.shared["reference"], "the reference", protocol)
+    except InputError as error:
+        return {method: {"error": str(error)} for method in job.methods}
+
+    def one(method: str) -> Record:
+        path, choices = job.methods[method].get("prediction"), protocol
+        if path is None:
+            blank = (
+                replace(reference, polygons={})
+                if isinstance(reference, Contours)
+                else replace(reference, masks={})
+            )
+            prediction, choices = blank, replace(protocol, mapping=())
+        else:
+            prediction = open_source(path, "the prediction", protocol)  # type: ignore[assignment]
+        pair = make_pair(reference, prediction, choices, job.shared.get("image"))
+        return describe(Result(Case(job.case, {method: pair}), protocol)) | {"missing": path is None}
+
+    return {method: guarded(partial(one, method)) for method in job.methods}
+
+
+def describe_scores(result: Result, method: str | None = None) -> Record:
+    """One method's rows, without the case, the method and the convention, and what a cohort must know of them."""
+    method = method or next(iter(result.case.pairs))
+    pair = result.case.pairs[method]
+    grid = pair.grid
+    return {
+        "rows": [[*row[2:5], *map(float, row[5:-2])] for row in result.rows if row[1] == method],
+        "unit": grid.unit,
+        "measure_unit": grid.measure_unit,
+        "diagonal": math.hypot(*(np.multiply(grid.shape, grid.spacing)[list(grid.axes)])),
+        "grid": str(grid),
+        "values": [_values(side) for side in pair.stored],
+        "notes": list(result.notes),
+    }
+
+
+def _values(side: Segmentation) -> list[int]:
+    """Enough of a file's labels to tell a binary mask from a label map."""
+    return [0, 0] if side.names else list(side.masks)[:3]
+
+
+def scores(job: Job, protocol: Protocol) -> dict[str, Record]:
+    records = for_each_method(job, protocol, describe_scores)
+    for record in records.values():
+        for row in record["rows"] if record.get("missing") else ():
+            row[2] = Status.NO_PREDICTION.value if row[2] == Status.MISSED else row[2]
+    return records

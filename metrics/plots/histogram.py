@@ -1,0 +1,148 @@
+"""The histogram of surface distances, with the scores marked on it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ..evaluation import Result
+from ..protocol import Key
+from ..scores.catalog import find_metric, percentile_key
+from ..surfaces.distances import SurfaceDistances, with_slack
+from . import style
+
+_BARS = 36
+
+
+def bin_edges(largest: float, cut: float) -> np.ndarray:
+    """Even bins that are closed above, one of which ends at the cut. The first holds the distances of 0."""
+    width = (largest or 1) / _BARS
+    return cut + width * np.arange(
+        -math.floor(cut / width + 1e-9) - 1, math.ceil((largest - cut) / width - 1e-9) + 1
+    )
+
+
+def shares(distances: np.ndarray, weights: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The percentage of the weight in each bin."""
+    bins = np.searchsorted(with_slack(1) * edges[1:-1], distances)
+    return 100 * np.bincount(bins, weights, len(edges) - 1) / weights.sum()
+
+
+def distance_histogram(
+    result: Result, structure: Key | None = None, method: str | None = None, *, percentile: float = 95
+) -> go.Figure:
+    """Both directions' distances, with the mean, the percentile and the maximum marked and the tail hatched.
+
+    The marks are the table's ASSD, HD95 and HD. The shares are on a logarithmic axis, or the tail would not show.
+    """
+    scored = result.select(structure, method)
+    surfaces, unit = scored.comparison.surfaces, scored.pair.grid.unit
+    if not surfaces.measurable:
+        return empty("There are no distances, as a mask is empty.")
+    keys = ("assd", percentile_key(percentile), "hd")
+    mean, cut, largest = (scored.score(key) for key in keys)
+    names = ("mean", find_metric(keys[1]).short, "max")
+    marks = zip(
+        names,
+        (mean, cut, largest),
+        (style.NEUTRAL, style.ALERT, style.NEUTRAL),
+        ("dot", "solid", "dash"),
+        strict=True,
+    )
+    return marked_histogram(direction_bars(surfaces, cut), list(marks), unit, tail=(cut, largest))
+
+
+def direction_bars(surfaces: SurfaceDistances, cut: float) -> list[go.Bar]:
+    edges = bin_edges(surfaces.maximum(), cut)
+    names = (("Reference → prediction", style.REFERENCE), ("Prediction → reference", style.PREDICTION))
+    return [
+        bars(name, colour, shares(side.distances, side.weights, edges), edges, cut, (number, 2))
+        for number, (side, (name, colour)) in enumerate(zip(surfaces.directions, names, strict=True))
+    ]
+
+
+def bars(
+    name: str, colour: str, heights: np.ndarray, edges: np.ndarray, cut: float, slot: tuple[int, int]
+) -> go.Bar:
+    """One of ``slot[1]`` series that share each bin. Each bar carries its bin's edges."""
+    filled = np.flatnonzero(heights)
+    width = (edges[1] - edges[0]) / slot[1]
+    return go.Bar(
+        name=name,
+        x=(edges[filled] + (slot[0] + 0.5) * width).tolist(),
+        y=heights[filled].tolist(),
+        width=0.92 * width,
+        customdata=[[edges[n], edges[n + 1], max(edges[n], 0)] for n in filled],
+        marker={
+            "color": colour,
+            "pattern": {
+                "shape": ["/" if edges[n] >= cut else "" for n in filled],
+                "size": 4,
+                "solidity": 0.35,
+            },
+        },
+        hovertemplate="%{y:.3g}% of the surface, from %{customdata[2]:.2f} to %{customdata[1]:.2f}<extra></extra>",
+    )
+
+
+def marked_histogram(
+    traces: Sequence[go.Bar],
+    marks: Sequence[tuple[str, float, str, str]],
+    unit: str,
+    tail: tuple[float, float] | None = None,
+) -> go.Figure:
+    """Bars with lines, each a name, a value, a colour and a dash. Their labels are stacked, so none collide."""
+    left = min(trace.customdata[0][0] for trace in traces)
+    right = max(trace.customdata[-1][1] for trace in traces)
+    right = max(right, *(value for _, value, _, _ in marks), 1) * 1.02
+    lowest = math.floor(math.log10(min(min(trace.y) for trace in traces)) - 0.2)
+    shapes = [style.upright(value, colour, dash, name) for name, value, colour, dash in marks]
+    if tail and tail[1] > tail[0]:
+        band = {
+            "x0": tail[0],
+            "x1": right,
+            "y0": 0,
+            "y1": 1,
+            "yref": "paper",
+            "layer": "below",
+            "line_width": 0,
+        }
+        shapes.append({"type": "rect", "name": "tail", "fillcolor": style.ALERT, "opacity": 0.09, **band})
+    labels: list[dict[str, Any]] = [
+        {
+            "text": f"{name} {value:.2f} {unit}",
+            "x": value,
+            "y": 1,
+            "yref": "paper",
+            "yanchor": "top",
+            "yshift": 3 - 14 * row,
+            "xanchor": "left" if value < 0.72 * right else "right",
+            "showarrow": False,
+            "font": {"size": 12} | ({} if colour == style.NEUTRAL else {"color": colour, "weight": 600}),
+        }
+        for row, (name, value, colour, _) in enumerate(marks)
+    ]
+    decades = [10.0**power for power in range(2, lowest - 1, -1 if lowest > -2 else -2)]
+    return style.figure(
+        list(traces),
+        xaxis=style.axis(f"Distance to the other surface ({unit})", range=[left, right]),
+        yaxis=style.axis(
+            "Share of surface",
+            type="log",
+            range=[lowest, 2 + 0.15 * (2 - lowest)],
+            tickvals=decades,
+            ticktext=[f"{value:g}%" for value in decades],
+        ),
+        shapes=shapes,
+        annotations=labels,
+        barmode="overlay",
+        dragmode="select",
+        selectdirection="h",
+    )
+
+
+def empty(message: str) -> go.Figure:
+    note = {"text": message, "showarrow": False, "x": 0.5, "y": 0.5, "xref": "paper", "yref": "paper"}
+    return style.figure([], xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])

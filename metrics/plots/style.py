@@ -1,0 +1,63 @@
+"""The colours and the layout that all figures, and the viewer, share."""
+
+import html
+from functools import cache
+from typing import Any
+
+import matplotlib
+import numpy as np
+import plotly.graph_objects as go
+from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
+
+# From Okabe and Ito's palette, which every kind of colour vision can tell apart.
+REFERENCE = "#56b4e9"
+PREDICTION = "#e69f00"
+AGREEMENT = "#009e73"
+ALERT = "#d55e00"
+METHODS = ("#0072b2", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#56b4e9", "#e69f00")
+HIGHLIGHT = "#5dffc3"
+NEUTRAL = "#7d8590"
+BACKDROP = "#0b0d10"
+
+COLOUR_MAPS: dict[str, Colormap] = {
+    "hot": matplotlib.colormaps["hot"],
+    # Hot without its black end, so that a point with no error still shows on a dark scan.
+    "error": LinearSegmentedColormap.from_list(
+        "error", matplotlib.colormaps["hot"](np.linspace(0.13, 1, 256))
+    ),
+    "signed": LinearSegmentedColormap.from_list(
+        "signed", ["#1a6fe0", REFERENCE, "#e8e8e8", PREDICTION, ALERT]
+    ),
+}
+
+
+@cache
+def colour_stops(name: str, count: int = 33) -> list[str]:
+    return [to_hex(colour) for colour in COLOUR_MAPS[name](np.linspace(0, 1, count))]
+
+
+def method_colour(number: int) -> str:
+    return METHODS[number % len(METHODS)]
+
+
+def text(words: object) -> str:
+    """Users' words, made safe from the HTML, the LaTeX and the templates that Plotly reads in labels."""
+    return html.escape(str(words), quote=False).replace("$", "&#36;").replace("%", "&#37;")
+
+
+def axis(title: str, **settings: Any) -> dict[str, Any]:
+    return {"title": {"text": title, "standoff": 6}, "automargin": True, "zeroline": False, **settings}
+
+
+def figure(traces: list[Any], **layout: Any) -> go.Figure:
+    base = {
+        "margin": {"l": 8, "r": 8, "t": 26, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
+    }
+    return go.Figure(traces, base | layout)
+
+
+def upright(x: float, colour: str = NEUTRAL, dash: str = "solid", name: str = "") -> dict[str, Any]:
+    """A vertical line over the whole plot."""
+    line = {"color": colour, "width": 1.5, "dash": dash}
+    return {"type": "line", "name": name, "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line}

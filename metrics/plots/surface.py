@@ -1,0 +1,122 @@
+"""The surface in 3D, coloured by its error."""
+
+import math
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ..anatomy import anatomical, direction_names
+from ..evaluation import Result
+from ..grid import Frame, Grid
+from ..mask import Mask
+from ..protocol import Key
+from ..surfaces import search
+from ..surfaces.distances import between
+from . import style
+from .histogram import empty
+
+_MOST_BOUNDARY_VOXELS = 14_000  # About 45,000 triangles, which a browser without a GPU still turns smoothly.
+_MOST_LIT = 4000
+
+
+def _mesh(mask: Mask, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Vertices as indices, and triangles. A large mask is drawn from blocks, each filled if any of its voxels is."""
+    from scipy.ndimage import gaussian_filter
+    from skimage.measure import marching_cubes
+
+    block = math.ceil(math.sqrt(mask.boundary(3).size / _MOST_BOUNDARY_VOXELS))
+    while True:
+        start, stop = mask.bounds()
+        start, cells = start - block, -((start - stop) // block) + 2
+        solid = mask.to_array(start, start + cells * block)
+        for axis in range(3):
+            solid = np.logical_or.reduce(
+                [solid[(slice(None),) * axis + (slice(n, None, block),)] for n in range(block)]
+            )
+        # Smoothing keeps each voxel on its own side, so no island or hole is lost.
+        soft = gaussian_filter(solid.astype(np.float32), 0.8)
+        vertices, triangles, *_ = marching_cubes(
+            np.where(solid, np.maximum(soft, 0.6), np.minimum(soft, 0.4)), 0.5
+        )
+        if len(triangles) < 200_000:
+            return start + vertices * block + (block - 1) / 2, triangles
+        block += 1
+
+
+def surface_3d(
+    result: Result,
+    structure: Key | None = None,
+    method: str | None = None,
+    *,
+    of: str = "prediction",
+    lit: tuple[float, float] | None = None,
+    scale: float | None = None,
+) -> go.Figure:
+    """The surface ``of`` the prediction or the reference, with its worst point and that point's nearest partner.
+
+    ``lit`` marks the points whose distance lies in a range. ``scale`` is the distance drawn in white.
+    """
+    scored = result.select(structure, method)
+    surfaces, grid = scored.comparison.surfaces, scored.pair.grid
+    if grid.ndim == 2 or not surfaces.measurable:
+        return empty("A 2D case has no surface in 3D." if grid.ndim == 2 else "One of the masks is empty.")
+    side = getattr(surfaces, of)
+    vertices, triangles = _mesh(getattr(scored.comparison, of), grid)
+    # Each vertex shows the largest of the points that it stands for, so that no peak is lost.
+    errors = side.distances[search.nearest_points(vertices, side.points, grid)[1]]
+    np.maximum.at(errors, search.nearest_points(side.points, vertices, grid)[1], side.distances)
+
+    def xyz(indices: np.ndarray) -> dict[str, np.ndarray]:
+        places = anatomical(grid, indices) + grid.affine[:3, 3]
+        return dict(zip("xyz", places.astype(np.float32).T, strict=True))
+
+    worst = side.points[[side.distances.argmax()]]
+    traces = [
+        go.Mesh3d(
+            **xyz(vertices),
+            **dict(zip("ijk", triangles.astype(np.uint32).T, strict=True)),
+            intensity=errors.astype(np.float32),
+            cmin=0,
+            cmax=scale or max(surfaces.maximum(), scored.tolerance),
+            colorscale=style.colour_stops("error"),
+            colorbar={"title": {"text": grid.unit}, "thickness": 10, "len": 0.8, "x": 1, "xanchor": "right"},
+            lighting={"ambient": 0.75, "diffuse": 0.7, "specular": 0.35, "roughness": 0.4},
+            hovertemplate=f"%{{intensity:.2f}} {grid.unit}<extra></extra>",
+        ),
+        go.Scatter3d(
+            **xyz(np.concatenate([worst, side.target.partners(worst)])),
+            name="Worst point",
+            text=[f"worst, {side.distances.max():.1f} {grid.unit}", "its partner"],
+            mode="lines+markers+text",
+            marker={
+                "size": 5,
+                "color": [style.PREDICTION, style.REFERENCE][:: 1 if side.from_prediction else -1],
+            },
+            line={"color": style.REFERENCE, "width": 4},
+            hoverinfo="text",
+        ),
+    ]
+    if lit:
+        points = side.points[between(side.distances, *lit)]
+        marker = {"size": 3, "color": style.HIGHLIGHT}
+        shown = xyz(points[:: len(points) // _MOST_LIT + 1])
+        traces.append(go.Scatter3d(**shown, name="Selected", mode="markers", marker=marker, hoverinfo="skip"))
+    titles = [
+        high if grid.frame is Frame.PATIENT else high.removeprefix("high ")
+        for _, high in direction_names(grid)
+    ]
+    axes = {
+        f"{name}axis": {
+            "title": {"text": f"{title} ({grid.unit})", "font": {"size": 11}},
+            "nticks": 4,
+            "showbackground": False,
+        }
+        for name, title in zip("xyz", titles, strict=True)
+    }
+    return style.figure(
+        traces,
+        scene={"aspectmode": "data", "camera": {"eye": {"x": -1.9, "y": 0.9, "z": 0.6}}, **axes},
+        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        showlegend=False,
+        uirevision=str(scored.structure.label),
+    )

@@ -1,0 +1,144 @@
+"""Scores as text for people: tables of formatted cells, which the terminal, the pages and the report lay out."""
+
+import pandas
+
+from ..cohort.cohort import Cohort
+from ..cohort.misses import Misses
+from ..evaluation import Result, Scored, chosen_metrics
+from ..failures.failure import Failure
+from ..scores.catalog import find_metric, percentile_key
+from ..surfaces.conventions import find_convention
+
+
+def definition(scores: Result | Cohort) -> str:
+    convention = find_convention(scores.protocol.convention)
+    return f"Convention {convention.name}. {convention.definition}"
+
+
+def miss_rule(cohort: Cohort, misses: Misses) -> str:
+    return (
+        f"Failures are missed, spurious or missing predictions: their overlap is 0, and their distances "
+        f"{misses.describe(cohort.unit)}. Errors are cases that could not be scored, and have no value."
+    )
+
+
+def score_cells(result: Result) -> pandas.DataFrame:
+    table = result.table
+    columns = {"Method": table["method"]} if len(result.case.pairs) > 1 else {}
+    columns["Label"] = table["label"].astype(str)
+    if table["name"].any():
+        columns["Name"] = table["name"]
+    if (table["status"] != "ok").any():
+        columns["Status"] = table["status"]
+    for metric in chosen_metrics(result.protocol):
+        columns[result.heading(metric)] = table[metric.key].map(metric.format)
+    return pandas.DataFrame(columns)
+
+
+def size_text(failure: Failure) -> str:
+    grid = failure.comparison.grid
+    count = f"{failure.voxels:,} {'voxel' if grid.ndim == 3 else 'pixel'}{'s' * (failure.voxels > 1)}"
+    if grid.unit == "px":
+        return count
+    return f"{count}, {failure.size:{',.0f' if failure.size >= 100 else '.2g' if failure.size < 10 else '.0f'}} {grid.measure_unit}"
+
+
+def failure_cells(scored: Scored, failures: list[Failure], percentile: float = 95) -> pandas.DataFrame:
+    dice, robust, unit = find_metric("dice"), find_metric(percentile_key(percentile)), scored.pair.grid.unit
+    rows = [
+        (
+            failure.what,
+            failure.where,
+            size_text(failure),
+            robust.format(failure.largest_error),
+            dice.format(failure.if_corrected("dice")),
+            robust.format(failure.if_corrected(robust.key)),
+        )
+        for failure in failures
+    ]
+    columns = [
+        "Kind",
+        "Where",
+        "Size",
+        f"Largest error ({unit})",
+        "Dice if corrected",
+        f"{robust.short} if corrected ({unit})",
+    ]
+    return pandas.DataFrame(rows, columns=columns)
+
+
+def summary_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame:
+    """A paper's table: a row for each structure and method, with mean ± SD for each metric."""
+    first = summary[summary["metric"] == summary["metric"].iloc[0]] if len(summary) else summary
+    cells = first[["structure", "method", "n", "failures", "errors"]].astype(str).reset_index(drop=True)
+    cells.columns = ["Structure", "Method", "n", "Failures", "Errors"]
+    for key, rows in summary.groupby("metric", sort=False):
+        metric = find_metric(key)
+        cells[cohort.heading(metric)] = [
+            f"{metric.format(row.mean)} ± {metric.format(row.sd)}"
+            + (f" (n = {row.n})" if str(row.n) != n else "")
+            for row, n in zip(rows.itertuples(), cells["n"], strict=True)
+        ]
+    return cells
+
+
+def spread_cells(summary: pandas.DataFrame) -> pandas.DataFrame:
+    """All the statistics of one metric's summary."""
+    rows = []
+    for row in summary.itertuples():
+        show = find_metric(row.metric).format
+        counts = (row.structure, row.method, str(row.n), str(row.failures), str(row.errors))
+        mean, interval = f"{show(row.mean)} ± {show(row.sd)}", f"{show(row.ci_low)} to {show(row.ci_high)}"
+        rows.append((*counts, mean, interval, f"{show(row.median)} [{show(row.q1)}, {show(row.q3)}]"))
+    columns = ["Structure", "Method", "n", "Failures", "Errors", "Mean ± SD", "95% interval", "Median [IQR]"]
+    return pandas.DataFrame(rows, columns=columns)
+
+
+def comparison_cells(tests: pandas.DataFrame) -> pandas.DataFrame:
+    rows = []
+    for row in tests.itertuples():
+        show = find_metric(row.metric).format
+        difference, interval = show(row.difference), f"{show(row.ci_low)} to {show(row.ci_high)}"
+        rows.append(
+            (
+                row.structure,
+                f"{row.method} − {row.other}",
+                str(row.n),
+                difference,
+                interval,
+                f"{row.p:.2g}",
+                f"{row.p_holm:.2g}",
+            )
+        )
+    return pandas.DataFrame(
+        rows, columns=["Structure", "Methods", "n", "Difference", "95% interval", "p", "Holm's p"]
+    )
+
+
+def ranking_cells(ranking: pandas.DataFrame, key: str) -> pandas.DataFrame:
+    rows = [
+        (
+            str(row.rank),
+            row.method,
+            find_metric(key).format(row.mean),
+            f"{row.keeps_rank:.0%}",
+            f"{row.comes_first:.0%}",
+        )
+        for row in ranking.itertuples()
+    ]
+    return pandas.DataFrame(rows, columns=["Rank", "Method", "Mean", "Keeps its rank", "Comes first"])
+
+
+TEXT_COLUMNS = (
+    "Method",
+    "Methods",
+    "Name",
+    "Status",
+    "Structure",
+    "Kind",
+    "Where",
+    "Size",
+    "Case",
+    "Convention",
+    "Reason",
+)

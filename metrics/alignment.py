@@ -15,14 +15,10 @@ _TAKE = "If its voxels line up with the reference's, take the reference's geomet
 _RESAMPLE = "If both show the same scan, resample the prediction to the reference (--resample)."
 
 
-def align(
-    reference: Segmentation, other: Segmentation, protocol: Protocol
-) -> tuple[Segmentation, Segmentation]:
+def align(reference: Segmentation, other: Segmentation, protocol: Protocol) -> tuple[Segmentation, Segmentation]:
     """Both on the reference's lattice. Only `Protocol.resample` allows a step that loses anything."""
     if not (protocol.resample or protocol.reference_geometry):
-        check_frames_of_reference(
-            reference.name, reference.frame_of_reference, other.name, other.frame_of_reference
-        )
+        check_frames_of_reference(reference.name, reference.frame_of_reference, other.name, other.frame_of_reference)
     if protocol.reference_geometry or Frame.INDEX in (reference.grid.frame, other.grid.frame):
         return _by_axes(reference, other, protocol)
     if reference.grid.frame is not other.grid.frame:
@@ -43,9 +39,7 @@ def align(
         raise _diagnose(reference, other)
     moved = other.resampled(reference.grid, reference.order)
     if any(other.masks.values()) and not any(moved.masks.values()):
-        raise _refusal(
-            reference, other, f"Nothing that {other.name} holds lies inside the reference's grid.", ""
-        )
+        raise _refusal(reference, other, f"Nothing that {other.name} holds lies inside the reference's grid.", "")
     return reference, moved.noted(f"{other.name} was resampled by nearest neighbour from {other.grid}.")
 
 
@@ -58,9 +52,7 @@ def check_frames_of_reference(first_name: str, first: str, second_name: str, sec
         )
 
 
-def _pad(
-    reference: Segmentation, other: Segmentation, placement: Placement
-) -> tuple[Segmentation, Segmentation]:
+def _pad(reference: Segmentation, other: Segmentation, placement: Placement) -> tuple[Segmentation, Segmentation]:
     start, stop = placement.box(other.grid)
     low, high = np.minimum(start, 0), np.maximum(stop, reference.grid.shape)
     notes = [f"{other.name} is stored with other axes, and was reoriented without loss."] * placement.turns
@@ -76,9 +68,7 @@ def _pad(
     return reference, other.placed(placement, reference.grid, reference.order).noted(*notes)
 
 
-def _by_axes(
-    reference: Segmentation, other: Segmentation, protocol: Protocol
-) -> tuple[Segmentation, Segmentation]:
+def _by_axes(reference: Segmentation, other: Segmentation, protocol: Protocol) -> tuple[Segmentation, Segmentation]:
     straight = place_by_axes(other.grid, reference.grid)
     crossed = place_by_axes(other.grid, reference.grid, transposed=True)
     bare, known = (other, reference) if other.grid.frame is Frame.INDEX else (reference, other)
@@ -140,9 +130,7 @@ def _grids(reference: Segmentation, other: Segmentation) -> str:
     return f"\n  {reference.name}: {reference.grid}\n  {other.name}: {other.grid}\n"
 
 
-def _refusal(
-    reference: Segmentation, other: Segmentation, problem: str, fix: str, **remedies: bool
-) -> InputError:
+def _refusal(reference: Segmentation, other: Segmentation, problem: str, fix: str, **remedies: bool) -> InputError:
     if place_by_axes(other.grid, reference.grid):
         fix, remedies["reference_geometry"] = f"{fix} {_TAKE}".strip(), True
     return InputError(problem + _grids(reference, other), fix=fix, remedies=remedies)

@@ -78,18 +78,14 @@ def planes(grid: Grid) -> list[Plane]:
         for name, *screen in _PATIENT_PLANES:
             axes = [by_world[world][0] for world, _ in screen]
             flips = [by_world[world][1] != direction for world, direction in screen]
-            steps = [
-                grid.matrix[:, axis] * (-1 if flip else 1) for axis, flip in zip(axes, flips, strict=True)
-            ]
+            steps = [grid.matrix[:, axis] * (-1 if flip else 1) for axis, flip in zip(axes, flips, strict=True)]
             letters = tuple(_letters(step * sign) for step in steps for sign in (-1, 1))
             found.append(Plane(name, 3 - sum(axes), axes[0], axes[1], flips[0], flips[1], letters))
     else:
         for across in np.argsort(grid.shape, kind="stable").tolist():
             down, right = (axis for axis in range(3) if axis != across)
             found.append(
-                Plane(
-                    f"Across axis {across}" if grid.ndim == 3 else "", across, right, down, False, False, ()
-                )
+                Plane(f"Across axis {across}" if grid.ndim == 3 else "", across, right, down, False, False, ())
             )
     return [plane for plane in found if grid.ndim == 3 or plane.across not in grid.axes]
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .alignment import align, check_frames_of_reference
 from .errors import InputError
-from .lazy import lazy
 from .grid import Frame, Grid
 from .io import files
 from .io.channels import may_have_channels, to_segmentation
@@ -17,6 +16,7 @@ from .io.raster import Raster
 from .io.read import Opened, Source, is_path, open_source, read_image
 from .io.rtstruct import Contours
 from .kernels.pool import spread
+from .lazy import lazy
 from .mask import Mask
 from .matching import Structure, match
 from .protocol import Protocol
@@ -46,6 +46,7 @@ class Case:
     name: str
     pairs: Mapping[str, Pair]
     image_source: Source = None
+    errors: Mapping[str, InputError] = field(default_factory=dict)
 
     @lazy
     def image(self) -> Volume | None:
@@ -56,9 +57,7 @@ class Case:
         """The image in the world of this case's labels."""
         pair = next(iter(self.pairs.values()))
         reference = pair.stored[0]
-        check_frames_of_reference(
-            reference.name, reference.frame_of_reference, image.name, image.frame_of_reference
-        )
+        check_frames_of_reference(reference.name, reference.frame_of_reference, image.name, image.frame_of_reference)
         if image.grid.frame is pair.grid.frame is Frame.PATIENT:
             return replace(image, grid=replace(image.grid, affine=pair.stretch @ image.grid.affine))
         return image.beside(pair.grid)
@@ -77,9 +76,7 @@ def name_methods(predictions: Source | Sequence[Source] | Mapping[str, Source]) 
     return dict(zip(next(names for names in spellings if len(set(names)) == len(paths)), paths, strict=True))
 
 
-def make_protocol(
-    reference: Source, names: Source = None, **choices: object
-) -> tuple[Protocol, tuple[str, ...]]:
+def make_protocol(reference: Source, names: Source = None, **choices: object) -> tuple[Protocol, tuple[str, ...]]:
     """The protocol with the names of a table or of nnU-Net's dataset.json, and a note if that was found."""
     if names is not None and not is_path(names):
         return Protocol(names=names, **choices), ()  # type: ignore[arg-type]
@@ -92,33 +89,56 @@ def make_protocol(
 
 
 def load_case(
-    reference: Source, predictions: Mapping[str, Source], protocol: Protocol, image: Source = None
+    reference: Source,
+    predictions: Mapping[str, Source],
+    protocol: Protocol,
+    image: Source = None,
+    *,
+    keep_going: bool = False,
 ) -> Case:
-    """Read, align and match. Each file is read once, and all of them side by side."""
+    """Read, align and match. Each file is read once, and all of them side by side.
+
+    With ``keep_going``, a prediction of None is an empty one, and one that cannot be used goes into the errors.
+    """
     if not predictions:
         raise InputError("There is no prediction to score.")
-    sources = [(reference, "the reference"), *((source, "the prediction") for source in predictions.values())]
 
-    def read(source: Source, role: str) -> Opened:
-        opened = open_source(source, role, protocol)
-        if not isinstance(opened, Raster) or (
-            source is not reference and may_have_channels(opened, protocol)
-        ):
-            return opened  # Where its channels are can depend on the reference's grid.
-        return to_segmentation(opened, protocol)
+    def read(source: Source, is_reference: bool) -> Opened | InputError | None:
+        try:
+            if source is None and keep_going:
+                return None
+            opened = open_source(source, "the reference" if is_reference else "the prediction", protocol)
+            if not isinstance(opened, Raster) or (not is_reference and may_have_channels(opened, protocol)):
+                return opened  # Where its channels are can depend on the reference's grid.
+            return to_segmentation(opened, protocol)
+        except InputError as error:
+            if is_reference or not keep_going:
+                raise
+            return error.with_traceback(None)
 
+    sources = [(reference, True), *((source, False) for source in predictions.values())]
     drawn, *answers = spread(lambda job: read(*job), sources)
-    assert not isinstance(drawn, Raster)
-    pairs = {
-        method: make_pair(drawn, answer, protocol, image)
-        for method, answer in zip(predictions, answers, strict=True)
-    }
-    return Case(files.stem(files.as_path(reference)) if is_path(reference) else "case", pairs, image)
+    assert isinstance(drawn, Segmentation | Contours)
+    pairs, errors = {}, {}
+    for method, answer in zip(predictions, answers, strict=True):
+        try:
+            if isinstance(answer, InputError):
+                raise answer
+            pairs[method] = make_pair(drawn, answer, protocol, image)
+        except InputError as error:
+            if not keep_going:
+                raise
+            errors[method] = InputError(error.problem, error.fix, error.remedies)
+    return Case(files.stem(files.as_path(reference)) if is_path(reference) else "case", pairs, image, errors)
 
 
 def make_pair(
-    reference: Segmentation | Contours, prediction: Opened, protocol: Protocol, image: Source = None
+    reference: Segmentation | Contours, prediction: Opened | None, protocol: Protocol, image: Source = None
 ) -> Pair:
+    if prediction is None:
+        reference = _filled(reference, reference, image)
+        prediction = replace(reference, masks={}, notes=("There is no prediction file, so every structure is missed.",))
+        protocol = replace(protocol, mapping=())
     if isinstance(prediction, Raster):
         partner = reference.grid if isinstance(reference, Segmentation) else None
         prediction = to_segmentation(prediction, protocol, partner)

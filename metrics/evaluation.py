@@ -1,6 +1,6 @@
 """Scoring one case."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from .failures.fragility import Caution, cautions
 from .failures.regions import find_regions
 from .failures.summary import summarise
 from .io.read import Source
-from .kernels.pool import spread
+from .kernels.pool import Value, spread
 from .lazy import lazy
 from .matching import Structure, find, unknown
 from .protocol import Key, Protocol
@@ -54,18 +54,12 @@ def evaluate(
 def chosen_metrics(protocol: Protocol) -> list[Metric]:
     """The protocol's metrics. It raises on a wrong name, so call it before any file is read."""
     find_convention(protocol.convention)
-    return (
-        list(CATALOG.values())
-        if protocol.metrics == ("all",)
-        else [find_metric(key) for key in protocol.metrics]
-    )
+    return list(CATALOG.values()) if protocol.metrics == ("all",) else [find_metric(key) for key in protocol.metrics]
 
 
 def score_table(rows: list[tuple[Any, ...]], protocol: Protocol) -> pandas.DataFrame:
     keys = [metric.key for metric in chosen_metrics(protocol)]
-    return pandas.DataFrame(
-        rows, columns=["case", "method", "label", "name", "status", *keys, "unit", "convention"]
-    )
+    return pandas.DataFrame(rows, columns=["case", "method", "label", "name", "status", *keys, "unit", "convention"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +84,12 @@ class Scored:
         return summarise(self.structure, self.comparison, self.failures, self.tolerance, percentile)
 
 
+def _spread(function: Callable[[Scored], Value], chosen: list[Scored]) -> list[Value]:
+    """Threads only get in each other's way over many tiny structures."""
+    edges = sum(len(scored.structure.reference.edges) for scored in chosen)
+    return spread(function, chosen, worthwhile=edges > 600 * len(chosen))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """The scores of one case, and the measurements behind them.
@@ -108,16 +108,13 @@ class Result:
         tolerance = self.protocol.tolerance
         if self.earlier:
             return [
-                Scored(old.method, old.pair, old.structure, old.comparison, tolerance)
-                for old in self.earlier.scored
+                Scored(old.method, old.pair, old.structure, old.comparison, tolerance) for old in self.earlier.scored
             ]
         convention, found = find_convention(self.protocol.convention), []
         for method, pair in self.case.pairs.items():
             ignored = pair.ignored.size
             for structure in pair.structures:
-                comparison = Comparison(
-                    structure.reference, structure.prediction, pair.grid, convention, ignored
-                )
+                comparison = Comparison(structure.reference, structure.prediction, pair.grid, convention, ignored)
                 found.append(Scored(method, pair, structure, comparison, tolerance))
         return found
 
@@ -131,9 +128,11 @@ class Result:
             head = (self.case.name, scored.method, structure.label, structure.name, comparison.status.value)
             return (*head, *values, comparison.grid.unit, self.protocol.convention)
 
-        # Threads only get in each other's way over many tiny structures.
-        edges = sum(len(scored.structure.reference.edges) for scored in self.scored)
-        return spread(row, self.scored, worthwhile=edges > 600 * len(self.scored))
+        return _spread(row, self.scored)
+
+    def measure(self, metric: str, chosen: list[Scored]) -> list[float]:
+        """One metric for many structures, on all cores."""
+        return _spread(lambda scored: scored.score(metric), chosen)
 
     @lazy
     def table(self) -> pandas.DataFrame:
@@ -146,9 +145,7 @@ class Result:
         notes = list(self.protocol_notes)
         for method, pair in self.case.pairs.items():
             lost = [
-                scored.structure
-                for scored in self.scored
-                if scored.method == method and scored.score("dice") < 0.2
+                scored.structure for scored in self.scored if scored.method == method and scored.score("dice") < 0.2
             ]
             prefix = f"{method}: " if len(self.case.pairs) > 1 else ""
             notes += [*pair.notes, *(prefix + note for note in exchange_notes(lost))]
@@ -163,9 +160,7 @@ class Result:
         if method is None and len(methods) == 1:
             method = methods[0]
         if method not in methods:
-            raise InputError(
-                f"Say which method: {', '.join(methods)}.", fix=f"For example, method={methods[0]!r}."
-            )
+            raise InputError(f"Say which method: {', '.join(methods)}.", fix=f"For example, method={methods[0]!r}.")
         structures = self.case.pairs[method].structures
         if structure is None and len(structures) > 1:
             raise InputError("Say which structure.", fix=unknown("", structures).fix)
@@ -176,9 +171,7 @@ class Result:
     def across_methods(self, structure: Key | None = None) -> list[Scored]:
         """The structure under each method that has it."""
         having = [
-            method
-            for method, pair in self.case.pairs.items()
-            if structure is None or find(pair.structures, structure)
+            method for method, pair in self.case.pairs.items() if structure is None or find(pair.structures, structure)
         ]
         return [self.select(structure, method) for method in having or self.case.pairs]
 
@@ -194,9 +187,7 @@ class Result:
         """The errors beyond the tolerance as connected regions, the largest error first."""
         return self.select(structure, method).failures
 
-    def summary(
-        self, structure: Key | None = None, method: str | None = None, *, percentile: float = 95
-    ) -> str:
+    def summary(self, structure: Key | None = None, method: str | None = None, *, percentile: float = 95) -> str:
         """One sentence on why the structure scores as it does."""
         return self.select(structure, method).summary(percentile)
 

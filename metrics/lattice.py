@@ -1,5 +1,6 @@
 """Whether two grids share their voxel centres, and how the indices of one become those of the other."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,9 +29,7 @@ class Placement:
 
     def turn(self, array: np.ndarray) -> np.ndarray:
         """A view of the array with the target's axes and directions."""
-        return np.flip(
-            array.transpose(*self.axes, *range(3, array.ndim)), tuple(np.flatnonzero(self.signs < 0))
-        )
+        return np.flip(array.transpose(*self.axes, *range(3, array.ndim)), tuple(np.flatnonzero(self.signs < 0)))
 
 
 def place(grid: Grid, target: Grid) -> Placement | None:
@@ -58,6 +57,14 @@ def place_by_axes(grid: Grid, target: Grid, *, transposed: bool = False) -> Plac
     if grid.ndim != target.ndim or tuple(np.take(grid.shape, axes)) != target.shape:
         return None
     return Placement(tuple(axes), np.ones(3, int), np.zeros(3, int))
+
+
+def enclosing(grid: Grid, others: Iterable[Grid]) -> Grid:
+    """The grid, widened to hold those of the others that lie on its lattice. A 2D grid stays in its plane."""
+    boxes = [placement.box(other) for other in others if (placement := place(other, grid))]
+    starts, stops = zip((np.zeros(3, int), np.array(grid.shape)), *boxes, strict=True)
+    extends = np.isin(range(3), grid.axes)
+    return grid.window(np.min(starts, axis=0) * extends, np.where(extends, np.max(stops, axis=0), 1))
 
 
 def corner_gap(first: Grid, second: Grid) -> float:

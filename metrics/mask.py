@@ -13,10 +13,7 @@ from .kernels.pool import CORES, spread
 
 Order = tuple[int, ...]
 _STRIDES = np.array([runs.PLANE, runs.ROW, 1])
-_FACE_SHIFTS = {
-    2: np.array([runs.ROW, -runs.ROW]),
-    3: np.array([runs.ROW, -runs.ROW, runs.PLANE, -runs.PLANE]),
-}
+_FACE_SHIFTS = {2: np.array([runs.ROW, -runs.ROW]), 3: np.array([runs.ROW, -runs.ROW, runs.PLANE, -runs.PLANE])}
 
 
 @dataclass(frozen=True, eq=False, slots=True)

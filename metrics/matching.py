@@ -48,16 +48,12 @@ def find(structures: Sequence[Structure], key: Key) -> Structure | None:
     exact = next((structure for structure in structures if key in (structure.label, structure.name)), None)
     if exact or isinstance(key, int):
         return exact
-    return next(
-        (structure for structure in structures if plain_name(structure.title) == plain_name(key)), None
-    )
+    return next((structure for structure in structures if plain_name(structure.title) == plain_name(key)), None)
 
 
 def unknown(key: Key, structures: Sequence[Structure]) -> InputError:
     known = (f"{structure.label} {structure.name}".strip() for structure in structures)
-    return InputError(
-        f"There is no structure {key}.", fix=f"The structures are: {listed(known, 20) or 'none'}."
-    )
+    return InputError(f"There is no structure {key}.", fix=f"The structures are: {listed(known, 20) or 'none'}.")
 
 
 def match(reference: Segmentation, prediction: Segmentation, protocol: Protocol) -> Matched:
@@ -89,12 +85,8 @@ def match(reference: Segmentation, prediction: Segmentation, protocol: Protocol)
     ignored = Mask.union((part.reference for part in left_out), reference.order)
     present = sorted({*reference.masks, *answers} - {part.label for part in left_out})
     if ignored:
-        notes.append(
-            f"{ignored.size:,} voxels that the reference marks {listed(protocol.ignore)} are left out."
-        )
-        reference = replace(
-            reference, masks={label: mask - ignored for label, mask in reference.masks.items()}
-        )
+        notes.append(f"{ignored.size:,} voxels that the reference marks {listed(protocol.ignore)} are left out.")
+        reference = replace(reference, masks={label: mask - ignored for label, mask in reference.masks.items()})
         answers = {label: mask - ignored for label, mask in answers.items()}
 
     labels = [structure(label) for label in present]
@@ -139,9 +131,7 @@ def _identities(side: Segmentation) -> dict[int, object]:
     return identities
 
 
-def _targets(
-    reference: Segmentation, prediction: Segmentation, protocol: Protocol
-) -> tuple[dict[int, int], list[str]]:
+def _targets(reference: Segmentation, prediction: Segmentation, protocol: Protocol) -> tuple[dict[int, int], list[str]]:
     """The reference's label for each of the prediction's, or a free one."""
     mapped = {}
     for old, new in protocol.mapping:
@@ -160,17 +150,13 @@ def _targets(
         return _with_unmatched(reference, prediction, mapped, set(identities.values()))
     if len(ours) == len(theirs) == 1 and not mapped and ours != theirs:
         binary = (
-            protocol.binary is None
-            and {*ours, *theirs} <= {1, *WHITE}
-            and not set(protocol.ignore) & {*ours, *theirs}
+            protocol.binary is None and {*ours, *theirs} <= {1, *WHITE} and not set(protocol.ignore) & {*ours, *theirs}
         )
         if binary or serial or reference.cropped or prediction.cropped:
             note = f"Label {ours[0]} of {reference.name} and label {theirs[0]} of {prediction.name} are one structure."
             return {theirs[0]: ours[0]}, [note]
     if serial and ours and theirs and len(ours) + len(theirs) > 2:
-        raise _cannot_match(
-            reference, prediction, "Only one side names its structures, and it has no label values."
-        )
+        raise _cannot_match(reference, prediction, "Only one side names its structures, and it has no label values.")
     return {label: label for label in theirs} | mapped, []
 
 

@@ -25,9 +25,7 @@ def resample(
     to_index = np.linalg.inv(source.affine)
     mapping = to_index @ (np.eye(4) if affine is None else affine) @ target.affine
     # Walk the target in the order in which the larger input lies in memory.
-    costs = (
-        np.abs(shifts.strides[:3]) if shifts is not None else np.abs(array.strides) @ np.abs(mapping[:3, :3])
-    )
+    costs = np.abs(shifts.strides[:3]) if shifts is not None else np.abs(array.strides) @ np.abs(mapping[:3, :3])
     order = np.lexsort((-costs, np.array(target.shape) > 1))
     mapping = np.ascontiguousarray(mapping[:3, [*order, 3]])
     out = np.full(np.take(target.shape, order), fill, np.float32 if linear else array.dtype)

@@ -55,12 +55,8 @@ class Segmentation:
         for labels in self._layers():
             codes = [(self.masks[label], code) for code, label in enumerate(labels, 1)]
             layer = paint(codes, self.order, (0, 0, 0), self.grid.shape)
-            found = Stretches.scan(
-                resample(layer, self.grid, grid, linear=False, affine=affine, shifts=shifts)
-            )
-            for label, mask in zip(
-                labels, found.masks(found.values.astype(int) - 1, len(labels)), strict=True
-            ):
+            found = Stretches.scan(resample(layer, self.grid, grid, linear=False, affine=affine, shifts=shifts))
+            for label, mask in zip(labels, found.masks(found.values.astype(int) - 1, len(labels)), strict=True):
                 masks[label] = mask.reordered(order)
         return replace(self, grid=grid, order=order, masks={label: masks[label] for label in self.masks})
 

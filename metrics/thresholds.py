@@ -13,14 +13,10 @@ from .io.read import Source, open_source
 from .matching import find
 
 
-def threshold_scores(
-    result: Result, scored: Scored, prediction: Source, metrics: Sequence[str]
-) -> pandas.DataFrame:
+def threshold_scores(result: Result, scored: Scored, prediction: Source, metrics: Sequence[str]) -> pandas.DataFrame:
     """One structure's scores, indexed by 19 thresholds over the prediction's range of values."""
     opened = open_source(prediction, "the prediction", result.protocol)
-    low, high = (
-        (float(opened.array.min()), float(opened.array.max())) if isinstance(opened, Raster) else (0, 1)
-    )
+    low, high = (float(opened.array.min()), float(opened.array.max())) if isinstance(opened, Raster) else (0, 1)
     if low > -0.25 and high < 1.25:
         low, high = 0, 1
     rows = {}

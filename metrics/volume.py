@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .errors import InputError
-from .lazy import lazy
 from .grid import Grid
 from .lattice import place, place_by_axes
+from .lazy import lazy
 from .resampling import resample
 
 
@@ -56,6 +56,9 @@ class Volume:
                 fix="Give an image of the same shape, or none.",
             )
         return replace(self, array=placement.turn(self.array), grid=grid)
+
+    def shares_lattice(self, grid: Grid) -> bool:
+        return place(self.grid, grid) is not None
 
     def on(self, grid: Grid) -> np.ndarray:
         """The intensities at another grid's voxels, for display. Exact, and often a view, on the same lattice."""

@@ -47,9 +47,7 @@ def score_cohort(
     with progress_bar("Scoring") as progress:
         cohort = run(pairing, protocol, store, resources(options, progress), task)
     say_notes(note for note in cohort.notes if note not in pairing.notes)
-    notes = list(
-        dict.fromkeys(note for record in cohort.outcomes.values() for note in record.get("notes", ()))
-    )
+    notes = list(dict.fromkeys(note for record in cohort.outcomes.values() for note in record.get("notes", ())))
     say_notes(
         notes[:_MOST_NOTES]
         + [f"{len(notes) - _MOST_NOTES} more notes are in the exported table."] * (len(notes) > _MOST_NOTES)

@@ -14,9 +14,7 @@ def run(options: Namespace) -> int:
         print("Metrics. hdNN is the Hausdorff distance at any percentile NN.")
         print(*(f"  {key:{width}}  {metric.meaning}" for key, metric in CATALOG.items()), sep="\n")
         print("\nConventions")
-        print(
-            *(f"  {name:{width}}  {convention.used_by}" for name, convention in CONVENTIONS.items()), sep="\n"
-        )
+        print(*(f"  {name:{width}}  {convention.used_by}" for name, convention in CONVENTIONS.items()), sep="\n")
     elif topic in CONVENTIONS:
         paragraph(f"{topic}: {CONVENTIONS[topic].used_by}. {CONVENTIONS[topic].definition}")
     else:

@@ -24,13 +24,9 @@ def protocol_of(options: Namespace, reference: Path) -> tuple[Protocol, tuple[st
     if options.labels:
         given["labels"] = ",".join(options.labels)
     if options.regions:
-        given["regions"] = [
-            (name, parts.replace("+", ",")) for name, parts in assignments(options.regions, "core=1,4")
-        ]
+        given["regions"] = [(name, parts.replace("+", ",")) for name, parts in assignments(options.regions, "core=1,4")]
     if options.mapping:
-        pairs = [
-            pair for item in options.mapping for pair in (item.split(",") if item.count("=") > 1 else [item])
-        ]
+        pairs = [pair for item in options.mapping for pair in (item.split(",") if item.count("=") > 1 else [item])]
         given["mapping"] = assignments(pairs, "--map 3=4")
     protocol, notes = make_protocol(reference, **given)
     chosen_metrics(protocol)
@@ -81,11 +77,7 @@ class Inputs:
         if image:
             files.check_readable(image)
         return cls(
-            reference,
-            named_paths(options.predictions),
-            image,
-            *protocol_of(options, reference),
-            chosen_cases(options),
+            reference, named_paths(options.predictions), image, *protocol_of(options, reference), chosen_cases(options)
         )
 
     @property
@@ -93,9 +85,7 @@ class Inputs:
         return holds_cases(self.reference, per_structure=self.protocol.per_structure)
 
     def result(self) -> Result:
-        return Result(
-            load_case(self.reference, self.predictions, self.protocol, self.image), self.protocol, self.notes
-        )
+        return Result(load_case(self.reference, self.predictions, self.protocol, self.image), self.protocol, self.notes)
 
     def pairing(self) -> Pairing:
         if not self.is_cohort:

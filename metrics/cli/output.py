@@ -38,9 +38,7 @@ def progress_bar(doing: str) -> Iterator["Progress"]:
             if done:
                 say(f"{done} of {total} cases are done already.")
             pause = 0.1 if sys.stderr.isatty() else 10
-            bars.append(
-                tqdm(desc=doing, total=total, initial=done, unit="case", mininterval=pause, delay=pause)
-            )
+            bars.append(tqdm(desc=doing, total=total, initial=done, unit="case", mininterval=pause, delay=pause))
         bars[0].update(done - bars[0].n)
 
     try:

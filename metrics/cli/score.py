@@ -50,9 +50,7 @@ def _write(scores: Result | Cohort, output: str | None, path: Path | None) -> bo
     if output == "-":
         sys.stdout.buffer.write(export.scores_csv(scores))
     elif path and path.suffix.lower() != SUFFIX:
-        export.write_whole(
-            path, (export.scores_csv if path.suffix.lower() == ".csv" else export.scores_json)(scores)
-        )
+        export.write_whole(path, (export.scores_csv if path.suffix.lower() == ".csv" else export.scores_json)(scores))
     return output is not None
 
 
@@ -65,9 +63,7 @@ def _print_failures(result: Result) -> None:
             paragraph(caution.text)
         if scored.failures:
             shown = scored.failures[:_MOST_REGIONS]
-            cells = display.failure_cells(scored, shown).assign(
-                Voxel=[",".join(map(str, one.index)) for one in shown]
-            )
+            cells = display.failure_cells(scored, shown).assign(Voxel=[",".join(map(str, one.index)) for one in shown])
             print(text.plain(cells))
         if len(scored.failures) > _MOST_REGIONS:
             print(f"... and {len(scored.failures) - _MOST_REGIONS} smaller ones")

@@ -12,7 +12,7 @@ from ..io import files
 from ..io.read import Source
 from ..lazy import lazy
 from ..protocol import Protocol, plain_name
-from ..scores.catalog import Metric, Unit
+from ..scores.catalog import Metric, Unit, find_metric
 from ..scores.comparison import Status
 from .misses import Misses
 from .pairing import Job
@@ -59,9 +59,7 @@ class Cohort:
             return {role: self.store.real_path(path) for role, path in paths.items()}
 
         return {
-            case["case"]: Job(
-                case["case"], real(case["shared"]), {m: real(own) for m, own in case["methods"].items()}
-            )
+            case["case"]: Job(case["case"], real(case["shared"]), {m: real(own) for m, own in case["methods"].items()})
             for case in self.saved["cases"]
         }
 
@@ -93,9 +91,7 @@ class Cohort:
                 if record.get("unit", self.unit) != self.unit and any(
                     m.unit is not Unit.FRACTION for m in self.metrics
                 ):
-                    record = {
-                        "error": f"Its distances are in {record['unit']}, but the other cases' in {self.unit}."
-                    }
+                    record = {"error": f"Its distances are in {record['unit']}, but the other cases' in {self.unit}."}
                 found[case["case"], method] = record
         return found
 
@@ -118,12 +114,8 @@ class Cohort:
         """The table with each row's ``structure``, by which cases are pooled, and its image's ``diagonal``."""
         table = self.table
         spellings: dict[str, str] = {}
-        names = {
-            name: spellings.setdefault(plain_name(name), name) for name in table["name"].unique() if name
-        }
-        by_label = dict(
-            zip(table["label"][table["name"] != ""], table["name"][table["name"] != ""], strict=True)
-        )
+        names = {name: spellings.setdefault(plain_name(name), name) for name in table["name"].unique() if name}
+        by_label = dict(zip(table["label"][table["name"] != ""], table["name"][table["name"] != ""], strict=True))
         titles = [
             "" if label is None else names.get(name or by_label.get(label), f"label {label}")
             for label, name in zip(table["label"], table["name"], strict=True)
@@ -138,9 +130,20 @@ class Cohort:
         rows = self.details[self.details["structure"] != ""].drop_duplicates("structure")
         order = [(isinstance(label, str), 0 if isinstance(label, str) else label) for label in rows["label"]]
         return [
-            structure
-            for _, structure in sorted(zip(order, rows["structure"], strict=True), key=lambda pair: pair[0])
+            structure for _, structure in sorted(zip(order, rows["structure"], strict=True), key=lambda pair: pair[0])
         ]
+
+    @lazy
+    def worst_first(self) -> list[str]:
+        """The cases by their worst method's mean of HD95, or of the first metric. Those with errors are last."""
+        from . import statistics
+
+        key = statistics.headline_metrics(self)[-1]
+        if not self.structures:
+            return list(self.jobs)
+        means = statistics.by_case(self, key, Misses())[statistics.ALL].drop(columns="before", errors="ignore")
+        worst = statistics.badness(means, find_metric(key)).max(axis=1).reindex(list(self.jobs))
+        return worst.sort_values(ascending=False, kind="stable").index.tolist()
 
     @lazy
     def problems(self) -> pandas.DataFrame:
@@ -149,11 +152,7 @@ class Cohort:
             (
                 case,
                 method,
-                *(
-                    ("error", record["error"])
-                    if "error" in record
-                    else ("no_prediction", "There is no file.")
-                ),
+                *(("error", record["error"]) if "error" in record else ("no_prediction", "There is no file.")),
             )
             for (case, method), record in self.outcomes.items()
             if "error" in record or record.get("missing")
@@ -169,19 +168,13 @@ class Cohort:
         record = self.outcomes[case, method]
         return [record["error"]] if "error" in record else record["notes"]
 
-    def summary(
-        self, metrics: list[str] | None = None, *, misses: float | str = "diagonal"
-    ) -> pandas.DataFrame:
+    def summary(self, metrics: list[str] | None = None, *, misses: float | str = "diagonal") -> pandas.DataFrame:
         """For each metric, structure and method: n, failures, errors, mean, SD, median, quartiles and an interval."""
         from . import statistics
 
-        return statistics.summarise(
-            self, metrics or [metric.key for metric in self.metrics], Misses.of(misses)
-        )
+        return statistics.summarise(self, metrics or [metric.key for metric in self.metrics], Misses.of(misses))
 
-    def compare(
-        self, metrics: list[str] | None = None, *, misses: float | str = "diagonal"
-    ) -> pandas.DataFrame:
+    def compare(self, metrics: list[str] | None = None, *, misses: float | str = "diagonal") -> pandas.DataFrame:
         """For each two methods: the mean paired difference with its interval, and Wilcoxon's p with Holm's correction."""
         from . import statistics
 

@@ -72,9 +72,7 @@ def find_cases(
     found: dict[str, list[tuple[str, Path]]] = defaultdict(list)
     with files.reading(folder):
         if not folder.is_dir():
-            raise InputError(
-                f"{folder.name} is a file, but the reference is a folder.", fix="Give folders for both."
-            )
+            raise InputError(f"{folder.name} is a file, but the reference is a folder.", fix="Give folders for both.")
         entries = [(files.stem(path), [path]) for path in files.data_files(folder)]
         entries += [
             (path.name, _inside_case_folder(path, role, per_structure))
@@ -115,8 +113,7 @@ def pair_folders(
     references = find_cases(reference, "reference", per_structure=per_structure)
     chosen = choose(references, cases, reference)
     answers = {
-        method: find_cases(path, "prediction", per_structure=per_structure)
-        for method, path in predictions.items()
+        method: find_cases(path, "prediction", per_structure=per_structure) for method, path in predictions.items()
     }
     if images is None and re.fullmatch("labels(Tr|Ts)", reference.name):
         beside = reference.with_name(reference.name.replace("labels", "images"))
@@ -125,10 +122,7 @@ def pair_folders(
 
     problems = [
         f"Case {side[key][0]} has {len(side[key][1])} candidates in {folder.name}: {listed(path.name for path in side[key][1])}."
-        for folder, side in [
-            (reference, references),
-            *((predictions[method], answers[method]) for method in answers),
-        ]
+        for folder, side in [(reference, references), *((predictions[method], answers[method]) for method in answers)]
         for key in chosen
         if key in side and len(side[key][1]) > 1
     ]
@@ -136,19 +130,12 @@ def pair_folders(
     for method, side in answers.items():
         missing = [references[key][0] for key in chosen if key not in side]
         if len(missing) == len(chosen):
-            theirs, ours = (
-                listed((name for name, _ in side.values()), 3) or "no label maps",
-                listed(missing, 3),
-            )
-            problems.append(
-                f"No prediction of {method} is named like a reference: it has {theirs}, against {ours}."
-            )
+            theirs, ours = (listed((name for name, _ in side.values()), 3) or "no label maps", listed(missing, 3))
+            problems.append(f"No prediction of {method} is named like a reference: it has {theirs}, against {ours}.")
         elif missing:
             notes.append(f"{method} has no prediction for {listed(missing, 50)}. Each counts as a failure.")
         if extra := [name for key, (name, _) in side.items() if key not in references]:
-            notes.append(
-                f"{method} has predictions with no reference, which are not scored: {listed(extra, 50)}."
-            )
+            notes.append(f"{method} has predictions with no reference, which are not scored: {listed(extra, 50)}.")
     if problems:
         raise InputError(
             "\n".join(problems + notes) + "\n", fix="Keep one file for each case, named like its reference."
@@ -157,15 +144,8 @@ def pair_folders(
     jobs = tuple(
         Job(
             references[key][0],
-            {
-                role: side[key][1][0]
-                for role, side in (("reference", references), ("image", scans))
-                if key in side
-            },
-            {
-                method: {"prediction": side[key][1][0]} if key in side else {}
-                for method, side in answers.items()
-            },
+            {role: side[key][1][0] for role, side in (("reference", references), ("image", scans)) if key in side},
+            {method: {"prediction": side[key][1][0]} if key in side else {} for method, side in answers.items()},
         )
         for key in chosen
     )

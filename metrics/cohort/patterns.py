@@ -41,9 +41,7 @@ _WORDS = ("under-segmented", "over-segmented")
 
 
 def _measure(scored: Scored) -> Record:
-    kinds = Counter(
-        failure.kind.value for failure in scored.failures if failure.region.kind is not Kind.SINGLE_VOXEL
-    )
+    kinds = Counter(failure.kind.value for failure in scored.failures if failure.region.kind is not Kind.SINGLE_VOXEL)
     if scored.comparison.status is not Status.OK:
         return {"kinds": kinds}
     grid, sides = scored.pair.grid, scored.comparison.surfaces.directions
@@ -59,12 +57,8 @@ def _measure(scored: Scored) -> Record:
     )
     counts = np.bincount(cells, minlength=CELLS**3)
     means = np.where(counts, np.bincount(cells, signed, CELLS**3) / np.maximum(counts, 1), np.nan)
-    inside = (places @ _DIRECTIONS.T > _CONE * np.linalg.norm(places, axis=1, keepdims=True)).astype(
-        np.float32
-    )
-    shares = (
-        np.array([signed < -limit, signed > limit], np.float32) @ inside / np.maximum(inside.sum(axis=0), 1)
-    )
+    inside = (places @ _DIRECTIONS.T > _CONE * np.linalg.norm(places, axis=1, keepdims=True)).astype(np.float32)
+    shares = np.array([signed < -limit, signed > limit], np.float32) @ inside / np.maximum(inside.sum(axis=0), 1)
     packed = np.concatenate([means, shares.ravel()]).astype("<f2")
     return {
         "kinds": kinds,
@@ -103,15 +97,11 @@ class Pooled:
             told: list[int] = []
             for zone in np.argsort(-self.shares[:, side].mean(axis=0), kind="stable"):
                 elsewhere = (_DIRECTIONS @ _DIRECTIONS[zone] < 0.6) & used
-                chance = max(
-                    rates[elsewhere].mean() if elsewhere.any() else 0, wrong[:, 1 - side, zone].mean()
-                )
+                chance = max(rates[elsewhere].mean() if elsewhere.any() else 0, wrong[:, 1 - side, zone].mean())
                 apart = (_DIRECTIONS[told] @ _DIRECTIONS[zone] < 0.3).all()
                 if apart and _recurs(wrong[:, side, zone], chance, level):
                     told.append(zone)
-                    found.append(
-                        (word, self._place(zone), list(itertools.compress(self.cases, wrong[:, side, zone])))
-                    )
+                    found.append((word, self._place(zone), list(itertools.compress(self.cases, wrong[:, side, zone]))))
         return found
 
     def _place(self, zone: int) -> str:
@@ -137,22 +127,19 @@ class Patterns:
     def keys(cohort: "Cohort") -> list[dict[str, str]]:
         """They extend the scores' digests, so they last exactly as long as those."""
         return [
-            {method: f"{key} patterns" for method, key in case["digests"].items()}
-            for case in cohort.saved["cases"]
+            {method: f"{key} patterns" for method, key in case["digests"].items()} for case in cohort.saved["cases"]
         ]
 
     @classmethod
     def of(cls, cohort: "Cohort", resources: Resources) -> "Patterns":
         keys = cls.keys(cohort)
-        records = complete(
-            patterns, list(cohort.jobs.values()), keys, cohort.protocol, cohort.store, resources
-        )
+        records = complete(patterns, list(cohort.jobs.values()), keys, cohort.protocol, cohort.store, resources)
         by_case = dict(zip(cohort.jobs, keys, strict=True))
         measured = defaultdict(list)
         kinds: dict[str, Counter[str]] = {method: Counter() for method in cohort.methods}
-        for case, method, label, structure in cohort.details[
-            ["case", "method", "label", "structure"]
-        ].itertuples(index=False):
+        for case, method, label, structure in cohort.details[["case", "method", "label", "structure"]].itertuples(
+            index=False
+        ):
             record = records[by_case[case][method]]
             if (found := record.get("structures", {}).get(str(label))) and not record["missing"]:
                 kinds[method].update(found["kinds"])
@@ -178,21 +165,15 @@ class Patterns:
             rows, columns=["method", "structure", "error", "place", "count", "n", "text", "cases"]
         )
         names = [kind.value for kind in Kind if kind is not Kind.SINGLE_VOXEL]
-        counts = pandas.DataFrame(
-            [[kinds[method][name] for name in names] for method in kinds], list(kinds), names
-        )
-        return cls(
-            pooled, counts, findings.sort_values("count", ascending=False, kind="stable", ignore_index=True)
-        )
+        counts = pandas.DataFrame([[kinds[method][name] for name in names] for method in kinds], list(kinds), names)
+        return cls(pooled, counts, findings.sort_values("count", ascending=False, kind="stable", ignore_index=True))
 
 
 def _pool(found: list[tuple[str, Record]]) -> Pooled:
     """Only cases with the same kind of axes can be pooled: those of the most cases."""
     axes = Counter(tuple(map(tuple, record["axes"])) for _, record in found).most_common(1)[0][0]
     found = [(case, record) for case, record in found if tuple(map(tuple, record["axes"])) == axes]
-    packed = np.array(
-        [np.frombuffer(base64.b64decode(record["errors"]), "<f2") for _, record in found], np.float32
-    )
+    packed = np.array([np.frombuffer(base64.b64decode(record["errors"]), "<f2") for _, record in found], np.float32)
     maps, shares = (
         packed[:, : CELLS**3].reshape(-1, CELLS, CELLS, CELLS),
         packed[:, CELLS**3 :].reshape(-1, 2, len(_ZONES)),

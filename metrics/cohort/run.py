@@ -47,11 +47,7 @@ def evaluate_cohort(
 
 
 def pair_cohort(
-    reference: Source,
-    predictions: Mapping[str, Source],
-    images: Source,
-    cases: Sequence[str],
-    protocol: Protocol,
+    reference: Source, predictions: Mapping[str, Source], images: Source, cases: Sequence[str], protocol: Protocol
 ) -> Pairing:
     if not predictions or not all(map(is_path, [reference, *predictions.values()])):
         raise InputError("A cohort is a folder of references and at least one folder of predictions.")
@@ -64,9 +60,7 @@ def pair_cohort(
     )
 
 
-def run(
-    pairing: Pairing, protocol: Protocol, store: Store, resources: Resources, task: Task = tasks.scores
-) -> Cohort:
+def run(pairing: Pairing, protocol: Protocol, store: Store, resources: Resources, task: Task = tasks.scores) -> Cohort:
     chosen_metrics(protocol)
     keys = [digests(job, protocol) for job in pairing.jobs]
     records = complete(task, pairing.jobs, keys, protocol, store, resources)
@@ -79,9 +73,7 @@ def run(
         protocol = replace(protocol, binary=seen <= {1, *WHITE} and all(len(side) < 2 for side in values))
         if protocol.binary:
             notes.append("Every file is a binary mask, so 1 and 255 are one structure.")
-        again = [
-            n for n, own in enumerate(keys) if any(_depends_on_binary(records[key]) for key in own.values())
-        ]
+        again = [n for n, own in enumerate(keys) if any(_depends_on_binary(records[key]) for key in own.values())]
         first_keys = [key for own in keys for key in own.values()]
         for n in again:
             keys[n] = digests(pairing.jobs[n], protocol)
@@ -89,16 +81,8 @@ def run(
     else:
         first_keys = []
     grids = {records[key].get("grid") for own in keys for key in own.values()}
-    if (
-        len(keys) > 1
-        and len(grids) == 1
-        and values
-        and all(len(side) < 2 for side in values)
-        and task is tasks.scores
-    ):
-        notes.append(
-            "All files are binary masks on one grid. If each is a structure of one case, use --per-structure."
-        )
+    if len(keys) > 1 and len(grids) == 1 and values and all(len(side) < 2 for side in values) and task is tasks.scores:
+        notes.append("All files are binary masks on one grid. If each is a structure of one case, use --per-structure.")
 
     def stored(paths: Mapping[str, Path]) -> dict[str, str]:
         return {role: store.stored_path(path) for role, path in paths.items()}

@@ -37,16 +37,12 @@ def headline_metrics(cohort: "Cohort") -> list[str]:
 def scored_metric(cohort: "Cohort", key: str) -> Metric:
     metric = find_metric(key)
     if key not in cohort.table:
-        raise InputError(
-            f"{key} was not scored for this cohort.", fix="Add it to the metrics, and score again."
-        )
+        raise InputError(f"{key} was not scored for this cohort.", fix="Add it to the metrics, and score again.")
     return metric
 
 
 @lru_cache(maxsize=16)
-def by_case(
-    cohort: "Cohort", key: str, misses: Misses, *, paired: bool = False
-) -> dict[str, pandas.DataFrame]:
+def by_case(cohort: "Cohort", key: str, misses: Misses, *, paired: bool = False) -> dict[str, pandas.DataFrame]:
     """For each structure, a table of cases by methods.
 
     In a ``paired`` table, a method that rightly leaves out what another invents has a perfect value there.
@@ -62,10 +58,7 @@ def by_case(
         for case, method in cohort.problems[["case", "method"]].itertuples(index=False):
             rightly_absent.loc[values.index.get_level_values("case") == case, method] = False
         values = values.mask(rightly_absent, 1.0 if metric.better is Better.HIGHER else 0.0)
-    tables = {
-        structure: table.droplevel("structure").sort_index()
-        for structure, table in values.groupby("structure")
-    }
+    tables = {structure: table.droplevel("structure").sort_index() for structure, table in values.groupby("structure")}
     return tables | {ALL: values.groupby("case").mean()}
 
 
@@ -74,9 +67,7 @@ def interval(values: np.ndarray) -> tuple[float, float]:
     if len(values) < 2:
         return math.nan, math.nan
     batch = max(200_000 // len(values), 1)
-    found = stats.bootstrap(
-        (values,), np.mean, n_resamples=RESAMPLES, method="percentile", batch=batch, rng=SEED
-    )
+    found = stats.bootstrap((values,), np.mean, n_resamples=RESAMPLES, method="percentile", batch=batch, rng=SEED)
     return float(found.confidence_interval.low), float(found.confidence_interval.high)
 
 
@@ -118,7 +109,22 @@ def summarise(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.D
             str(misses.rule),
         )
 
-    columns = "metric structure method n failures errors mean sd median q1 q3 ci_low ci_high misses".split()
+    columns = [
+        "metric",
+        "structure",
+        "method",
+        "n",
+        "failures",
+        "errors",
+        "mean",
+        "sd",
+        "median",
+        "q1",
+        "q3",
+        "ci_low",
+        "ci_high",
+        "misses",
+    ]
     cells = itertools.product(keys, structures(cohort), cohort.methods)
     return pandas.DataFrame(spread(lambda cell: describe(*cell), cells), columns=columns)
 
@@ -137,7 +143,7 @@ def compare(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.Dat
         return key, structure, *pair, len(both), mean, *interval(differences), float(p)
 
     cells = itertools.product(keys, structures(cohort), itertools.combinations(cohort.methods, 2))
-    columns = "metric structure method other n difference ci_low ci_high p".split()
+    columns = ["metric", "structure", "method", "other", "n", "difference", "ci_low", "ci_high", "p"]
     table = pandas.DataFrame(spread(lambda cell: test(*cell), cells), columns=columns)
     adjusted = table.groupby("metric")["p"].transform(lambda p: holm(p.to_numpy()))
     return table.assign(p_holm=adjusted, misses=str(misses.rule))
@@ -152,9 +158,7 @@ def rank(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -> p
     """By the mean over the cases that every method could be scored on."""
     tables = by_case(cohort, key, misses, paired=True)
     if (structure or ALL) not in tables:
-        raise InputError(
-            f"There is no structure {structure}.", fix=f"Choose from {', '.join(cohort.structures)}."
-        )
+        raise InputError(f"There is no structure {structure}.", fix=f"Choose from {', '.join(cohort.structures)}.")
     table = tables[structure or ALL]
     table = table.drop(cohort.problems.query("status == 'error'")["case"], errors="ignore").dropna(how="all")
     table = table.dropna(axis=1, how="all")
@@ -164,15 +168,11 @@ def rank(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -> p
     known, costs = np.isfinite(costs).astype(float), np.nan_to_num(costs)
 
     def ranks(counts: np.ndarray) -> np.ndarray:
-        means = np.divide(
-            counts @ costs, counts @ known, out=np.full(costs.shape[1], np.inf), where=counts @ known > 0
-        )
+        means = np.divide(counts @ costs, counts @ known, out=np.full(costs.shape[1], np.inf), where=counts @ known > 0)
         return (means[:, None] > means + 1e-12).sum(axis=1) + 1
 
     actual = ranks(np.ones(len(table)))
-    draws = (
-        np.bincount(rng.integers(len(table), size=len(table)), minlength=len(table)) for _ in range(RESAMPLES)
-    )
+    draws = (np.bincount(rng.integers(len(table), size=len(table)), minlength=len(table)) for _ in range(RESAMPLES))
     resampled = np.array([ranks(counts) for counts in draws])
     columns = {
         "method": table.columns,
@@ -185,9 +185,7 @@ def rank(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -> p
     return pandas.DataFrame(columns).sort_values("rank", kind="stable", ignore_index=True)
 
 
-def verdict(
-    cohort: "Cohort", key: str, structure: str | None, misses: Misses, tests: pandas.DataFrame
-) -> str:
+def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses, tests: pandas.DataFrame) -> str:
     """Who leads, whether the lead is real, and whether it depends on the rule for misses."""
     metric, ranking = find_metric(key), rank(cohort, key, structure, misses)
     if len(ranking) < 2 or metric.better is Better.NEITHER:
@@ -196,13 +194,9 @@ def verdict(
     if second["rank"] == 1:
         return f"{first['method']} and {second['method']} tie on {metric.short}."
     pair = tests["method"].isin(ranking["method"][:2]) & tests["other"].isin(ranking["method"][:2])
-    test = tests[
-        pair & (tests["metric"] == key) & (tests["structure"] == (structure or structures(cohort)[0]))
-    ].iloc[0]
+    test = tests[pair & (tests["metric"] == key) & (tests["structure"] == (structure or structures(cohort)[0]))].iloc[0]
     unit = f" {cohort.unit}" if metric.unit is Unit.DISTANCE else ""
-    means = (
-        f"{metric.format(first['mean'])} against {metric.format(second['mean'])}{unit} for {second['method']}"
-    )
+    means = f"{metric.format(first['mean'])} against {metric.format(second['mean'])}{unit} for {second['method']}"
     real = "The difference is" if test["p_holm"] < 0.05 else "The difference is not"
     text = (
         f"{first['method']} has the best mean {metric.short}: {means}. {real} significant "

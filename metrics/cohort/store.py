@@ -43,8 +43,7 @@ class Store:
             if not self._database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 self._database.executescript(_SCHEMA)
             application, version = (
-                self._database.execute(f"PRAGMA {name}").fetchone()[0]
-                for name in ("application_id", "user_version")
+                self._database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
             )
         if application != _APPLICATION:
             raise InputError(f"{self.name} is not a segsight results file.")
@@ -82,17 +81,13 @@ class Store:
         with self._transaction() as database:
             database.execute("INSERT OR REPLACE INTO run VALUES (1, ?)", (json.dumps(run),))
             kept = "SELECT value FROM json_each(?)"
-            database.execute(
-                f"DELETE FROM records WHERE substr(digest, 1, 32) NOT IN ({kept})", (json.dumps(digests),)
-            )
+            database.execute(f"DELETE FROM records WHERE substr(digest, 1, 32) NOT IN ({kept})", (json.dumps(digests),))
 
     def run(self) -> Record:
         with self._transaction() as database:
             row = database.execute("SELECT content FROM run").fetchone()
         if row is None:
-            raise InputError(
-                f"{self.name} holds a run that did not finish.", fix="Run the same command again."
-            )
+            raise InputError(f"{self.name} holds a run that did not finish.", fix="Run the same command again.")
         return json.loads(row[0])
 
     def reviews(self) -> dict[str, tuple[str, str]]:

@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..case import Case, make_pair
+from ..case import Case, load_case
 from ..errors import InputError
 from ..evaluation import Result
-from ..io.read import open_source, read_segmentation
-from ..io.rtstruct import Contours
 from ..protocol import Protocol
 from ..scores.comparison import Status
 from ..segmentation import Segmentation
@@ -30,24 +27,18 @@ def guarded(work: Callable[[], Record]) -> Record:
 
 def for_each_method(job: Job, protocol: Protocol, describe: Callable[[Result], Record]) -> dict[str, Record]:
     """The reference is read once. A method with no file is described against an empty prediction."""
+    predictions = {method: own.get("prediction") for method, own in job.methods.items()}
     try:
-        reference = read_segmentation(job.shared["reference"], "the reference", protocol)
+        case = load_case(job.shared["reference"], predictions, protocol, job.shared.get("image"), keep_going=True)
     except InputError as error:
         return {method: {"error": str(error)} for method in job.methods}
 
     def one(method: str) -> Record:
-        path, choices = job.methods[method].get("prediction"), protocol
-        if path is None:
-            blank = (
-                replace(reference, polygons={})
-                if isinstance(reference, Contours)
-                else replace(reference, masks={})
-            )
-            prediction, choices = blank, replace(protocol, mapping=())
-        else:
-            prediction = open_source(path, "the prediction", protocol)  # type: ignore[assignment]
-        pair = make_pair(reference, prediction, choices, job.shared.get("image"))
-        return describe(Result(Case(job.case, {method: pair}), protocol)) | {"missing": path is None}
+        if method in case.errors:
+            raise case.errors[method]
+        return describe(Result(Case(job.case, {method: case.pairs[method]}), protocol)) | {
+            "missing": predictions[method] is None
+        }
 
     return {method: guarded(partial(one, method)) for method in job.methods}
 

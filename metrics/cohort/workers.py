@@ -71,9 +71,7 @@ def complete(
         return records
     unsaved: dict[str, Record] = {}
     saved_at = 0.0
-    with closing(
-        (_on_cluster if resources.scheduler else _on_threads)(task, waiting, protocol, resources)
-    ) as finished:
+    with closing((_on_cluster if resources.scheduler else _on_threads)(task, waiting, protocol, resources)) as finished:
         try:
             for done, (job, outcome) in enumerate(finished, len(jobs) - len(waiting) + 1):
                 unsaved |= {by_case[job.case][method]: record for method, record in outcome.items()}

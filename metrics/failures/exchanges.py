@@ -14,17 +14,13 @@ def exchange_notes(lost: Sequence[Structure]) -> list[str]:
     if len(lost) < 2 or not answers:
         return []
     edges = np.concatenate([structure.prediction.edges for structure in answers]).reshape(-1, 2)
-    owners = np.repeat(
-        np.arange(len(answers)), [len(structure.prediction.edges) // 2 for structure in answers]
-    )
+    owners = np.repeat(np.arange(len(answers)), [len(structure.prediction.edges) // 2 for structure in answers])
     order = np.argsort(edges[:, 0])
     starts, owners = edges[order, 0], owners[order]
     found = []
     for structure in (structure for structure in lost if structure.reference):
         longest = structure.reference.edges.reshape(-1, 2)[structure.reference.lengths.argmax()]
-        other = answers[
-            owners[np.searchsorted(starts, longest[0] + (longest[1] - longest[0]) // 2, "right") - 1]
-        ]
+        other = answers[owners[np.searchsorted(starts, longest[0] + (longest[1] - longest[0]) // 2, "right") - 1]]
         ours, theirs, both = runs.overlap(structure.reference.edges, other.prediction.edges)
         if other is not structure and 4 * both > ours + theirs:
             found.append(f"the reference's {structure.title} is the prediction's {other.title}")

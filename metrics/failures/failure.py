@@ -89,9 +89,7 @@ class Failure:
             return self.kind.value
         if self.region.kind is Kind.ISLAND:
             return f"stray island in {called(self.other)}"
-        return (
-            f"overlap into {called(self.other)}" if self.too_large else f"part taken for {called(self.other)}"
-        )
+        return f"overlap into {called(self.other)}" if self.too_large else f"part taken for {called(self.other)}"
 
     @lazy
     def where(self) -> str:
@@ -110,9 +108,7 @@ class Failure:
         outline = anatomy.anatomical(grid, comparison.surfaces.reference.points)
         low, high = outline.min(axis=0), outline.max(axis=0)
         offset = anatomy.anatomical(grid, np.array(self.index)) - (low + high) / 2
-        side = anatomy.side(
-            anatomy.direction_names(grid), offset / np.maximum((high - low) / 2, grid.spacing.min())
-        )
+        side = anatomy.side(anatomy.direction_names(grid), offset / np.maximum((high - low) / 2, grid.spacing.min()))
         return f"on the {side} side of {name}" if side else f"in the middle of {name}"
 
     @lazy

@@ -14,14 +14,17 @@ class Caution:
     topic: str
     text: str
 
+    @property
+    def lesson(self) -> str:
+        return {"cliff": "outlier", "small": "small", "edge": "distances"}[self.topic]
+
 
 def cautions(comparison: Comparison, percentile: float) -> list[Caution]:
     if comparison.status is not Status.OK:
         return []
     grid, found = comparison.grid, []
     low, high = (
-        comparison.surfaces.percentile(min(max(percentile + step, 0), 100))
-        for step in (-_CLIFF_WIDTH, _CLIFF_WIDTH)
+        comparison.surfaces.percentile(min(max(percentile + step, 0), 100)) for step in (-_CLIFF_WIDTH, _CLIFF_WIDTH)
     )
     if percentile < 99 and high > 2 * low and high - low > 2 * grid.spacing[list(grid.axes)].max():
         text = (
@@ -37,8 +40,6 @@ def cautions(comparison: Comparison, percentile: float) -> list[Caution]:
         found.append(Caution("small", text))
     start, stop = (comparison.reference | comparison.prediction).bounds()
     if any(start[axis] == 0 or stop[axis] == grid.shape[axis] for axis in grid.axes):
-        text = (
-            "The image's edge cuts this structure. Where both masks end there, the cut counts as agreement."
-        )
+        text = "The image's edge cuts this structure. Where both masks end there, the cut counts as agreement."
         found.append(Caution("edge", text))
     return found

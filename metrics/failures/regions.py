@@ -58,16 +58,12 @@ def find_regions(comparison: Comparison, tolerance: float) -> list[Region]:
     return regions
 
 
-def _one_side(
-    comparison: Comparison, wrong: Field, too_large: bool, limit: float
-) -> tuple[list[Region], Field]:
+def _one_side(comparison: Comparison, wrong: Field, too_large: bool, limit: float) -> tuple[list[Region], Field]:
     """The regions among the false positives or the false negatives, and the errors that none of them took."""
     grid, keys = comparison.grid, wrong.mask.keys()
     own, other = (comparison.prediction, comparison.reference)[:: 1 if too_large else -1]
     errors, next_to_far_point = _surface_errors(comparison, wrong.mask, keys, too_large, limit)
-    seeds = next_to_far_point | (
-        (wrong.values > limit) & ~other.dilated(grid.axes, corners=True).contains(keys)
-    )
+    seeds = next_to_far_point | ((wrong.values > limit) & ~other.dilated(grid.axes, corners=True).contains(keys))
     numbers, whole_kinds = _whole_parts(wrong.mask, own, other, grid, too_large)
     in_whole = numbers >= 0
     numbers[~np.isin(numbers, numbers[seeds])] = -1
@@ -82,9 +78,7 @@ def _one_side(
         sizes = errors[members] if errors[members].max() > limit else depths
         kind = whole_kinds[number] if number < len(whole_kinds) else Kind.OVER if too_large else Kind.UNDER
         peak = len(members) // 2 if np.isinf(sizes[0]) else sizes.argmax()
-        regions.append(
-            Region(kind, keys[members], float(sizes[peak]), int(keys[members[peak]]), float(depths.min()))
-        )
+        regions.append(Region(kind, keys[members], float(sizes[peak]), int(keys[members[peak]]), float(depths.min())))
     left = (numbers < 0) & (errors > limit)
     return regions, Field(Mask.from_keys(keys[left], wrong.mask.order), errors[left])
 
@@ -108,9 +102,7 @@ def _surface_errors(
     return errors, seeds
 
 
-def _whole_parts(
-    wrong: Mask, own: Mask, other: Mask, grid: Grid, too_large: bool
-) -> tuple[np.ndarray, list[Kind]]:
+def _whole_parts(wrong: Mask, own: Mask, other: Mask, grid: Grid, too_large: bool) -> tuple[np.ndarray, list[Kind]]:
     """For each wrong voxel, the number of the detached part or hole that it is in, or -1; and their kinds."""
     parts = own.components()
     detached = own.select(~np.isin(parts, parts[own.touches(other)]))

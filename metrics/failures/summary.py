@@ -14,11 +14,7 @@ _EXPLAINS = 2 / 3  # A cause is one without which the score falls to this share.
 
 
 def summarise(
-    structure: Structure,
-    comparison: Comparison,
-    failures: Sequence[Failure],
-    tolerance: float,
-    percentile: float,
+    structure: Structure, comparison: Comparison, failures: Sequence[Failure], tolerance: float, percentile: float
 ) -> str:
     name, unit = called(structure), comparison.grid.unit
     if comparison.status is not Status.OK:

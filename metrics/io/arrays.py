@@ -21,9 +21,7 @@ def read(path: Path) -> Raster:
         members = archive.infolist()
         if len(members) != 1:
             listed = ", ".join(member.filename.removesuffix(".npy") for member in members[:8])
-            raise InputError(
-                f"{path.name} holds {len(members)} arrays ({listed}).", fix="Save one array per file."
-            )
+            raise InputError(f"{path.name} holds {len(members)} arrays ({listed}).", fix="Save one array per file.")
         check_stored(members[0].file_size, path.stat().st_size, path.name, compressed=True)
         with archive.open(members[0]) as member:
             return Raster(path.name, _array(member, members[0].file_size, path.name))
@@ -34,8 +32,7 @@ def _array(stream: IO[bytes], stored: int, name: str) -> np.ndarray:
     shape, _, dtype = read_header(stream)
     if dtype.hasobject:
         raise InputError(
-            f"{name} holds pickled Python objects, which could run code when opened.",
-            fix="Save a plain numeric array.",
+            f"{name} holds pickled Python objects, which could run code when opened.", fix="Save a plain numeric array."
         )
     check_shape(shape, name)
     check_stored(math.prod(shape) * dtype.itemsize, stored, name, compressed=False)

@@ -75,9 +75,7 @@ def _channel_axis(raster: Raster, protocol: Protocol, partner: Grid | None) -> i
             # Three axes are a volume, unless they are asked to be channels or plainly are.
             if protocol.channel_axis is not None and array.shape[protocol.channel_axis] <= _FEW_CHANNELS:
                 return protocol.channel_axis
-            return next(
-                (axis for axis in shortest if _sums_to_one(array, axis) and _varies(array, axis)), None
-            )
+            return next((axis for axis in shortest if _sums_to_one(array, axis) and _varies(array, axis)), None)
     if protocol.channel_axis is not None:
         return protocol.channel_axis
     fitting = [
@@ -110,14 +108,13 @@ def _channels(channels: np.ndarray, name: str, protocol: Protocol) -> Decoded:
         if len(channels) == 2 and protocol.threshold is not None:
             return decode(channels[1], name, protocol)
         stretches = Stretches.scan(channels.argmax(axis=0).astype(np.min_scalar_type(len(channels))))
-        note = f"The {len(channels)} channels of {name} sum to 1, so each voxel took the largest. Channel 0 is background."
+        note = (
+            f"The {len(channels)} channels of {name} sum to 1, so each voxel took the largest. Channel 0 is background."
+        )
         level = 0.5 if len(channels) == 2 and channels.dtype.kind == "f" else None
         return Decoded(stretches.by_value(), stretches.order, (note,), level)
     level = None
-    masks, notes = (
-        {},
-        [f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."],
-    )
+    masks, notes = ({}, [f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."])
     for label, channel in enumerate(channels, 1):
         found, order, channel_notes, channel_level = decode(channel, name, protocol)
         level = level if channel_level is None else channel_level

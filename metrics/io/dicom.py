@@ -26,15 +26,11 @@ def read(
         drawn = [header for header in headers if header.get("Modality") in _SEGMENTATIONS]
         if drawn and not as_image:
             if len(drawn) > 1:
-                raise InputError(
-                    f"{name} holds {len(drawn)} DICOM segmentations.", fix="Give the file itself."
-                )
+                raise InputError(f"{name} holds {len(drawn)} DICOM segmentations.", fix="Give the file itself.")
             if drawn[0].Modality == "RTSTRUCT":
                 return rtstruct.read(drawn[0], name)
             return dicom_seg.read(pydicom.dcmread(drawn[0].filename), name, threshold)
-        scans = [
-            header for header in headers if "Rows" in header and header.get("Modality") not in _NOT_SCANS
-        ]
+        scans = [header for header in headers if "Rows" in header and header.get("Modality") not in _NOT_SCANS]
         if not scans:
             raise InputError(f"{name} holds no DICOM {'image' if as_image else 'image, SEG or RTSTRUCT'}.")
         return dicom_series.read(scans, name)

@@ -29,27 +29,18 @@ def read(dataset: Any, name: str, threshold: float | str | None) -> Segmentation
     kind, padding = dataset.SegmentationType, dataset.get("PixelPaddingValue", 0)
     full = float(dataset.get("MaximumFractionalValue") or 1)
     share = (
-        resolve_threshold(threshold, lambda: dataset.pixel_array / np.float32(full))
-        if kind == "FRACTIONAL"
-        else None
+        resolve_threshold(threshold, lambda: dataset.pixel_array / np.float32(full)) if kind == "FRACTIONAL" else None
     )
     level = 1 if share is None else share * full
 
     # Frames of single bits share a byte unless their size is a multiple of eight.
     whole_bytes = dataset.Rows * dataset.Columns * dataset.BitsAllocated % 8 == 0
-    frames = (
-        iter_pixels(dataset, raw=True)
-        if whole_bytes
-        else dataset.pixel_array.reshape(count, dataset.Rows, -1)
-    )
+    frames = iter_pixels(dataset, raw=True) if whole_bytes else dataset.pixel_array.reshape(count, dataset.Rows, -1)
     parts = defaultdict(list)
     for frame, pixels in enumerate(frames):
         plane = pixels.T[..., None]
         if kind == "LABELMAP":
-            found = {
-                value - 1: mask
-                for value, mask in Stretches.scan(plane.astype(np.int32) + 1).by_value().items()
-            }
+            found = {value - 1: mask for value, mask in Stretches.scan(plane.astype(np.int32) + 1).by_value().items()}
         else:
             segment = frame_item(dataset, frame, "SegmentIdentificationSequence").ReferencedSegmentNumber
             found = {int(segment): Mask.from_array(plane >= level)}

@@ -30,9 +30,7 @@ def frame_count(dataset: Any) -> int:
 def stack(frames: list[tuple[Any, int]], name: str, *, sparse: bool) -> tuple[np.ndarray, np.ndarray]:
     """The affine of columns, rows and slices, and each frame's slice. A sparse stack may skip and repeat slices."""
     measures = frame_item(*frames[0], "PixelMeasuresSequence")
-    orientations = [
-        frame_item(*frame, "PlaneOrientationSequence").get("ImageOrientationPatient") for frame in frames
-    ]
+    orientations = [frame_item(*frame, "PlaneOrientationSequence").get("ImageOrientationPatient") for frame in frames]
     places = [frame_item(*frame, "PlanePositionSequence").get("ImagePositionPatient") for frame in frames]
     if not (all(orientations) and all(places) and measures.get("PixelSpacing")):
         raise InputError(f"{name} lacks the position, orientation or pixel spacing of its slices.")
@@ -78,9 +76,7 @@ def read(headers: list[Any], name: str) -> Raster:
     """The image that these headers, read without their pixels, make up."""
     series = {header.get("SeriesInstanceUID") for header in headers}
     if len(series) > 1:
-        raise InputError(
-            f"{name} holds {len(series)} DICOM series.", fix="Put each series in a folder of its own."
-        )
+        raise InputError(f"{name} holds {len(series)} DICOM series.", fix="Put each series in a folder of its own.")
     first = headers[0]
     if len({(header.Rows, header.Columns, header.get("FrameOfReferenceUID")) for header in headers}) > 1:
         raise InputError(f"The slices of {name} differ in size or in their frame of reference.")
@@ -90,15 +86,11 @@ def read(headers: list[Any], name: str) -> Raster:
     if sum(counts) == 1 and "ImagePositionPatient" not in frame_item(first, 0, "PlanePositionSequence"):
         notes = (f"{name} has no patient position, so it is read as a picture.",)
         return Raster(name, _pixels(first)[0], notes=notes, is_picture=True, is_colour=is_colour)
-    frames = [
-        (header, frame) for header, count in zip(headers, counts, strict=True) for frame in range(count)
-    ]
+    frames = [(header, frame) for header, count in zip(headers, counts, strict=True) for frame in range(count)]
     slices, affine = stack(frames, name, sparse=False)
     planes = [plane for pixels in spread(_pixels, headers) for plane in pixels]
     array = np.stack([planes[index] for index in np.argsort(slices)]).swapaxes(0, 2)
-    return Raster(
-        name, array, affine, is_colour=is_colour, frame_of_reference=first.get("FrameOfReferenceUID", "")
-    )
+    return Raster(name, array, affine, is_colour=is_colour, frame_of_reference=first.get("FrameOfReferenceUID", ""))
 
 
 def _pixels(header: Any) -> list[np.ndarray]:
@@ -106,12 +98,9 @@ def _pixels(header: Any) -> list[np.ndarray]:
     shape = (frame_count(header), header.Rows, header.Columns, -1)
     if get_decoder(header.file_meta.TransferSyntaxUID).is_available:
         stored = pydicom.pixels.pixel_array(Path(header.filename)).reshape(shape)
-        scales = [
-            frame_item(header, frame, "PixelValueTransformationSequence") for frame in range(len(stored))
-        ]
+        scales = [frame_item(header, frame, "PixelValueTransformationSequence") for frame in range(len(stored))]
         frames = [
-            plane * np.float32(scale.get("RescaleSlope") or 1)
-            + np.float32(scale.get("RescaleIntercept") or 0)
+            plane * np.float32(scale.get("RescaleSlope") or 1) + np.float32(scale.get("RescaleIntercept") or 0)
             for plane, scale in zip(stored, scales, strict=True)
         ]
     else:
@@ -122,7 +111,4 @@ def _pixels(header: Any) -> list[np.ndarray]:
     if frames[0].shape[2] == 3:
         return [frame.astype(np.uint8) for frame in frames]
     with np.errstate(invalid="ignore"):
-        return [
-            (short if ((short := frame.astype(np.int16)) == frame).all() else frame)[..., 0]
-            for frame in frames
-        ]
+        return [(short if ((short := frame.astype(np.int16)) == frame).all() else frame)[..., 0] for frame in frames]

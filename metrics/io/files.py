@@ -66,14 +66,11 @@ def fingerprint(path: Path) -> tuple[tuple[str, int, int], ...]:
         related = [
             other
             for other in visible(path.parent)
-            if (stem(other) == stem(path) and suffix(other) in known)
-            or other.name.startswith(f"{stem(path)}.")
+            if (stem(other) == stem(path) and suffix(other) in known) or other.name.startswith(f"{stem(path)}.")
         ]
     else:
         related = [path]
-    return tuple(
-        (other.name, (stat := other.stat()).st_size, stat.st_mtime_ns) for other in related if other.exists()
-    )
+    return tuple((other.name, (stat := other.stat()).st_size, stat.st_mtime_ns) for other in related if other.exists())
 
 
 def check_readable(path: Path) -> None:
@@ -105,9 +102,7 @@ def reading(path: Path) -> Iterator[None]:
     except PermissionError:
         raise InputError(f"You have no permission to read {path.name}.") from None
     except Exception as error:
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[-1].replace(
-            f"{path.parent}{os.sep}", ""
-        )
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[-1].replace(f"{path.parent}{os.sep}", "")
         raise InputError(
             f"{path.name} is truncated, damaged or not what its name says ({cause[:160]}).",
             fix="Copy or export it again.",

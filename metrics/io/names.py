@@ -12,9 +12,7 @@ from . import files
 from .tables import read_text, split_rows
 
 _ITK_SNAP = re.compile(r'^\s*(\d+)(?:\s+[\d.]+){6}\s+"(.*)"\s*$', re.MULTILINE)
-_FREESURFER = re.compile(
-    r"^[ \t]*(\d+)[ \t]+([^\s\d]\S*|\d+[^\s\d]\S*)(?:[ \t]+\d+){4}[ \t\r]*$", re.MULTILINE
-)
+_FREESURFER = re.compile(r"^[ \t]*(\d+)[ \t]+([^\s\d]\S*|\d+[^\s\d]\S*)(?:[ \t]+\d+){4}[ \t\r]*$", re.MULTILINE)
 _LABEL_HEADINGS = ("label", "labelid", "labelvalue", "value", "id", "index", "idx", "number", "class", "key")
 _NAME_HEADINGS = ("name", "labelname", "structure", "organ", "region", "description", "label")
 
@@ -46,14 +44,9 @@ def with_names(protocol: Protocol, table: str | Path) -> Protocol:
 
 def _with_dataset(protocol: Protocol, document: dict[str, Any]) -> Protocol:
     entries = document.get("labels", document)
-    if all(
-        isinstance(as_key(key), int) for key in entries
-    ):  # nnU-Net 1 and the Decathlon go from label to name.
+    if all(isinstance(as_key(key), int) for key in entries):  # nnU-Net 1 and the Decathlon go from label to name.
         entries = {name: label for label, name in entries.items()}
-    parts = {
-        name: tuple(map(int, value if isinstance(value, list) else [value]))
-        for name, value in entries.items()
-    }
+    parts = {name: tuple(map(int, value if isinstance(value, list) else [value])) for name, value in entries.items()}
     ignore = parts.pop("ignore", ())
     parts = {name: labels for name, labels in parts.items() if labels != (0,)}
     regions = tuple((name, labels) for name, labels in parts.items() if len(labels) > 1)
@@ -70,30 +63,22 @@ def _two_columns(text: str, name: str) -> list[tuple[int, str]]:
     rows = split_rows(text)
     if not re.search(r"[\t;|,]", text):  # With blanks between the columns, a name may have blanks too.
         rows = [(line, _label_and_words(cells)) for line, cells in rows]
-    first = next(
-        (n for n, (_, cells) in enumerate(rows) if len(cells) > 1 and any(map(_is_label, cells))), None
-    )
+    first = next((n for n, (_, cells) in enumerate(rows) if len(cells) > 1 and any(map(_is_label, cells))), None)
     if first is None:
-        raise InputError(
-            f"{name} has no line with a label and a name.", fix="Write one to a line, such as 1,liver."
-        )
+        raise InputError(f"{name} has no line with a label and a name.", fix="Write one to a line, such as 1,liver.")
     headings = [plain_name(cell) for cell in rows[first - 1][1]] if first else []
     cells = rows[first][1]
     numbers = [column for column, cell in enumerate(cells) if _is_label(cell)]
     words = [column for column in range(len(cells)) if column not in numbers]
     label_column = _column(headings, _LABEL_HEADINGS, numbers)
-    name_column = _column(
-        headings, _NAME_HEADINGS, words or [column for column in numbers if column != label_column]
-    )
+    name_column = _column(headings, _NAME_HEADINGS, words or [column for column in numbers if column != label_column])
     pairs = []
     for line, cells in rows[first:]:
         if [plain_name(cell) for cell in cells] == headings:
             continue
         if len(cells) <= label_column or not _is_label(cells[label_column]):
             raise InputError(f"Line {line} of {name} has no whole number as its label: {', '.join(cells)}")
-        pairs.append(
-            (int(float(cells[label_column])), cells[name_column] if name_column < len(cells) else "")
-        )
+        pairs.append((int(float(cells[label_column])), cells[name_column] if name_column < len(cells) else ""))
     return pairs
 
 

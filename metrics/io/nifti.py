@@ -32,9 +32,7 @@ def open_image(path: Path) -> Any:
     if path.suffix.lower() in (".hdr", ".img"):
         partner = path.with_suffix(path.suffix.translate(str.maketrans("hdrimgHDRIMG", "imghdrIMGHDR")))
         if not partner.exists():
-            raise InputError(
-                f"{path.name} needs {partner.name}, which is missing.", fix="Keep both together."
-            )
+            raise InputError(f"{path.name} needs {partner.name}, which is missing.", fix="Keep both together.")
     return nibabel.load(path, mmap=False)
 
 

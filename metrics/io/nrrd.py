@@ -67,10 +67,7 @@ def _raster(name: str, header: dict[str, Any], array: np.ndarray) -> Raster:
 def _segmentation(raster: Raster, header: dict[str, Any], segments: list[int]) -> Segmentation:
     array = raster.array if raster.array.ndim == 4 else raster.array[..., None]
     # Before Slicer 4.11 each segment had a layer of its own, with no layer or value in the header.
-    places = [
-        (int(header.get(f"Segment{n}_Layer", n)), int(header.get(f"Segment{n}_LabelValue", 1)))
-        for n in segments
-    ]
+    places = [(int(header.get(f"Segment{n}_Layer", n)), int(header.get(f"Segment{n}_LabelValue", 1))) for n in segments]
     found: dict[tuple[int, int], Mask] = {}
     for layer in {layer for layer, _ in places}:
         stretches = Stretches.scan(array[..., layer])

@@ -83,7 +83,5 @@ def data_file(header: Path, name: str) -> Path:
             fix="Put one data file beside the header, and name just that file in it.",
         )
     if not (path := header.parent / name).is_file():
-        raise InputError(
-            f"{header.name} needs its data file {name}, which is missing.", fix="Keep both together."
-        )
+        raise InputError(f"{header.name} needs its data file {name}, which is missing.", fix="Keep both together.")
     return path

@@ -49,9 +49,7 @@ def open_source(source: Source, role: str, protocol: Protocol, *, as_image: bool
         match files.format_of(members[0]):
             case None:
                 known = ", ".join(suffix for suffixes in files.FORMATS.values() for suffix in suffixes)
-                raise InputError(
-                    f"{path.name} is in no format that segsight reads.", fix=f"It reads {known}."
-                )
+                raise InputError(f"{path.name} is in no format that segsight reads.", fix=f"It reads {known}.")
             case "dicom":
                 from . import dicom
 
@@ -76,9 +74,7 @@ def read_image(source: Source, role: str = "the image") -> Volume:
         return source
     raster = open_source(source, role, Protocol(), as_image=True)
     if not isinstance(raster, Raster):
-        raise InputError(
-            f"{raster.name} is a segmentation, not an image.", fix="Give the scan that it was drawn on."
-        )
+        raise InputError(f"{raster.name} is a segmentation, not an image.", fix="Give the scan that it was drawn on.")
     array, notes = raster.array, raster.notes
     is_colour = raster.is_colour or (
         raster.affine is None and array.shape[2:] in ((3,), (4,)) and array.dtype == np.uint8
@@ -111,9 +107,7 @@ def _from_memory(source: Any, role: str) -> Raster:
         return itk.from_image(source, role)
     if "torch" in libraries:
         tensor = source.detach().cpu()
-        source = (
-            tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
-        ).numpy()
+        source = (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
     try:
         return Raster(role, np.asarray(source))
     except (TypeError, ValueError) as error:

@@ -33,17 +33,13 @@ class Contours:
                 f"{self.name} holds contours in patient coordinates, which {grid_name} does not have.",
                 fix="Give the scan that they were drawn on (--image).",
             )
-        indexed = {
-            label: [grid.to_index(points) for points in rings] for label, rings in self.polygons.items()
-        }
+        indexed = {label: [grid.to_index(points) for points in rings] for label, rings in self.polygons.items()}
         rings = [ring for rings in indexed.values() for ring in rings]
         order: Order = (2, 1, 0)
         start, stop = np.zeros(3, int), np.array(grid.shape)
         if rings:
             everything = np.concatenate(rings)
-            check_shape(
-                np.ceil(np.maximum(everything.max(0), stop) - np.minimum(everything.min(0), 0)), self.name
-            )
+            check_shape(np.ceil(np.maximum(everything.max(0), stop) - np.minimum(everything.min(0), 0)), self.name)
             astray = np.max([np.abs(ring - np.rint(ring[0])).max(axis=0) for ring in rings], axis=0)
             if astray.min() > _OFF_PLANE:
                 raise InputError(
@@ -84,9 +80,7 @@ def _fill(rings: list[np.ndarray], order: Order) -> Mask:
     starts, steps = starts[side], (ends - starts)[side]
     crossings = np.empty((len(side), 3))
     crossings[:, across], crossings[:, down] = np.rint(starts[:, across]), rows
-    crossings[:, along] = np.ceil(
-        starts[:, along] + (rows - starts[:, down]) / steps[:, down] * steps[:, along]
-    )
+    crossings[:, along] = np.ceil(starts[:, along] + (rows - starts[:, down]) / steps[:, down] * steps[:, along])
     edges, counts = np.unique(pack(crossings, order), return_counts=True)
     return Mask(edges[counts % 2 == 1], order)
 
@@ -96,9 +90,7 @@ def read(dataset: Any, name: str) -> Contours:
     names = {int(roi.ROINumber): str(roi.get("ROIName", "")) for roi in dataset.StructureSetROISequence}
     frames = {str(roi.get("ReferencedFrameOfReferenceUID", "")) for roi in dataset.StructureSetROISequence}
     if len(frames) > 1:
-        raise InputError(
-            f"{name} holds structures in {len(frames)} frames of reference.", fix="Export one per scan."
-        )
+        raise InputError(f"{name} holds structures in {len(frames)} frames of reference.", fix="Export one per scan.")
     if len(dataset.ROIContourSequence) < len(names) and "RTROIObservationsSequence" not in dataset:
         raise InputError(f"{name} is truncated: the contours of some structures are missing.")
     polygons: dict[int, list[np.ndarray]] = {label: [] for label in names}
@@ -113,12 +105,6 @@ def read(dataset: Any, name: str) -> Contours:
                 polygons[label].append(points @ LPS_TO_RAS[:3, :3])
             else:
                 skipped[label] = names[label]
-    notes = (
-        (f"Points and open contours in {name} were skipped: {', '.join(skipped.values())}.",)
-        if skipped
-        else ()
-    )
+    notes = (f"Points and open contours in {name} were skipped: {', '.join(skipped.values())}.",) if skipped else ()
     polygons = {label: rings for label, rings in polygons.items() if rings or label not in skipped}
-    return Contours(
-        name, polygons, {label: names[label] for label in polygons}, colours, notes, "".join(frames)
-    )
+    return Contours(name, polygons, {label: names[label] for label in polygons}, colours, notes, "".join(frames))

@@ -29,19 +29,13 @@ def split_rows(text: str) -> list[tuple[int, list[str]]]:
         for number, line in enumerate(text.splitlines(), 1)
         if line.strip(' \t,;|"\x1a') and not line.lstrip('" ').startswith(("#", "sep="))
     ]
-    separator = next(
-        (mark for mark in "\t;|," if 2 * sum(mark in line.strip() for _, line in lines) > len(lines)), " "
-    )
+    separator = next((mark for mark in "\t;|," if 2 * sum(mark in line.strip() for _, line in lines) > len(lines)), " ")
     rows = []
     for number, line in lines:
         cells = next(
-            csv.reader(
-                [line.strip() if separator == " " else line], delimiter=separator, skipinitialspace=True
-            )
+            csv.reader([line.strip() if separator == " " else line], delimiter=separator, skipinitialspace=True)
         )
         rows.append((number, [cell.strip() for cell in cells]))
     width = max((len(cells) for _, cells in rows), default=0)
-    used = [
-        column for column in range(width) if any(column < len(cells) and cells[column] for _, cells in rows)
-    ]
+    used = [column for column in range(width) if any(column < len(cells) and cells[column] for _, cells in rows)]
     return [(number, [cells[column] for column in used if column < len(cells)]) for number, cells in rows]

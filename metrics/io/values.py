@@ -57,9 +57,7 @@ def decode(array: np.ndarray, name: str, protocol: Protocol, *, is_picture: bool
         if (error := np.abs(whole - stretches.values).max()) > 0:
             if whole.max() <= 1:
                 return _continuous(array, name, protocol, is_picture)
-            notes = (
-                f"The labels of {name} are floats up to {error:.2g} from whole numbers, and were rounded.",
-            )
+            notes = (f"The labels of {name} are floats up to {error:.2g} from whole numbers, and were rounded.",)
         stretches = replace(stretches, values=whole)
     return _whole_numbers(array, stretches, name, protocol, is_picture, notes)
 
@@ -74,18 +72,11 @@ def _are_labels(values: np.ndarray, protocol: Protocol) -> bool:
         return False
     error = np.abs(np.rint(values) - values).max()
     # A scale factor moves each label to one value near it. Interpolation makes many values.
-    return bool(
-        error < 0.01 or (error <= 0.3 and len(np.unique(values)) <= 2 * len(np.unique(np.rint(values))))
-    )
+    return bool(error < 0.01 or (error <= 0.3 and len(np.unique(values)) <= 2 * len(np.unique(np.rint(values)))))
 
 
 def _whole_numbers(
-    array: np.ndarray,
-    stretches: Stretches,
-    name: str,
-    protocol: Protocol,
-    is_picture: bool,
-    notes: tuple[str, ...],
+    array: np.ndarray, stretches: Stretches, name: str, protocol: Protocol, is_picture: bool, notes: tuple[str, ...]
 ) -> Decoded:
     in_grey_range = 64 <= stretches.values.max() <= 255 and stretches.values.min() >= 0
     is_scan = _is_scan(stretches)
@@ -111,11 +102,7 @@ def _snap(stretches: Stretches, levels: np.ndarray, name: str) -> Decoded:
     nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, stretches.values, side="right")]
     moved = np.diff(stretches.starts)[nearest != stretches.values].sum()
     note = f"{name} has {moved:,} pixels between its grey levels {', '.join(map(str, levels))}. "
-    note += (
-        "It was read as one structure, cut at mid-grey."
-        if len(levels) == 2
-        else "Each went to the nearest level."
-    )
+    note += "It was read as one structure, cut at mid-grey." if len(levels) == 2 else "Each went to the nearest level."
     return Decoded(replace(stretches, values=nearest).by_value(), stretches.order, (note,))
 
 
@@ -139,23 +126,17 @@ def _continuous(array: np.ndarray, name: str, protocol: Protocol, is_picture: bo
             f"{name} holds NaN or infinite values, so it looks like a failed prediction or a resampled image.",
             fix="If they mean background, replace them with 0.",
         )
-    if protocol.threshold is not None or (
-        array.dtype.kind == "f" and -_OVERSHOOT <= low <= high <= 1 + _OVERSHOOT
-    ):
+    if protocol.threshold is not None or (array.dtype.kind == "f" and -_OVERSHOOT <= low <= high <= 1 + _OVERSHOOT):
         return _threshold(array, name, protocol)
     if low >= -255 * _OVERSHOOT and 200 <= high <= 255 * (1 + _OVERSHOOT):
         grey = np.rint(array.clip(0, 255)).astype(np.uint8)
         stretches = Stretches.scan(grey)
-        levels = find_levels(
-            stretches.by_value(), array.size, 2 if 1 in array.shape else 3, is_picture=is_picture
-        )
+        levels = find_levels(stretches.by_value(), array.size, 2 if 1 in array.shape else 3, is_picture=is_picture)
         if levels is not None:
             return _snap(stretches, levels, name)
     span = f"{name} has values from {low:.4g} to {high:.4g}"
     if low <= -500:
-        raise InputError(
-            f"{span}, so it looks like a CT scan, not a label map.", fix="Give it as the image (--image)."
-        )
+        raise InputError(f"{span}, so it looks like a CT scan, not a label map.", fix="Give it as the image (--image).")
     if low == -1 and (array == np.rint(array)).all():
         raise InputError(
             f"{span}, and a label cannot be negative.",

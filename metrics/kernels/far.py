@@ -31,9 +31,7 @@ def _prune(pool: np.ndarray, first: int, stop: int, box: np.ndarray, work: np.nd
     c = np.uint64(least & 0xFFFFFFFF)
     cx, cy, cz, bound = x[begin + c], y[begin + c], z[begin + c], work[c] * (1 + 1e-12)
     for n in range(count):
-        work[n] -= 2 * (
-            hx * abs(x[begin + n] - cx) + hy * abs(y[begin + n] - cy) + hz * abs(z[begin + n] - cz)
-        )
+        work[n] -= 2 * (hx * abs(x[begin + n] - cx) + hy * abs(y[begin + n] - cy) + hz * abs(z[begin + n] - cz))
     kept = np.uint64(0)
     for n in range(count):
         keep = work[n] <= bound

@@ -7,12 +7,7 @@ from .jit import kernel
 
 @kernel
 def pull(
-    source: np.ndarray,
-    affine: np.ndarray,
-    shifts: np.ndarray,
-    to_index: np.ndarray,
-    linear: bool,
-    out: np.ndarray,
+    source: np.ndarray, affine: np.ndarray, shifts: np.ndarray, to_index: np.ndarray, linear: bool, out: np.ndarray
 ) -> None:
     """Fill ``out[v]`` from the source at index ``affine @ v + to_index @ shifts[v]``.
 

@@ -57,9 +57,7 @@ def group_runs(
     for stretch in range(len(codes)):
         if codes[stretch] >= 0:
             first, last = np.uint64(starts[stretch]), np.uint64(starts[stretch + 1] - 1)
-            spans[codes[stretch], 1] += (
-                2 * np.int64(last // np.uint64(columns) - first // np.uint64(columns)) + 2
-            )
+            spans[codes[stretch], 1] += 2 * np.int64(last // np.uint64(columns) - first // np.uint64(columns)) + 2
     total = 0
     for code in range(groups):
         room = spans[code, 1]

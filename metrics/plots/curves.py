@@ -25,9 +25,7 @@ def slice_profile(
     view = planes(grid)[plane]
     field = surfaces.error_field()
     voxels = field.mask.voxels()
-    errors = pandas.Series(np.abs(field.values)).groupby(
-        voxels[:, view.across if grid.ndim == 3 else view.down]
-    )
+    errors = pandas.Series(np.abs(field.values)).groupby(voxels[:, view.across if grid.ndim == 3 else view.down])
     largest = errors.max()
     return style.figure(
         [
@@ -40,12 +38,7 @@ def slice_profile(
                 hovertemplate=f"%{{x}}: %{{y:.2f}} {grid.unit}<extra></extra>",
             ),
             go.Scatter(
-                name="Mean",
-                x=largest.index,
-                y=errors.mean(),
-                mode="lines",
-                line_color=style.NEUTRAL,
-                hoverinfo="skip",
+                name="Mean", x=largest.index, y=errors.mean(), mode="lines", line_color=style.NEUTRAL, hoverinfo="skip"
             ),
         ],
         xaxis=style.axis(f"{view.name} slice (index)" if grid.ndim == 3 else "Row (index)"),
@@ -102,8 +95,6 @@ def threshold_curve(scores: pandas.DataFrame, threshold: float, unit: str) -> go
         traces,
         xaxis=style.axis("Threshold"),
         yaxis=style.axis("Share", range=[0, 1.03]),
-        yaxis2=style.axis(
-            f"Distance ({unit})", overlaying="y", side="right", rangemode="tozero", showgrid=False
-        ),
+        yaxis2=style.axis(f"Distance ({unit})", overlaying="y", side="right", rangemode="tozero", showgrid=False),
         shapes=[style.upright(threshold, dash="dash")],
     )

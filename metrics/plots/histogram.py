@@ -19,9 +19,7 @@ _BARS = 36
 def bin_edges(largest: float, cut: float) -> np.ndarray:
     """Even bins that are closed above, one of which ends at the cut. The first holds the distances of 0."""
     width = (largest or 1) / _BARS
-    return cut + width * np.arange(
-        -math.floor(cut / width + 1e-9) - 1, math.ceil((largest - cut) / width - 1e-9) + 1
-    )
+    return cut + width * np.arange(-math.floor(cut / width + 1e-9) - 1, math.ceil((largest - cut) / width - 1e-9) + 1)
 
 
 def shares(distances: np.ndarray, weights: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -45,11 +43,7 @@ def distance_histogram(
     mean, cut, largest = (scored.score(key) for key in keys)
     names = ("mean", find_metric(keys[1]).short, "max")
     marks = zip(
-        names,
-        (mean, cut, largest),
-        (style.NEUTRAL, style.ALERT, style.NEUTRAL),
-        ("dot", "solid", "dash"),
-        strict=True,
+        names, (mean, cut, largest), (style.NEUTRAL, style.ALERT, style.NEUTRAL), ("dot", "solid", "dash"), strict=True
     )
     return marked_histogram(direction_bars(surfaces, cut), list(marks), unit, tail=(cut, largest))
 
@@ -63,9 +57,7 @@ def direction_bars(surfaces: SurfaceDistances, cut: float) -> list[go.Bar]:
     ]
 
 
-def bars(
-    name: str, colour: str, heights: np.ndarray, edges: np.ndarray, cut: float, slot: tuple[int, int]
-) -> go.Bar:
+def bars(name: str, colour: str, heights: np.ndarray, edges: np.ndarray, cut: float, slot: tuple[int, int]) -> go.Bar:
     """One of ``slot[1]`` series that share each bin. Each bar carries its bin's edges."""
     filled = np.flatnonzero(heights)
     width = (edges[1] - edges[0]) / slot[1]
@@ -77,11 +69,7 @@ def bars(
         customdata=[[edges[n], edges[n + 1], max(edges[n], 0)] for n in filled],
         marker={
             "color": colour,
-            "pattern": {
-                "shape": ["/" if edges[n] >= cut else "" for n in filled],
-                "size": 4,
-                "solidity": 0.35,
-            },
+            "pattern": {"shape": ["/" if edges[n] >= cut else "" for n in filled], "size": 4, "solidity": 0.35},
         },
         hovertemplate="%{y:.3g}% of the surface, from %{customdata[2]:.2f} to %{customdata[1]:.2f}<extra></extra>",
     )
@@ -100,15 +88,7 @@ def marked_histogram(
     lowest = math.floor(math.log10(min(min(trace.y) for trace in traces)) - 0.2)
     shapes = [style.upright(value, colour, dash, name) for name, value, colour, dash in marks]
     if tail and tail[1] > tail[0]:
-        band = {
-            "x0": tail[0],
-            "x1": right,
-            "y0": 0,
-            "y1": 1,
-            "yref": "paper",
-            "layer": "below",
-            "line_width": 0,
-        }
+        band = {"x0": tail[0], "x1": right, "y0": 0, "y1": 1, "yref": "paper", "layer": "below", "line_width": 0}
         shapes.append({"type": "rect", "name": "tail", "fillcolor": style.ALERT, "opacity": 0.09, **band})
     labels: list[dict[str, Any]] = [
         {

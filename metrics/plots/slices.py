@@ -22,11 +22,7 @@ from ..surfaces.distances import depths
 from ..volume import Volume
 from . import style
 
-_INK: dict[str, Any] = {
-    "color": "white",
-    "fontsize": 9,
-    "path_effects": [withStroke(linewidth=2, foreground="black")],
-}
+_INK: dict[str, Any] = {"color": "white", "fontsize": 9, "path_effects": [withStroke(linewidth=2, foreground="black")]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,20 +36,14 @@ class _Slice:
     stop: np.ndarray
 
     @classmethod
-    def through(
-        cls, scored: Scored, image: Volume | None, plane: int, voxel: Sequence[int] | None
-    ) -> "_Slice":
+    def through(cls, scored: Scored, image: Volume | None, plane: int, voxel: Sequence[int] | None) -> "_Slice":
         grid, both = scored.pair.grid, scored.structure.reference | scored.structure.prediction
         view = planes(grid)[plane]
         start, stop = both.bounds() if both else (np.zeros(3, int), np.array(grid.shape))
-        half = 0.6 * max(
-            ((stop - start) * grid.spacing)[[view.right, view.down]].max(), 24 * grid.spacing.min()
-        )
+        half = 0.6 * max(((stop - start) * grid.spacing)[[view.right, view.down]].max(), 24 * grid.spacing.min())
         middle, reach = (start + stop) // 2, np.ceil(half / grid.spacing).astype(int)
         start, stop = np.maximum(middle - reach, 0), np.minimum(middle + reach, grid.shape)
-        start[view.across] = (scored.comparison.surfaces.worst_voxel() if voxel is None else voxel)[
-            view.across
-        ]
+        start[view.across] = (scored.comparison.surfaces.worst_voxel() if voxel is None else voxel)[view.across]
         stop[view.across] = start[view.across] + 1
         return cls(scored, image, view, start, stop)
 
@@ -71,24 +61,14 @@ class _Slice:
 
     def background(self, axes: Axes, title: str, *, dimmed: bool = False) -> None:
         """The image, its orientation letters and a scale bar."""
-        axes.set(
-            facecolor="#3a3f47",
-            xticks=[],
-            yticks=[],
-            xlim=(0, self.size[0]),
-            ylim=(self.size[1], 0),
-            aspect=1,
-        )
+        axes.set(facecolor="#3a3f47", xticks=[], yticks=[], xlim=(0, self.size[0]), ylim=(self.size[1], 0), aspect=1)
         axes.set_title(title, fontsize=11, parse_math=False)
         grid = self.scored.pair.grid
         if self.image:
             low, high = self.image.window
             pixels = self.image.on(grid.window(self.start, self.stop))
             if dimmed:  # Under a heat map, the image gives up its colours and its brightest greys.
-                pixels, high = (
-                    pixels.mean(axis=3) if self.image.is_colour else pixels,
-                    low + 1.6 * (high - low),
-                )
+                pixels, high = (pixels.mean(axis=3) if self.image.is_colour else pixels, low + 1.6 * (high - low))
             self.show(axes, pixels, cmap="gray", vmin=low, vmax=high)
         places = ((0.03, 0.5), (0.97, 0.5), (0.5, 0.965), (0.5, 0.03))
         for letter, place in zip(self.plane.letters, places, strict=False):
@@ -121,9 +101,7 @@ class _Slice:
     def heat(self, axes: Axes, values: np.ndarray, colour_map: str, top: float, label: str) -> None:
         structure = self.scored.structure
         shown = self.show(axes, np.minimum(values, top), cmap=style.COLOUR_MAPS[colour_map], vmin=0, vmax=top)
-        width = min(
-            1.6, 120 * self.pixel.min() / self.size.max()
-        )  # Thinner than the voxels that it runs beside.
+        width = min(1.6, 120 * self.pixel.min() / self.size.max())  # Thinner than the voxels that it runs beside.
         self.outline(axes, structure.reference, style.REFERENCE, width)
         self.outline(axes, structure.prediction, style.PREDICTION, width / 2)
         axes.figure.colorbar(
@@ -167,18 +145,14 @@ def error_components(
     reference, prediction = scored.structure.reference, scored.structure.prediction
     figure = Figure((12, min(1.05 + 3.6 * cut.size[1] / cut.size[0], 7)), layout="constrained")
     panels = figure.subplots(1, 3)
-    for axes, title in zip(
-        panels, ("Reference", "Prediction", f"Local HD{percentile:g} components"), strict=True
-    ):
+    for axes, title in zip(panels, ("Reference", "Prediction", f"Local HD{percentile:g} components"), strict=True):
         cut.background(axes, title, dimmed=axes is panels[2])
     cut.outline(panels[0], reference, style.REFERENCE, 1.4, filled=True)
     cut.outline(panels[1], prediction, style.PREDICTION, 1.4, filled=True)
     window = Mask.from_array(np.ones(cut.stop - cut.start, bool)).reordered(reference.order).moved(cut.start)
     values = np.where((reference & prediction).to_array(cut.start, cut.stop), 0, np.nan)
     for own, other in ((prediction, reference), (reference, prediction)):
-        values = np.fmax(
-            values, depths((own & window) - other, other, scored.pair.grid).to_array(cut.start, cut.stop)
-        )
+        values = np.fmax(values, depths((own & window) - other, other, scored.pair.grid).to_array(cut.start, cut.stop))
     cut.heat(panels[2], values, "hot", _top(values, scored.tolerance), "Distance to the other mask")
     cut.caption(figure, percentile)
     return figure

@@ -22,12 +22,8 @@ BACKDROP = "#0b0d10"
 COLOUR_MAPS: dict[str, Colormap] = {
     "hot": matplotlib.colormaps["hot"],
     # Hot without its black end, so that a point with no error still shows on a dark scan.
-    "error": LinearSegmentedColormap.from_list(
-        "error", matplotlib.colormaps["hot"](np.linspace(0.13, 1, 256))
-    ),
-    "signed": LinearSegmentedColormap.from_list(
-        "signed", ["#1a6fe0", REFERENCE, "#e8e8e8", PREDICTION, ALERT]
-    ),
+    "error": LinearSegmentedColormap.from_list("error", matplotlib.colormaps["hot"](np.linspace(0.13, 1, 256))),
+    "signed": LinearSegmentedColormap.from_list("signed", ["#1a6fe0", REFERENCE, "#e8e8e8", PREDICTION, ALERT]),
 }
 
 

@@ -35,9 +35,7 @@ def _mesh(mask: Mask, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
             )
         # Smoothing keeps each voxel on its own side, so no island or hole is lost.
         soft = gaussian_filter(solid.astype(np.float32), 0.8)
-        vertices, triangles, *_ = marching_cubes(
-            np.where(solid, np.maximum(soft, 0.6), np.minimum(soft, 0.4)), 0.5
-        )
+        vertices, triangles, *_ = marching_cubes(np.where(solid, np.maximum(soft, 0.6), np.minimum(soft, 0.4)), 0.5)
         if len(triangles) < 200_000:
             return start + vertices * block + (block - 1) / 2, triangles
         block += 1
@@ -88,10 +86,7 @@ def surface_3d(
             name="Worst point",
             text=[f"worst, {side.distances.max():.1f} {grid.unit}", "its partner"],
             mode="lines+markers+text",
-            marker={
-                "size": 5,
-                "color": [style.PREDICTION, style.REFERENCE][:: 1 if side.from_prediction else -1],
-            },
+            marker={"size": 5, "color": [style.PREDICTION, style.REFERENCE][:: 1 if side.from_prediction else -1]},
             line={"color": style.REFERENCE, "width": 4},
             hoverinfo="text",
         ),
@@ -101,10 +96,7 @@ def surface_3d(
         marker = {"size": 3, "color": style.HIGHLIGHT}
         shown = xyz(points[:: len(points) // _MOST_LIT + 1])
         traces.append(go.Scatter3d(**shown, name="Selected", mode="markers", marker=marker, hoverinfo="skip"))
-    titles = [
-        high if grid.frame is Frame.PATIENT else high.removeprefix("high ")
-        for _, high in direction_names(grid)
-    ]
+    titles = [high if grid.frame is Frame.PATIENT else high.removeprefix("high ") for _, high in direction_names(grid)]
     axes = {
         f"{name}axis": {
             "title": {"text": f"{title} ({grid.unit})", "font": {"size": 11}},

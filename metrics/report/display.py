@@ -75,8 +75,7 @@ def summary_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame
     for key, rows in summary.groupby("metric", sort=False):
         metric = find_metric(key)
         cells[cohort.heading(metric)] = [
-            f"{metric.format(row.mean)} ± {metric.format(row.sd)}"
-            + (f" (n = {row.n})" if str(row.n) != n else "")
+            f"{metric.format(row.mean)} ± {metric.format(row.sd)}" + (f" (n = {row.n})" if str(row.n) != n else "")
             for row, n in zip(rows.itertuples(), cells["n"], strict=True)
         ]
     return cells
@@ -110,9 +109,7 @@ def comparison_cells(tests: pandas.DataFrame) -> pandas.DataFrame:
                 f"{row.p_holm:.2g}",
             )
         )
-    return pandas.DataFrame(
-        rows, columns=["Structure", "Methods", "n", "Difference", "95% interval", "p", "Holm's p"]
-    )
+    return pandas.DataFrame(rows, columns=["Structure", "Methods", "n", "Difference", "95% interval", "p", "Holm's p"])
 
 
 def ranking_cells(ranking: pandas.DataFrame, key: str) -> pandas.DataFrame:
@@ -141,4 +138,8 @@ TEXT_COLUMNS = (
     "Case",
     "Convention",
     "Reason",
+    "Role",
+    "File",
+    "Grid",
+    "Structures",
 )

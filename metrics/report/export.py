@@ -29,9 +29,7 @@ def provenance(scores: Result | Cohort) -> dict[str, Any]:
 
 def with_protocol(table: pandas.DataFrame, scores: Result | Cohort) -> pandas.DataFrame:
     """A column that repeats the protocol, so that no row can be parted from it. The names are in the table."""
-    record = {
-        field: value for field, value in provenance(scores).items() if field not in ("names", "metrics")
-    }
+    record = {field: value for field, value in provenance(scores).items() if field not in ("names", "metrics")}
     return table.assign(protocol=json.dumps(record, ensure_ascii=False))
 
 
@@ -53,13 +51,9 @@ def csv_bytes(table: pandas.DataFrame) -> bytes:
     safe = table.copy()
     for column in table.select_dtypes(exclude="number"):
         quoted = {cell: _FORMULA.sub("'", cell) for cell in table[column].unique() if isinstance(cell, str)}
-        safe[column] = pandas.Series(
-            [quoted.get(cell, cell) for cell in table[column]], table.index, dtype=object
-        )
+        safe[column] = pandas.Series([quoted.get(cell, cell) for cell in table[column]], table.index, dtype=object)
     text = safe.to_csv(index=False, lineterminator="\n")
-    return text.encode(
-        "utf-8" if text.isascii() else "utf-8-sig", "replace"
-    )  # Excel needs the mark to see UTF-8.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")  # Excel needs the mark to see UTF-8.
 
 
 def scores_csv(scores: Result | Cohort) -> bytes:
@@ -76,9 +70,7 @@ def scores_json(scores: Result | Cohort) -> bytes:
 
     table = scores.table if isinstance(scores, Result) else annotated(scores)
     rows = [{column: plain(value) for column, value in row.items()} for row in table.to_dict("records")]
-    return json.dumps(
-        {"protocol": provenance(scores), "notes": scores.notes, "scores": rows}, indent=1
-    ).encode()
+    return json.dumps({"protocol": provenance(scores), "notes": scores.notes, "scores": rows}, indent=1).encode()
 
 
 def check_destination(path: Path, endings: tuple[str, ...]) -> None:
@@ -86,9 +78,7 @@ def check_destination(path: Path, endings: tuple[str, ...]) -> None:
     if path.suffix.lower() not in endings:
         raise InputError(f"{path.name} does not end in {' or '.join(endings)}.")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK) or path.is_dir():
-        raise InputError(
-            f"{path} cannot be written.", fix="Check that its folder exists, and is yours to write in."
-        )
+        raise InputError(f"{path} cannot be written.", fix="Check that its folder exists, and is yours to write in.")
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -8,16 +8,7 @@ from ..cohort.misses import Misses
 from ..surfaces.conventions import find_convention
 from . import display, export, text
 
-_READING_CHOICES = (
-    "labels",
-    "regions",
-    "ignore",
-    "mapping",
-    "threshold",
-    "spacing",
-    "resample",
-    "reference_geometry",
-)
+_READING_CHOICES = ("labels", "regions", "ignore", "mapping", "threshold", "spacing", "resample", "reference_geometry")
 
 
 def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
@@ -52,6 +43,4 @@ def summary_file(cohort: Cohort, misses: Misses, ending: str) -> bytes:
     if ending == ".csv":
         return export.csv_bytes(export.with_protocol(summary, cohort))
     layout = text.markdown if ending == ".md" else text.latex
-    return layout(
-        display.summary_cells(cohort, summary), f"Mean ± SD. {methods_paragraph(cohort, misses)}"
-    ).encode()
+    return layout(display.summary_cells(cohort, summary), f"Mean ± SD. {methods_paragraph(cohort, misses)}").encode()

@@ -42,9 +42,7 @@ def plain(cells: pandas.DataFrame) -> str:
         lines = [_one_line(cell) for cell in (heading, *cells[heading])]
         width = max(map(len, lines))
         lines.insert(1, "-" * width)
-        columns.append(
-            [line.ljust(width) if heading in TEXT_COLUMNS else line.rjust(width) for line in lines]
-        )
+        columns.append([line.ljust(width) if heading in TEXT_COLUMNS else line.rjust(width) for line in lines])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 

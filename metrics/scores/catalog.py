@@ -44,6 +44,7 @@ class Metric:
     when_missed: float | None
     when_spurious: float | None
     function: Callable[..., float]
+    lesson: str
     takes: str
     uses_tolerance: bool
 
@@ -53,9 +54,7 @@ class Metric:
             fixed = {Status.MISSED: self.when_missed, Status.SPURIOUS: self.when_spurious}.get(status)
             return math.nan if fixed is None else fixed
         measured = comparison if self.takes == "comparison" else getattr(comparison, self.takes)
-        return (
-            self.function(measured, tolerance=tolerance) if self.uses_tolerance else self.function(measured)
-        )
+        return self.function(measured, tolerance=tolerance) if self.uses_tolerance else self.function(measured)
 
     @property
     def when_empty(self) -> str:
@@ -90,6 +89,7 @@ def metric(
     formula: str,
     unit: Unit,
     better: Better,
+    lesson: str,
     short: str = "",
     when_missed: float | None = None,
     when_spurious: float | None = None,
@@ -98,6 +98,7 @@ def metric(
 
     The first parameter names what it reduces: ``comparison``, or one of its parts, such as ``counts`` or
     ``surfaces``. It may also take ``tolerance``. ``when_spurious`` defaults to ``when_missed``.
+    ``lesson`` is the key of the lesson that its tooltips link to.
     """
 
     def declare(function: Function) -> Function:
@@ -113,6 +114,7 @@ def metric(
             when_missed=when_missed,
             when_spurious=when_missed if when_spurious is None else when_spurious,
             function=function,
+            lesson=lesson,
             takes=parameters[0],
             uses_tolerance="tolerance" in parameters,
         )
@@ -133,8 +135,7 @@ def find_metric(key: str) -> Metric:
     if (found := re.fullmatch(r"hd(\d+(\.\d+)?)", key)) and float(found[1]) <= 100:
         model = CATALOG["hd95"]
         words = {
-            field: getattr(model, field).replace("95", found[1])
-            for field in ("name", "short", "meaning", "formula")
+            field: getattr(model, field).replace("95", found[1]) for field in ("name", "short", "meaning", "formula")
         }
         return replace(model, key=key, function=partial(model.function, percentile=float(found[1])), **words)
     close = difflib.get_close_matches(key, CATALOG, n=1)

@@ -6,7 +6,7 @@ from functools import partial
 from ..surfaces.distances import SurfaceDistances
 from .catalog import Better, Unit, metric
 
-_distance = partial(metric, unit=Unit.DISTANCE, better=Better.LOWER, when_missed=math.inf)
+_distance = partial(metric, unit=Unit.DISTANCE, better=Better.LOWER, when_missed=math.inf, lesson="distances")
 
 
 @_distance("Hausdorff distance", short="HD", formula="max of d(P→R) and d(R→P)")
@@ -18,6 +18,7 @@ def hd(surfaces: SurfaceDistances) -> float:
 @_distance(
     "Hausdorff distance at 95%",
     short="HD95",
+    lesson="outlier",
     formula="percentile 95 of d(P→R) and d(R→P), combined as the convention says",
 )
 def hd95(surfaces: SurfaceDistances, percentile: float = 95) -> float:
@@ -58,6 +59,7 @@ def rmsd(surfaces: SurfaceDistances) -> float:
 @_distance(
     "Surface bias",
     short="Bias",
+    lesson="size",
     formula="mean of the signed d(P→R) and d(R→P) pooled",
     better=Better.ZERO,
     when_missed=-math.inf,
@@ -71,6 +73,7 @@ def bias(surfaces: SurfaceDistances) -> float:
 @metric(
     "Normalised surface Dice",
     short="NSD",
+    lesson="thick",
     formula="share of d(P→R) and d(R→P) that are ≤ the tolerance",
     unit=Unit.FRACTION,
     better=Better.HIGHER,

@@ -6,8 +6,8 @@ from functools import partial
 from .catalog import Better, Unit, metric
 from .comparison import Counts
 
-_share = partial(metric, unit=Unit.FRACTION, better=Better.HIGHER)
-_count = partial(metric, unit=Unit.COUNT)
+_share = partial(metric, unit=Unit.FRACTION, better=Better.HIGHER, lesson="overlap")
+_count = partial(metric, unit=Unit.COUNT, lesson="overlap")
 
 
 def _ratio(part: int, whole: int) -> float:

@@ -1,26 +1,29 @@
 """Metrics of size and position."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from .catalog import Better, Unit, metric
 from .comparison import Comparison, Counts
 
+_size = partial(metric, lesson="size")
 
-@metric("Reference volume", formula="|R| × voxel volume", unit=Unit.SIZE, better=Better.NEITHER)
+
+@_size("Reference volume", formula="|R| × voxel volume", unit=Unit.SIZE, better=Better.NEITHER)
 def reference_volume(comparison: Comparison) -> float:
     """Size of the reference; its area in 2D."""
     return comparison.reference.size * comparison.grid.voxel_measure
 
 
-@metric("Prediction volume", formula="|P| × voxel volume", unit=Unit.SIZE, better=Better.NEITHER)
+@_size("Prediction volume", formula="|P| × voxel volume", unit=Unit.SIZE, better=Better.NEITHER)
 def prediction_volume(comparison: Comparison) -> float:
     """Size of the prediction; its area in 2D."""
     return comparison.prediction.size * comparison.grid.voxel_measure
 
 
-@metric(
+@_size(
     "Relative volume difference",
     short="RVD",
     formula="(|P| − |R|) / |R|",
@@ -34,7 +37,7 @@ def rvd(counts: Counts) -> float:
     return (counts.fp - counts.fn) / (counts.tp + counts.fn)
 
 
-@metric(
+@_size(
     "Centroid distance",
     formula="‖centroid(P) − centroid(R)‖",
     unit=Unit.DISTANCE,

@@ -101,9 +101,7 @@ class SurfaceDistances:
     convention: Convention
 
     @classmethod
-    def measure(
-        cls, reference: Mask, prediction: Mask, grid: Grid, convention: Convention
-    ) -> "SurfaceDistances":
+    def measure(cls, reference: Mask, prediction: Mask, grid: Grid, convention: Convention) -> "SurfaceDistances":
         masks = (reference, prediction)
         large = len(reference.edges) + len(prediction.edges) > _MANY_EDGES
         surfaces = spread(lambda mask: convention.surface.build(mask, grid), masks, worthwhile=large)
@@ -130,9 +128,7 @@ class SurfaceDistances:
 
     def pooled_mean(self, from_reference: np.ndarray, from_prediction: np.ndarray) -> float:
         """The weighted mean, over both surfaces, of one value for each point."""
-        return (
-            self.reference.total(from_reference) + self.prediction.total(from_prediction)
-        ) / self.total_weight
+        return (self.reference.total(from_reference) + self.prediction.total(from_prediction)) / self.total_weight
 
     def maximum(self) -> float:
         return float(max(self.reference.distances.max(), self.prediction.distances.max()))
@@ -174,9 +170,7 @@ class SurfaceDistances:
         keys, signed = keys[order], signed[order]
         first = np.flatnonzero(np.diff(keys, prepend=-1))
         high, low = np.maximum.reduceat(signed, first), np.minimum.reduceat(signed, first)
-        return Field(
-            Mask.from_keys(keys[first], self.reference.target_region.order), np.where(high >= -low, high, low)
-        )
+        return Field(Mask.from_keys(keys[first], self.reference.target_region.order), np.where(high >= -low, high, low))
 
 
 def depths(errors: Mask, region: Mask, grid: Grid) -> Field:

@@ -35,9 +35,7 @@ def voxel_distances(queries: Mask, target: Mask, grid: Grid) -> np.ndarray:
         return np.full(queries.size, np.inf)
     if not grid.is_orthogonal:
         return nearest_voxels(queries.keys(), target, grid)[0]
-    distances, left = near.near_distances(
-        queries.edges, target.edges, *_neighbouring_rows(grid, queries.order)
-    )
+    distances, left = near.near_distances(queries.edges, target.edges, *_neighbouring_rows(grid, queries.order))
     if left:
         distant = distances < 0
         distances[distant] = nearest_voxels(queries.keys()[distant], target, grid)[0]

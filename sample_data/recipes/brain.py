@@ -32,9 +32,7 @@ def save(array: np.ndarray, affine: np.ndarray, path: Path) -> None:
 
 
 def save_names(names: dict[int, str], folder: Path) -> None:
-    (folder / "names.csv").write_text(
-        "label,name\n" + "".join(f"{label},{name}\n" for label, name in names.items())
-    )
+    (folder / "names.csv").write_text("label,name\n" + "".join(f"{label},{name}\n" for label, name in names.items()))
 
 
 class Brain:
@@ -48,9 +46,7 @@ class Brain:
         self.grey = datasets.load_mni152_gm_template().get_fdata(dtype=np.float32)[box]
         self.white = datasets.load_mni152_wm_template().get_fdata(dtype=np.float32)[box]
         indices = np.ogrid[tuple(slice(length) for length in self.t1.shape)]
-        self.x, self.y, self.z = (
-            axis + origin for axis, origin in zip(indices, self.affine[:3, 3], strict=True)
-        )
+        self.x, self.y, self.z = (axis + origin for axis, origin in zip(indices, self.affine[:3, 3], strict=True))
         self.labels = self._label()
 
     def blob(self, centre: tuple[float, ...], radii: tuple[float, ...]) -> np.ndarray:
@@ -81,13 +77,9 @@ def wobbled(labels: np.ndarray, amounts: dict[int, float], seed: int) -> np.ndar
     """Each boundary moved in and out smoothly, by about its amount in voxels."""
     field, result = noise(labels.shape, 3, seed), np.zeros_like(labels)
     for label, amount in amounts.items():
-        box = tuple(
-            slice(max(part.start - 6, 0), part.stop + 6) for part in ndimage.find_objects(labels)[label - 1]
-        )
+        box = tuple(slice(max(part.start - 6, 0), part.stop + 6) for part in ndimage.find_objects(labels)[label - 1])
         mask = labels[box] == label
-        depth = np.where(
-            mask, ndimage.distance_transform_edt(mask) - 0.5, 0.5 - ndimage.distance_transform_edt(~mask)
-        )
+        depth = np.where(mask, ndimage.distance_transform_edt(mask) - 0.5, 0.5 - ndimage.distance_transform_edt(~mask))
         result[box][ndimage.gaussian_filter(depth, 0.5) + amount * 1.5 * np.tanh(field[box]) > 0] = label
     return result
 
@@ -95,9 +87,7 @@ def wobbled(labels: np.ndarray, amounts: dict[int, float], seed: int) -> np.ndar
 def make(brain: Brain, folder: Path) -> None:
     labels = brain.labels
     erratic = wobbled(labels, dict.fromkeys(NAMES, 0.36), seed=1)
-    erratic[brain.blob((-44, -12, 14), (4.5, 8, 5.5))] = (
-        1  # Fluid in the Sylvian fissure, taken for ventricle.
-    )
+    erratic[brain.blob((-44, -12, 14), (4.5, 8, 5.5))] = 1  # Fluid in the Sylvian fissure, taken for ventricle.
     erratic[(erratic == 2) & (brain.y < -38)] = 0
     erratic[(erratic == 4) & (brain.y < -5)] = 0
     erratic[brain.blob((-34, 2, 2), (9, 6, 6)) & (erratic == 0)] = 5
@@ -114,9 +104,7 @@ def make(brain: Brain, folder: Path) -> None:
         return dice(wobbled(labels, {label: amount}, seed=2), label) - dice(erratic, label)
 
     # The other model has no gross error, and wobbles just enough to have the same Dice.
-    steady = wobbled(
-        labels, {label: optimize.brentq(gap, 0, 2, args=(label,), xtol=0.01) for label in NAMES}, seed=2
-    )
+    steady = wobbled(labels, {label: optimize.brentq(gap, 0, 2, args=(label,), xtol=0.01) for label in NAMES}, seed=2)
     image = np.rint(brain.t1 * 127).astype(np.uint8) * 2
     for name, array in (("image", image), ("reference", labels), ("model_a", erratic), ("model_b", steady)):
         save(array, brain.affine, folder / f"{name}.nii.gz")

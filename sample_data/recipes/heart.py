@@ -14,10 +14,7 @@ SPACING = (1.25, 1.25, 8.0)
 
 def _coordinates() -> list[np.ndarray]:
     """Millimetres towards the patient's left, back and head."""
-    return [
-        (axis - length / 2) * size
-        for axis, length, size in zip(np.indices(SHAPE), SHAPE, SPACING, strict=True)
-    ]
+    return [(axis - length / 2) * size for axis, length, size in zip(np.indices(SHAPE), SHAPE, SPACING, strict=True)]
 
 
 def chambers(displaced: float) -> np.ndarray:

@@ -1,0 +1,185 @@
+"""The panels around the viewer, for one structure."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from segsight import plots
+from segsight.anatomy import planes
+from segsight.failures.fragility import cautions
+from segsight.failures.regions import Kind
+from segsight.report import display
+from segsight.scores.catalog import find_metric, percentile_key
+from segsight.thresholds import threshold_scores
+
+from ..viewer import components
+from ..viewer.routes import digest
+from . import cache, choices, show, workspace
+from .case_scene import colour_scale
+from .selection import Selection
+
+PANEL_HEIGHT = 268
+_REGIONS_AT_A_TIME = 6
+_CAUTIONS = {"cliff": "On the cliff", "small": "Few voxels across", "edge": "Cut by the image's edge"}
+
+
+def headline(selection: Selection) -> None:
+    found = cautions(selection.scored.comparison, selection.percentile)
+    chips = "".join(show.lesson_link(one.lesson, f"⚠ {_CAUTIONS[one.topic]}", one.text, "ss-chip") for one in found)
+    st.html(f'<div class="ss-lead">{escape(selection.scored.summary(selection.percentile))}{chips}</div>')
+
+
+def scores(selection: Selection) -> None:
+    """With a second method, each score reads "this | that"."""
+    scored, grid = selection.scored, selection.scored.pair.grid
+    tiles = []
+    for metric in map(find_metric, ("dice", percentile_key(selection.percentile), "hd", "assd", "nsd")):
+        values = " | ".join(metric.format(one.score(metric.key)) for one in (scored, selection.beside) if one)
+        tiles.append(
+            show.metric_tile(
+                metric, f"{values} {metric.symbol(grid.unit, grid.measure_unit)}", grid.unit, scored.tolerance
+            )
+        )
+    show.tiles(tiles)
+
+
+def histogram(selection: Selection) -> None:
+    def selected(picked: dict[str, Any]) -> None:
+        bins = [point["customdata"] for point in picked["points"]]
+        edges = [edge for box in picked["box"] for edge in box["x"]] or [
+            edge for one in bins for edge in _listed(one)[:2]
+        ]
+        selection.light((min(edges), max(edges)) if edges else None)
+
+    scored = selection.scored
+    figure = plots.distance_histogram(
+        selection.result, scored.structure.label, scored.method, percentile=selection.percentile
+    )
+    show.chart(figure, f"histogram-{digest(selection.subject)}", 222, selected, ("box", "points"))
+
+
+def _listed(custom: Any) -> list[Any]:
+    """A point's custom data, which Plotly may send as a dictionary by position."""
+    return list(custom.values() if isinstance(custom, dict) else custom)
+
+
+def regions(selection: Selection) -> None:
+    scored, unit = selection.scored, selection.scored.pair.grid.unit
+    failures, found = scored.failures, cautions(scored.comparison, selection.percentile)
+    more = f"more-{digest(selection.subject)}"
+    count = st.session_state.get(more, _REGIONS_AT_A_TIME)
+    folded = [one for one in failures[count:][-1:] if one.region.kind is Kind.SINGLE_VOXEL]
+    shown, hidden = failures[:count] + folded, len(failures) - count - len(folded)
+    rows: list[Any] = [
+        (row[0][0].upper() + row[0][1:], f"{row[1]} · {row[2]}", row[3:])
+        for row in display.failure_cells(scored, shown, selection.percentile).to_numpy().tolist()
+    ]
+    if hidden > 0:
+        rows.append((f"{hidden:,} smaller regions", "Click to list more", ["", "", ""]))
+
+    def clicked(row: int) -> None:
+        if row >= len(shown):
+            st.session_state[more] = count + _REGIONS_AT_A_TIME
+        else:
+            selection.visit(shown[row].index, row=("regions", row), mask=shown[row].mask)
+
+    robust = find_metric(percentile_key(selection.percentile))
+    headings = [
+        "Click a region to go there",
+        f"Largest error ({unit})",
+        "Dice if corrected",
+        f"{robust.short} if corrected",
+    ]
+    if rows:
+        components.places(
+            headings, rows, "regions", PANEL_HEIGHT - 36 * bool(found), clicked, selection.chosen_row("regions")
+        )
+    else:
+        show.words(
+            f"No error is beyond the tolerance of {scored.tolerance:g} {unit}. Lower it to see smaller ones.", "quiet"
+        )
+    if found:
+        show.words(" ".join(one.text for one in found), "quiet")
+
+
+def profile(selection: Selection) -> None:
+    scored = selection.scored
+    names = [plane.name for plane in planes(scored.pair.grid)]
+    plane = names.index(segmented("profile plane", "Plane", names)) if len(names) > 1 else 0
+
+    def clicked(picked: dict[str, Any]) -> None:
+        for point in [point for point in picked["points"] if point.get("customdata")][:1]:
+            selection.visit(_listed(point["customdata"]))
+
+    figure = plots.slice_profile(selection.result, scored.structure.label, scored.method, plane=plane)
+    show.chart(figure, f"profile-{digest((selection.subject, plane))}", PANEL_HEIGHT - 38, clicked)
+
+
+def segmented(name: str, label: str, options: list[str]) -> str:
+    settings: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "size": "small"}
+    return choices.one_of(name, label, options, widget=st.segmented_control, **settings)
+
+
+def surface(selection: Selection) -> None:
+    scored = selection.scored
+    side = segmented("surface of", "Surface", ["Prediction's surface", "Reference's surface"]).split("'")[0].lower()
+    figure = plots.surface_3d(
+        selection.result,
+        scored.structure.label,
+        scored.method,
+        of=side,
+        lit=selection.focus.lit,
+        scale=colour_scale(selection),
+    )
+    st.plotly_chart(
+        figure,
+        key="surface",
+        height=PANEL_HEIGHT - 38,
+        config={"modeBarButtons": [["resetCameraLastSave3d"]], "displaylogo": False},
+    )
+
+
+def tolerance(selection: Selection) -> None:
+    show.chart(plots.tolerance_curve(selection.result, selection.scored.structure.label), "tolerance", PANEL_HEIGHT)
+
+
+@cache.remember(8)
+def _threshold_scores(request: cache.Request, label: Any, method: str, percentile: float) -> Any:
+    result, source = cache.result(request), request.job.methods[method]["prediction"]
+    return threshold_scores(
+        result, result.select(label, method), source, ("dice", "sensitivity", "precision", percentile_key(percentile))
+    )
+
+
+def threshold(study: workspace.Study, selection: Selection) -> None:
+    scored = selection.scored
+
+    def clicked(picked: dict[str, Any]) -> None:
+        for point in picked["points"][:1]:
+            choices.choose(**{f"threshold {study.key}": point["x"]})
+
+    with st.spinner("Scoring at 19 thresholds"):
+        table = _threshold_scores(
+            selection.request.under(threshold=study.protocol.threshold),
+            scored.structure.label,
+            scored.method,
+            selection.percentile,
+        )
+    figure = plots.threshold_curve(table, scored.pair.stored[1].threshold or 0, scored.pair.grid.unit)
+    show.chart(figure, "threshold", PANEL_HEIGHT - 24, clicked)
+    show.words("Click a point to score at that threshold.", "quiet")
+
+
+def tabs(panels: dict[str, Callable[[], None]], name: str) -> None:
+    """Only the open tab is computed, and it stays open across pages."""
+    key = f"tabs-{name}-{digest(list(panels))[:6]}"
+    default = choices.current(f"tab {name}")
+    if default in panels:
+        st.session_state[key] = default
+    made = st.tabs(list(panels), key=key, on_change=lambda: choices.choose(**{f"tab {name}": st.session_state[key]}))
+    for tab, panel in zip(made, panels.values(), strict=True):
+        if tab.open:
+            with tab:
+                panel()

@@ -1,0 +1,35 @@
+"""The pages, and going from one to another."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from . import choices, show, uploads, workspace
+
+_FOLDER = Path(__file__).parents[1]
+_PAGES = {"case": ("Case", ":material/frame_inspect:"), "open": ("Open", ":material/folder_open:")}
+_MODULES = {name: importlib.import_module(f"segsight.pages.{name}") for name in _PAGES}
+
+
+def navigate() -> None:
+    st.set_page_config("segsight", str(_FOLDER / "logo.svg"), layout="wide")
+    st.logo(str(_FOLDER / "logo.svg"))
+    st.html(_FOLDER / "style.css")
+    pages = {
+        name: st.Page(_MODULES[name].page, title=title, icon=icon, url_path=name, default=name == "case")
+        for name, (title, icon) in _PAGES.items()
+    }
+    shown = st.navigation(list(pages.values()), position="top")
+    own = workspace.opened()
+    if "addressed" not in st.session_state and own and not st.query_params and not shown.url_path:
+        st.session_state["going to"] = own[0].home  # What the command line named opens on its own page.
+    st.session_state["addressed"] = {}
+    drafts: list[Any] = [folder for _, folder in st.session_state.get("uploaded", {}).values()]
+    uploads.keep([*drafts, *(path for study in own for path in study.paths())])
+    if (wanted := pages.get(st.session_state.pop("going to", ""), shown)).url_path != shown.url_path:
+        st.switch_page(wanted)
+    with show.problems():
+        shown.run()
+    choices.write_address()

@@ -1,0 +1,48 @@
+"""The web application: its pages, its routes, and what runs beside them."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from starlette.middleware import Middleware
+
+from ..viewer.routes import routes
+from . import uploads
+from .access import Guard
+
+
+def _page() -> None:
+    from .navigation import navigate
+
+    navigate()
+
+
+def _warm_up() -> None:
+    """Load the engine and the plotting libraries while the browser starts."""
+    from . import navigation, workspace  # noqa: F401
+
+
+@asynccontextmanager
+async def _lifespan(app: Any) -> AsyncIterator[None]:
+    async def tidy() -> None:
+        while True:
+            await asyncio.sleep(5)
+            await asyncio.to_thread(uploads.remove_unused)
+
+    threading.Thread(target=_warm_up, daemon=True).start()
+    tidying = asyncio.create_task(tidy())
+    try:
+        yield
+    finally:
+        tidying.cancel()
+        uploads.remove_all()
+
+
+SETTINGS: dict[str, Any] = {
+    "script_path": _page,
+    "routes": routes(),
+    "middleware": [Middleware(Guard)],
+    "lifespan": _lifespan,
+}

@@ -1,0 +1,104 @@
+"""Choosing files: by dropping them on the page or, on this computer, by their paths."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from segsight.errors import InputError
+from segsight.io import files
+
+from ..viewer import components
+from . import access, choices, show, uploads
+
+_MOST_ENTRIES = 500
+
+
+def source(role: str, label: str, hint: str, *, several: bool = False) -> list[str]:
+    """The paths given for one role. An upload is the folder that its files were put in."""
+    with st.container(border=True, gap="xsmall", height="stretch"):
+        show.words(label, "lead")
+        show.words(hint, "quiet")
+        typed = ""
+        if access.is_local():
+            with st.container(horizontal=True, gap="xsmall"):
+                placeholder = "Paths, with ; between them" if several else "The path of a file or a folder"
+                typed = choices.text(
+                    f"path {role}", f"{label}: path", placeholder=placeholder, label_visibility="collapsed"
+                )
+                st.button("Browse", key=f"browse-{role}", on_click=choices.choose, kwargs={"browsing": (role, several)})
+        key = f"upload-{role}-{choices.current('upload round', 0)}"
+        dropped = st.file_uploader(f"{label}: files", accept_multiple_files=True, key=key, label_visibility="collapsed")
+        with show.problems():
+            if folder := _stored(role, dropped):
+                if typed:
+                    show.words("The dropped files are used, and the path is not.", "quiet")
+                return [str(folder)]
+    return [path.strip().strip("\"'") for path in (typed.split(";") if several else [typed]) if path.strip()]
+
+
+def _stored(role: str, dropped: list[Any]) -> Path | None:
+    stored = st.session_state.setdefault("uploaded", {})
+    identities = [file.file_id for file in dropped]
+    if role in stored and (stored[role][0] != identities or not stored[role][1].exists()):
+        uploads.remove([stored.pop(role)[1]])
+    if dropped and role not in stored:
+        stored[role] = identities, uploads.store(dropped, role)
+    return stored[role][1] if dropped else None
+
+
+def hand_over() -> None:
+    """The uploads now belong to a study. New uploaders free Streamlit's copies in memory."""
+    st.session_state["uploaded"] = {}
+    choices.choose(**{"upload round": choices.current("upload round", 0) + 1})
+
+
+def members(path: str) -> list[str]:
+    """An upload's files, unless they only make sense together; any other path as it is."""
+    folder = Path(path)
+    if not uploads.is_upload(folder) or not folder.is_dir() or files.is_dicom_folder(folder):
+        return [path]
+    found = files.data_files(folder) or files.visible(folder)
+    if not found:
+        raise InputError("The upload holds only hidden files.")
+    return [str(file) for file in found]
+
+
+def browser() -> None:
+    if access.is_local() and choices.current("browsing"):
+        _browse(*choices.current("browsing"))
+
+
+def _stop_browsing() -> None:
+    choices.choose(browsing=None)
+
+
+@st.dialog("Choose a file or a folder", width="medium", on_dismiss=_stop_browsing)
+def _browse(role: str, several: bool) -> None:
+    if not choices.current("browsing"):
+        st.rerun()
+    choices.choose(folder=choices.current("folder") or str(Path.cwd()))
+    folder = files.as_path(choices.text("folder", "Folder"))
+
+    def take(path: Path) -> None:
+        earlier = choices.current(f"path {role}", "") if several else ""
+        choices.choose(**{f"path {role}": f"{earlier}; {path}" if earlier else str(path), "browsing": None})
+
+    with show.problems(), files.reading(folder):
+        entries = sorted(files.visible(folder), key=lambda path: not path.is_dir())
+        paths = [folder.parent, *entries[:_MOST_ENTRIES]]
+        rows = [("↑ Up one folder", "", [""])]
+        rows += [(f"📁 {path.name}" if path.is_dir() else path.name, "", [_size(path)]) for path in paths[1:]]
+
+        def clicked(row: int) -> None:
+            choices.choose(folder=str(paths[row])) if paths[row].is_dir() else take(paths[row])
+
+        components.places(["Name", "Size"], rows, "folder-entries", 360, clicked)
+        if len(entries) > _MOST_ENTRIES:
+            show.words(f"The first {_MOST_ENTRIES} of {len(entries):,} entries are listed.", "quiet")
+        st.button("Use this whole folder", on_click=take, args=(folder,))
+
+
+def _size(path: Path) -> str:
+    size = path.stat().st_size if path.is_file() else None
+    return "" if size is None else f"{size / 1e6:.1f} MB" if size >= 1e5 else f"{size / 1e3:.0f} kB"

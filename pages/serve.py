@@ -1,0 +1,7 @@
+"""The script that ``segsight view`` gives to Streamlit."""
+
+import streamlit as st
+
+from segsight.pages.parts.server import SETTINGS
+
+app = st.App(**SETTINGS)

@@ -1,0 +1,85 @@
+"""Arrays as the viewer reads them: a JSON header's length, the header, then the numbers, all little-endian."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from segsight.errors import InputError
+from segsight.grid import Grid
+from segsight.mask import Mask, unpack
+from segsight.volume import Volume
+
+from .routes import Payload
+
+OVERVIEW_VOXELS = 3_000_000
+WHOLE_BYTES = 330 << 20  # Above this, the browser gets full detail only around the crosshair.
+DETAIL_BYTES = 100 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One structure's voxels, with a value for each where it is a field."""
+
+    mask: Mask
+    values: np.ndarray | None = None
+    name: str = ""
+    colour: str = ""
+
+
+def _pack(header: dict[str, Any], *arrays: np.ndarray) -> Payload:
+    text = json.dumps(header).encode()
+    text += b" " * (-len(text) % 4)
+    return [len(text).to_bytes(4, "little") + text, *(array.reshape(-1).view(np.uint8).data for array in arrays)]
+
+
+def sparse(parts: Sequence[Part]) -> Payload:
+    """Runs as the three indices of their first voxel and their length, then any values."""
+    runs = [np.column_stack([unpack(part.mask.edges[::2], part.mask.order), part.mask.lengths]) for part in parts]
+    values = np.concatenate([[], *(part.values for part in parts if part.values is not None)]).astype("<f4")
+    header = {
+        "along": parts[0].mask.order[2] if parts else 0,
+        "parts": [
+            {"name": part.name, "colour": part.colour, "runs": len(own)} for part, own in zip(parts, runs, strict=True)
+        ],
+        "peak": float(np.abs(values[np.isfinite(values)]).max(initial=0)),
+    }
+    return _pack(header, np.concatenate([np.empty((0, 4), int), *runs]).astype("<i4"), values)
+
+
+def block(image: Volume, grid: Grid, query: Mapping[str, str]) -> Payload:
+    """The image on a grid: a coarse overview, or with ``around=i,j,k`` as much full detail as a browser holds."""
+    shape, start, step = np.array(grid.shape), np.zeros(3, int), np.ones(3, int)
+    voxel_bytes = 3 if image.is_colour else image.array.itemsize if image.shares_lattice(grid) else 4
+    if "around" not in query:
+        while grid.size / step.prod() > OVERVIEW_VOXELS:
+            step[np.where(shape > step, step * grid.spacing, np.inf).argmin()] += 1
+    elif grid.size * voxel_bytes > WHOLE_BYTES:
+        try:
+            around = np.array(query["around"].split(","), int).reshape(3)
+        except ValueError:
+            raise InputError("The place is not three indices.") from None
+        size = shape.copy()
+        while math.prod(size.tolist()) * voxel_bytes > DETAIL_BYTES:
+            size[size.argmax()] *= 0.9
+        start = np.clip(around - size // 2, 0, shape - size)
+        shape = size
+    box = grid.window(start, start + shape)
+    if image.shares_lattice(grid) and image.grid.size >= grid.size / 2:
+        array = image.on(box)[:: step[0], :: step[1], :: step[2]]
+    else:
+        array = image.on(replace(box, shape=tuple(-(-shape // step)), affine=box.affine * [*step, 1]))
+    order = np.argsort([-abs(stride) for stride in array.strides[:3]], kind="stable")
+    stored = np.ascontiguousarray(array.transpose(*order, *range(3, array.ndim)), array.dtype.newbyteorder("<"))
+    lengths = [*stored.shape, 1][1:4]
+    strides = np.array([math.prod(lengths[axis:]) for axis in range(3)])[np.argsort(order)]
+    header = {
+        "type": stored.dtype.name,
+        "colour": image.is_colour,
+        "shape": array.shape[:3],
+        "strides": strides.tolist(),
+    }
+    return _pack(header | {"start": start.tolist(), "step": step.tolist()}, stored)

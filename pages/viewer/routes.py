@@ -1,0 +1,70 @@
+"""The addresses from which the browser fetches the viewer's code and data.
+
+Bulk data does not go through Streamlit's messages, so a rerun costs nothing for it and its size has no cap.
+"""
+
+import hmac
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import streamlit as st
+from cachetools import LRUCache
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from segsight.errors import InputError
+
+Payload = list[bytes | memoryview]
+Producer = Callable[[Mapping[str, str]], Payload]
+
+_CHUNK = 4 << 20
+_SECRET = secrets.token_bytes(32)
+_producers: LRUCache[str, Producer] = LRUCache(4096)
+_lock = threading.Lock()
+
+
+def digest(key: object) -> str:
+    """The same for equal keys, and not to be guessed."""
+    return hmac.new(_SECRET, repr(key).encode(errors="replace"), "sha256").hexdigest()[:32]
+
+
+def publish(key: object, produce: Producer) -> str:
+    """An address for data that is made when the browser asks. The key must change whenever the data does.
+
+    The producer outlives the page, so it should hold a way to get its data, not large data itself.
+    """
+    token = digest(key)
+    with _lock:
+        _producers[token] = produce
+    return f"segsight/data/{token}"
+
+
+def _data(request: Request) -> Response:
+    with _lock:
+        produce = _producers.get(request.path_params["token"])
+    if produce is None:
+        return PlainTextResponse("This view is out of date. Reload the page.", 404)
+    try:
+        parts = produce(request.query_params)
+    except InputError as error:
+        return PlainTextResponse(str(error), 400)
+
+    def chunks() -> Iterator[bytes | memoryview]:
+        for part in parts:
+            yield from (part[start : start + _CHUNK] for start in range(0, len(part), _CHUNK))
+
+    # Compressing would take longer than sending, and scans do not belong in the browser's disk cache.
+    headers = {"Content-Encoding": "identity", "Cache-Control": "no-store", "Content-Length": str(sum(map(len, parts)))}
+    return StreamingResponse(chunks(), media_type="application/octet-stream", headers=headers)
+
+
+def routes() -> list[BaseRoute]:
+    base = "/".join(["", *filter(None, st.get_option("server.baseUrlPath").split("/")), "segsight"])
+    return [
+        Route(f"{base}/data/{{token}}", _data),
+        Mount(f"{base}/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+    ]

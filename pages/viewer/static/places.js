@@ -1,0 +1,25 @@
+// A list in which each row is a button.
+
+import { element, stylesheet } from "./dom.js";
+
+export async function mount({ data, parentElement: root, setTriggerValue }) {
+  if (!root.list) {
+    const { link, loaded } = stylesheet();
+    root.list = element("div", { className: "places" });
+    root.loaded = loaded;
+    root.append(link, root.list);
+  }
+  await root.loaded;
+  const [first, ...headings] = data.headings;
+  const numbers = (cells) => cells.map((cell) => element("span", { className: "number" }, cell));
+  const rows = data.rows.map(([title, detail, cells], row) =>
+    element(
+      "button",
+      { className: "place", ariaPressed: String(row === data.chosen), onclick: () => setTriggerValue("event", { row }) },
+      element("span", {}, element("b", {}, title), detail && element("small", {}, detail)),
+      ...numbers(cells),
+    ),
+  );
+  root.list.style.cssText = `max-height: ${data.height}px; --numbers: ${headings.length}`;
+  root.list.replaceChildren(element("div", { className: "head" }, element("span", {}, first), ...numbers(headings)), ...rows);
+}

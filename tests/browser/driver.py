@@ -1,0 +1,146 @@
+"""Starting the dashboard and driving it in Chromium. The benchmarks and the screenshots use this too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--enable-unsafe-swiftshader",
+]
+IDLE = """() => {
+  const app = document.querySelector('[data-testid=stApp]');
+  const idle = app?.dataset.testScriptState === 'notRunning' && document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]');
+  if (!idle || !window.idleSince) window.idleSince = idle ? performance.now() : null;
+  return idle && performance.now() - window.idleSince > 250;
+}"""
+
+
+def chromium_path():
+    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
+    return os.environ.get("SEGSIGHT_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, port, **settings):
+    """A server process, once it answers. Its address is ``process.url``."""
+    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, **settings)
+    process.url = f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(1200):
+            assert process.poll() is None, "the dashboard ended"
+            try:
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                    f"{process.url}/_stcore/health"
+                ).close()
+                break
+            except OSError:
+                time.sleep(0.1)
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(10)
+        except subprocess.TimeoutExpired:
+            process.kill()
+
+
+def dashboard(*arguments, **settings):
+    port = free_port()
+    return running(
+        [sys.executable, "-m", "segsight", "view", *arguments, "--port", port, "--no-browser"], port, **settings
+    )
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=FLAGS)
+        yield browser
+        browser.close()
+
+
+class Tab:
+    """One visitor's tab, at a laptop's size. It records errors, and requests to any other host."""
+
+    def __init__(self, browser, url, theme="light"):
+        self.context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=theme)
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(60_000)
+        self.base = "/".join(url.split("/")[:3])
+        self.errors, self.requests = [], []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(url)
+        self.settle()
+
+    @property
+    def outside_requests(self):
+        return [url for url in self.requests if not url.startswith((self.base, "blob:", "data:"))]
+
+    def settle(self):
+        self.page.evaluate("window.idleSince = null")
+        self.page.wait_for_function(IDLE, polling=20)
+        assert not self.page.locator("[data-testid=stException]").count(), self.text()
+        if self.page.locator("[data-testid=stMain] [class*='-viewer']").count():
+            self.page.locator(".viewer:not([data-ready=''])[data-ready]").first.wait_for()
+
+    def go(self, path):
+        self.page.goto(f"{self.base}/{path}")
+        self.settle()
+
+    def text(self):
+        return self.page.locator("[data-testid=stMain]").inner_text()
+
+    def click(self, name, role="button", exact=True):
+        self.page.get_by_role(role, name=name, exact=exact).first.click()
+        self.settle()
+
+    def visit(self, title):
+        self.page.locator("[data-testid=stTopNavLink]", has_text=title).click()
+        self.settle()
+
+    def pick(self, label, option):
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        self.settle()
+
+    def type(self, label, value):
+        field = self.page.locator(f'input[aria-label="{label}"]').first
+        field.fill(str(value))
+        field.press("Enter")
+        self.settle()
+
+    def drop(self, role, *paths):
+        self.page.locator(f"[class*='st-key-upload-{role}-'] input[type=file]").set_input_files(list(paths))
+        self.page.wait_for_timeout(400)
+        self.settle()
+
+    def viewer(self, expression, argument=None):
+        """Evaluate an expression in which ``v`` is the viewer and ``a`` the argument."""
+        return self.page.locator(".viewer").first.evaluate(
+            f"(box, a) => {{ const v = box.viewer; return {expression}; }}", argument
+        )
+
+    def chart(self, key):
+        return self.page.locator(f"[class*='st-key-{key}'] .js-plotly-plot").first
+
+    def close(self):
+        self.context.close()

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import nibabel
@@ -18,6 +19,16 @@ class Pair:
     reference: np.ndarray
     prediction: np.ndarray
     spacing: tuple[float, ...]
+
+    @cached_property
+    def classes(self) -> int:
+        return int(max(self.reference.max(), self.prediction.max())) + 1
+
+
+def save(path: Path, array: np.ndarray, spacing: tuple[float, ...]) -> Path:
+    path.parent.mkdir(exist_ok=True)
+    nibabel.Nifti1Image(array, np.diag([*spacing, 1])).to_filename(path)
+    return path
 
 
 def smooth_noise(shape: tuple[int, ...], knots: int, seed: int) -> np.ndarray:
@@ -72,3 +83,6 @@ def ct_of(labels: np.ndarray) -> np.ndarray:
     image += np.where(body, 20, -1000).astype(np.int16)[..., None]
     image[labels > 0] += 80
     return image
+
+
+CASES = {"atlas": atlas, "organ": organ, "far": far}

@@ -120,7 +120,7 @@ def _diagnose(reference: Segmentation, other: Segmentation) -> InputError:
         return InputError(problem + _grids(reference, other), fix="Save it with the scan's affine.")
     else:
         sizes = [np.sort(grid.spacing[list(grid.axes)]) for grid in (ours, theirs)]
-        resized = ours.ndim == theirs.ndim and not np.allclose(*sizes, rtol=1e-3)
+        resized = ours.ndim == theirs.ndim and not np.allclose(sizes[0], sizes[1], rtol=1e-3)
         problem = f"{other.name} {'has another voxel size, and ' * resized}lies up to {gap:.1f} mm from the grid of "
         return _refusal(reference, other, f"{problem}{reference.name}.", _RESAMPLE, resample=True)
     return _refusal(reference, other, problem, fix)

@@ -1,7 +1,7 @@
 """A case: one reference, the predictions of one or more methods, and perhaps the image."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -63,8 +63,8 @@ class Case:
         return image.beside(pair.grid)
 
 
-def name_methods(predictions: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
-    """Methods are called by their files, or by the first folders in which their paths differ."""
+def name_methods(predictions: Source) -> dict[str, Source]:
+    """From one prediction, a list or a dictionary. Methods are called by their files, or the folders that differ."""
     if isinstance(predictions, Mapping):
         return {str(method): source for method, source in predictions.items()}
     if not isinstance(predictions, list | tuple) or not all(map(is_path, predictions)):

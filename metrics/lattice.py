@@ -35,6 +35,8 @@ class Placement:
 def place(grid: Grid, target: Grid) -> Placement | None:
     """How a grid lies on the target's lattice, or None if its voxel centres fall between the target's."""
     mapping = np.linalg.solve(target.affine, grid.affine)
+    if np.abs(mapping).max() > 1e9:
+        return None
     steps = np.rint(mapping[:3, :3]).astype(int) * (np.array(grid.shape) > 1)
     # An axis of length 1 has no step to match. It takes whichever axis is left.
     for axis in np.flatnonzero(np.array(grid.shape) == 1):

@@ -176,7 +176,8 @@ def _with_unmatched(
         targets[label] = label if label not in taken else max(taken) + 1
         taken.add(targets[label])
     notes = [
-        f"Structures are matched by name. Only {side.name} has: {listed(side.names.get(label, label) for label in alone)}."
+        f"Structures are matched by name. Only {side.name} has:"
+        f" {listed(side.names.get(label, label) for label in alone)}."
         for side, alone in ((reference, lacking), (prediction, extra))
         if alone
     ]

@@ -28,7 +28,7 @@ def page() -> None:
 
     left, right = st.columns([1.62, 1], gap="small")
     with left:
-        viewer(case_scene(selection, image), "case-viewer", 540)
+        viewer(case_scene(selection, image), "case-viewer", 522)
         if study.about:
             show.words(study.about, "quiet")
     with headline:

@@ -68,9 +68,11 @@ def _study(reference: str, predictions: list[str], image: list[str], given: Name
 def _preview(study: Study) -> None:
     jobs = study.pairing.jobs
     show.words(
-        f"{len(jobs):,} cases are paired. The first, {jobs[0].case}, reads as:"
-        if study.is_cohort
-        else "What was understood",
+        (
+            f"{len(jobs):,} cases are paired. The first, {jobs[0].case}, reads as:"
+            if study.is_cohort
+            else "What was understood"
+        ),
         "heading",
     )
     request = cache.Request.of(jobs[0], study.protocol)

@@ -175,7 +175,7 @@ class Cohort:
         return statistics.summarise(self, metrics or [metric.key for metric in self.metrics], Misses.of(misses))
 
     def compare(self, metrics: list[str] | None = None, *, misses: float | str = "diagonal") -> pandas.DataFrame:
-        """For each two methods: the mean paired difference with its interval, and Wilcoxon's p with Holm's correction."""
+        """For each two methods: the mean paired difference, its interval, and Wilcoxon's p with Holm's correction."""
         from . import statistics
 
         return statistics.compare(self, metrics or [metric.key for metric in self.metrics], Misses.of(misses))
@@ -183,7 +183,7 @@ class Cohort:
     def ranking(
         self, metric: str, structure: str | None = None, *, misses: float | str = "diagonal"
     ) -> pandas.DataFrame:
-        """The methods, best first, with how often each keeps its rank, and comes first, when the cases are resampled."""
+        """The methods, best first, with how often each keeps its rank and comes first when cases are resampled."""
         from . import statistics
 
         return statistics.rank(self, metric, structure, Misses.of(misses))

@@ -121,7 +121,8 @@ def pair_folders(
     scans = find_cases(images, "image", known=references) if images else {}
 
     problems = [
-        f"Case {side[key][0]} has {len(side[key][1])} candidates in {folder.name}: {listed(path.name for path in side[key][1])}."
+        f"Case {side[key][0]} has {len(side[key][1])} candidates in {folder.name}:"
+        f" {listed(path.name for path in side[key][1])}."
         for folder, side in [(reference, references), *((predictions[method], answers[method]) for method in answers)]
         for key in chosen
         if key in side and len(side[key][1]) > 1

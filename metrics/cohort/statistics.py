@@ -199,11 +199,14 @@ def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses, t
     means = f"{metric.format(first['mean'])} against {metric.format(second['mean'])}{unit} for {second['method']}"
     real = "The difference is" if test["p_holm"] < 0.05 else "The difference is not"
     text = (
-        f"{first['method']} has the best mean {metric.short}: {means}. {real} significant "
-        f"(Holm's p = {test['p_holm']:.2g}, n = {test['n']}), and it comes first in {first['comes_first']:.0%} of resamples."
+        f"{first['method']} has the best mean {metric.short}: {means}. {real} significant (Holm's p ="
+        f" {test['p_holm']:.2g}, n = {test['n']}), and it comes first in {first['comes_first']:.0%} of resamples."
     )
     for other in (Misses("diagonal"), Misses("exclude")) if metric.unit is Unit.DISTANCE else ():
         leaders = rank(cohort, key, structure, other)["method"] if other != misses else []
         if len(leaders) and leaders[0] != first["method"]:
-            text += f" The winner changes with the rule for misses: if they {other.describe(cohort.unit)}, it is {leaders[0]}."
+            text += (
+                f" The winner changes with the rule for misses: if they {other.describe(cohort.unit)}, it is"
+                f" {leaders[0]}."
+            )
     return text

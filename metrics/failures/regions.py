@@ -133,7 +133,8 @@ def _grow(
     if not seeds.any():
         return
     cores = Mask.from_keys(keys[seeds], wrong.order)
-    numbers[seeds] = first_number + np.repeat(cores.components(), cores.lengths)
+    joined = cores.dilated(grid.axes, corners=True) & wrong  # A gap of two voxels does not part a region.
+    numbers[seeds] = first_number + joined.components()[np.searchsorted(joined.edges, keys[seeds], side="right") // 2]
     around, rim = np.flatnonzero(free & ~seeds), cores.boundary(grid.ndim)
     distances, nearest = search.nearest_voxels(keys[around], rim, grid)
     nearest = np.searchsorted(keys, rim.keys())[nearest]

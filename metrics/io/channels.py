@@ -5,7 +5,7 @@ import numpy as np
 from ..errors import InputError
 from ..grid import Grid
 from ..limits import check_structures
-from ..mask import Stretches
+from ..mask import Mask, Stretches
 from ..protocol import Protocol
 from ..segmentation import Segmentation
 from .raster import Raster
@@ -70,12 +70,13 @@ def _channel_axis(raster: Raster, protocol: Protocol, partner: Grid | None) -> i
     array = raster.array
     ends = [axis for axis in (0, -1) if array.shape[axis] > 1]
     shortest = [axis for axis in ends if array.shape[axis] < min(np.delete(array.shape, axis))]
-    if array.ndim < 4:
-        if len(protocol.spacing or ()) != 2 and not (partner and partner.ndim == 2):
-            # Three axes are a volume, unless they are asked to be channels or plainly are.
-            if protocol.channel_axis is not None and array.shape[protocol.channel_axis] <= _FEW_CHANNELS:
-                return protocol.channel_axis
-            return next((axis for axis in shortest if _sums_to_one(array, axis) and _varies(array, axis)), None)
+    if array.ndim == 3 and len(protocol.spacing or ()) != 2 and not (partner and partner.ndim == 2):
+        # Three axes are a volume, unless they are asked to be channels or plainly are.
+        if partner:
+            return None
+        if protocol.channel_axis is not None and array.shape[protocol.channel_axis] <= _FEW_CHANNELS:
+            return protocol.channel_axis
+        return next((axis for axis in shortest if _sums_to_one(array, axis) and _varies(array, axis)), None)
     if protocol.channel_axis is not None:
         return protocol.channel_axis
     fitting = [
@@ -114,7 +115,8 @@ def _channels(channels: np.ndarray, name: str, protocol: Protocol) -> Decoded:
         level = 0.5 if len(channels) == 2 and channels.dtype.kind == "f" else None
         return Decoded(stretches.by_value(), stretches.order, (note,), level)
     level = None
-    masks, notes = ({}, [f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."])
+    masks: dict[int, Mask] = {}
+    notes = [f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."]
     for label, channel in enumerate(channels, 1):
         found, order, channel_notes, channel_level = decode(channel, name, protocol)
         level = level if channel_level is None else channel_level
@@ -123,7 +125,8 @@ def _channels(channels: np.ndarray, name: str, protocol: Protocol) -> Decoded:
                 f"{name} has {len(channels)} channels or time points, and number {label} holds several labels.",
                 fix="Save each time point as a file of its own.",
             )
-        masks |= {label: mask for mask in found.values()}
+        if found:
+            (masks[label],) = found.values()
         notes += channel_notes
     masks = {label: mask.reordered(order) for label, mask in masks.items()}
     return Decoded(masks, order, tuple(dict.fromkeys(notes)), level)

@@ -1,5 +1,6 @@
 """NIfTI-1 and -2, Analyze and MGZ, through nibabel."""
 
+import gzip
 import logging
 import math
 from pathlib import Path
@@ -71,7 +72,7 @@ def _inflate(path: Path, needed: int) -> Any:
     except deflate.DeflateError:
         pass
     # libdeflate, three times faster, takes one member of a known size. MGZ has a footer, and bgzip many members.
-    with nibabel.openers.Opener(path) as stream:
+    with gzip.open(path) as stream:
         content = stream.read(needed)
         stream.read(1 << 24)
     check_stored(needed, len(content), path.name, compressed=False)

@@ -58,7 +58,7 @@ class Raster:
             raise InputError(f"{self.name}: {error.problem}", error.fix) from None
 
 
-def build_affine(steps: np.ndarray, origin: Sequence[float]) -> np.ndarray:
+def build_affine(steps: np.ndarray, origin: Sequence[float] | np.ndarray) -> np.ndarray:
     """A 4×4 affine from two or three columns of steps. A missing third step is 1 along the normal."""
     affine = np.zeros((4, 4))
     affine[: steps.shape[0], : steps.shape[1]] = steps

@@ -112,7 +112,10 @@ class _Slice:
         scored, grid = self.scored, self.scored.pair.grid
         robust = find_metric(percentile_key(percentile))
         place = f", {self.plane.name.lower()} slice {self.start[self.plane.across]}" if grid.ndim == 3 else ""
-        scores = f"Dice {find_metric('dice').format(scored.score('dice'))}, {robust.short} {robust.format(scored.score(robust.key))}"
+        scores = (
+            f"Dice {find_metric('dice').format(scored.score('dice'))}, {robust.short}"
+            f" {robust.format(scored.score(robust.key))}"
+        )
         title = f"{scored.structure.title}{place}: {scores} {grid.unit} ({scored.comparison.convention.name})"
         figure.suptitle(title, fontsize=11, parse_math=False)
         keys = [

@@ -17,7 +17,7 @@ def definition(scores: Result | Cohort) -> str:
 
 def miss_rule(cohort: Cohort, misses: Misses) -> str:
     return (
-        f"Failures are missed, spurious or missing predictions: their overlap is 0, and their distances "
+        "Failures are missed, spurious or missing predictions: their overlap is 0, and their distances "
         f"{misses.describe(cohort.unit)}. Errors are cases that could not be scored, and have no value."
     )
 
@@ -40,7 +40,10 @@ def size_text(failure: Failure) -> str:
     count = f"{failure.voxels:,} {'voxel' if grid.ndim == 3 else 'pixel'}{'s' * (failure.voxels > 1)}"
     if grid.unit == "px":
         return count
-    return f"{count}, {failure.size:{',.0f' if failure.size >= 100 else '.2g' if failure.size < 10 else '.0f'}} {grid.measure_unit}"
+    return (
+        f"{count}, {failure.size:{',.0f' if failure.size >= 100 else '.2g' if failure.size < 10 else '.0f'}}"
+        f" {grid.measure_unit}"
+    )
 
 
 def failure_cells(scored: Scored, failures: list[Failure], percentile: float = 95) -> pandas.DataFrame:

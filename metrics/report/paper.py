@@ -16,16 +16,27 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
     problems = cohort.problems["status"].value_counts()
     choices = {field: value for field, value in protocol.record().items() if field in _READING_CHOICES}
     sentences = [
-        f"We scored {len(cohort.jobs)} {'chosen ' * cohort.saved['subset']}cases with segsight {cohort.saved['segsight']}.",
-        f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the "
-        f"{convention.surface.description}, and HD95 is {convention.pooling.value}, {convention.rank.value}.",
+        (
+            f"We scored {len(cohort.jobs)} {'chosen ' * cohort.saved['subset']}cases with segsight"
+            f" {cohort.saved['segsight']}."
+        ),
+        (
+            f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the "
+            f"{convention.surface.description}, and HD95 is {convention.pooling.value}, {convention.rank.value}."
+        ),
         f"The tolerance was {protocol.tolerance_text(cohort.unit)}.",
-        f"A missed or spurious structure, or a missing prediction, has an overlap of 0, and its distances "
-        f"{misses.describe(cohort.unit)}; a structure absent from both masks is not counted.",
-        f"Predictions that were missing: {problems.get('no_prediction', 0)}; "
-        f"that could not be scored, and have no value: {problems.get('error', 0)}.",
-        f"The case is the unit, and intervals are 95% percentile intervals from {statistics.RESAMPLES:,} seeded "
-        f"bootstrap resamples.",
+        (
+            "A missed or spurious structure, or a missing prediction, has an overlap of 0, and its distances "
+            f"{misses.describe(cohort.unit)}; a structure absent from both masks is not counted."
+        ),
+        (
+            f"Predictions that were missing: {problems.get('no_prediction', 0)}; "
+            f"that could not be scored, and have no value: {problems.get('error', 0)}."
+        ),
+        (
+            f"The case is the unit, and intervals are 95% percentile intervals from {statistics.RESAMPLES:,} seeded "
+            "bootstrap resamples."
+        ),
     ]
     if len(cohort.methods) > 1:
         sentences.append(

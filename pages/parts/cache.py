@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
 
@@ -24,7 +24,7 @@ _IMAGES = 8
 
 def remember(size: int, measure: Callable[[Any], int] | None = None) -> Callable[[Function], Function]:
     """Keep the latest results. Two tabs that ask for the same one wait for a single computation."""
-    return lambda function: cast(Function, cached(LRUCache(size, measure), condition=threading.Condition())(function))
+    return cached(LRUCache(size, measure), condition=threading.Condition())
 
 
 @dataclass(frozen=True)

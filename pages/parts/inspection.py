@@ -20,7 +20,7 @@ from . import cache, choices, show, workspace
 from .case_scene import colour_scale
 from .selection import Selection
 
-PANEL_HEIGHT = 268
+PANEL_HEIGHT = 280
 _REGIONS_AT_A_TIME = 6
 _CAUTIONS = {"cliff": "On the cliff", "small": "Few voxels across", "edge": "Cut by the image's edge"}
 

@@ -76,6 +76,7 @@ def remedies(offered: dict[str, Any]) -> None:
         choices.choose(**{f"option {name}": st.session_state[f"remedy-{name}"] if value is None else value})
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        buttons: list[tuple[str, Any]]
         for name, value in offered.items():
             if name in _FLAGS:
                 buttons = [(_FLAGS[name], True)]

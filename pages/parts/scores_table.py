@@ -25,14 +25,16 @@ def column(result: Any, metric: Any) -> Any:
 
 
 def download(label: str, name: str, content: Any) -> None:
-    st.download_button(label, content, name, icon=":material/download:", on_click="ignore", key=f"download-{label}")
+    st.download_button(
+        label, content, name, icon=":material/download:", on_click="ignore", size="small", key=f"download-{label}"
+    )
 
 
 def all_structures(selection: Selection, notes: tuple[str, ...] = ()) -> None:
     request = selection.request
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show.words("Every structure", "heading")
-        with st.popover("Metrics"):
+        with st.popover("Metrics", size="small"):
             own = [metric.key for metric in chosen_metrics(request.protocol)]
             keys = st.pills(
                 "Columns",
@@ -96,4 +98,4 @@ def paper_figure(selection: Selection) -> None:
                 kind.upper(), f"{selection.request.case} {scored.structure.title}.{kind}", partial(draw, kind, 300)
             )
     with st.container(key="paper-figure"):
-        st.image(draw("png", 110), width="stretch")
+        st.image(draw("png", 130), width=1120)

@@ -42,7 +42,10 @@ def problems() -> Iterator[None]:
 
 
 def lesson_link(lesson: str, label: str, hint: str = "", kind: str = "") -> str:
-    return f'<a class="{kind}" href="learn?lesson={lesson}" target="segsight-learn" title="{escape(hint)}">{escape(label)}</a>'
+    return (
+        f'<a class="{kind}" href="learn?lesson={lesson}" target="segsight-learn"'
+        f' title="{escape(hint)}">{escape(label)}</a>'
+    )
 
 
 def tiles(items: Sequence[tuple[str, str, str]]) -> None:

@@ -88,7 +88,7 @@ def scene(
     centred: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
-    """The viewer keeps its window for one ``identity``, and goes to the voxel and the box whenever ``visit`` changes."""
+    """The viewer keeps its window for one ``identity``, and goes to the voxel and box when ``visit`` changes."""
     start, stop = box or (np.zeros(3, int), np.array(grid.shape))
     return {
         "identity": routes.digest(identity),

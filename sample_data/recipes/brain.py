@@ -51,7 +51,7 @@ class Brain:
 
     def blob(self, centre: tuple[float, ...], radii: tuple[float, ...]) -> np.ndarray:
         axes = zip((self.x, self.y, self.z), centre, radii, strict=True)
-        return sum(((axis - middle) / radius) ** 2 for axis, middle, radius in axes) < 1
+        return np.less(sum(((axis - middle) / radius) ** 2 for axis, middle, radius in axes), 1)
 
     def _label(self) -> np.ndarray:
         """Each structure is a tissue class within a few ellipsoids in MNI space. The template is symmetric."""

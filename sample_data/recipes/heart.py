@@ -1,6 +1,7 @@
 """The heart sample: a simulated short-axis MR on thick slices, with one wall displaced in the prediction."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -37,7 +38,7 @@ def make(folder: Path) -> None:
     lungs = np.minimum(np.hypot((x - 62) / 52, (y - 34) / 66), np.hypot((x + 84) / 40, (y - 26) / 62))
     vessels = noise(SHAPE, (1.3, 1.3, 0.3), 4) > 2.3
     papillary = (np.minimum(np.hypot(x - 26, y + 13), np.hypot(x - 22, y - 9)) < 3.6) & (np.abs(z) < 20)
-    tissues = [
+    tissues: list[tuple[np.ndarray, Any]] = [
         (papillary | (labels == 2), 62),
         (labels == 1, 215),
         (labels == 3, 200),

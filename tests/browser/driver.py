@@ -1,5 +1,7 @@
 """Starting the dashboard and driving it in Chromium. The benchmarks and the screenshots use this too."""
 
+import base64
+import io
 import os
 import shutil
 import socket
@@ -9,8 +11,11 @@ import time
 import urllib.request
 from contextlib import contextmanager
 
+import numpy as np
+from PIL import Image, ImageColor
 from playwright.sync_api import sync_playwright
 
+TIMEOUT = int(os.environ.get("SEGSIGHT_BROWSER_TIMEOUT", 90_000))
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -19,7 +24,8 @@ FLAGS = [
 ]
 IDLE = """() => {
   const app = document.querySelector('[data-testid=stApp]');
-  const idle = app?.dataset.testScriptState === 'notRunning' && document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]');
+  const drawn = document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]');
+  const idle = app?.dataset.testScriptState === 'notRunning' && drawn;
   if (!idle || !window.idleSince) window.idleSince = idle ? performance.now() : null;
   return idle && performance.now() - window.idleSince > 250;
 }"""
@@ -81,7 +87,7 @@ class Tab:
     def __init__(self, browser, url, theme="light"):
         self.context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=theme)
         self.page = self.context.new_page()
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(TIMEOUT)
         self.base = "/".join(url.split("/")[:3])
         self.errors, self.requests = [], []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
@@ -144,3 +150,39 @@ class Tab:
 
     def close(self):
         self.context.close()
+
+    def pixels(self, view=0):
+        """What one view has drawn, as rows of red, green and blue."""
+        picture = self.page.locator(".view canvas").nth(view).evaluate("canvas => canvas.toDataURL()")
+        return np.asarray(Image.open(io.BytesIO(base64.b64decode(picture.partition(",")[2]))).convert("RGB")).astype(
+            int
+        )
+
+    def readout(self):
+        return " ".join(self.page.locator(".readout").first.inner_text().split())
+
+    def click_point(self, key, trace, point):
+        """Click on a bar or a marker of a Plotly chart."""
+        chart = self.chart(key)
+        chart.scroll_into_view_if_needed()
+        box = chart.locator(".trace").nth(trace).locator(".point").nth(point).bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+        self.page.wait_for_timeout(150)
+        self.page.mouse.down()
+        self.page.mouse.up()
+        self.page.wait_for_timeout(200)
+        self.settle()
+
+    def drag(self, locator, start, end, button="left"):
+        """Between two places, each given as shares of the element's width and height."""
+        box = locator.bounding_box()
+        for number, (x, y) in enumerate((start, end)):
+            self.page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=5)
+            (self.page.mouse.up if number else self.page.mouse.down)(button=button)
+        self.page.wait_for_timeout(200)
+        self.settle()
+
+
+def coloured(pixels, colour, slack=12):
+    """Where a picture has a colour."""
+    return np.abs(pixels - ImageColor.getrgb(colour)).max(axis=2) <= slack

@@ -1,0 +1,45 @@
+import pytest
+from driver import Tab, chromium, chromium_path, dashboard
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not chromium_path():
+        pytest.skip("Chromium is not on the PATH, and SEGSIGHT_CHROMIUM does not name it")
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server():
+    with dashboard() as process:
+        yield process
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Opens tabs. None may raise a script error, or ask any other host for anything."""
+    tabs = []
+
+    def open_one(url, **settings):
+        tabs.append(Tab(browser, url, **settings))
+        return tabs[-1]
+
+    yield open_one
+    for tab in tabs:
+        tab.close()
+        assert (tab.errors, tab.outside_requests) == ([], [])
+
+
+@pytest.fixture
+def open_files(server, open_tab):
+    """Gives paths on the Open page, and goes on to the page that shows them."""
+
+    def open_paths(reference, predictions, image=""):
+        tab = open_tab(f"{server.url}/open")
+        for label, path in (("Image (optional)", image), ("Reference", reference), ("Predictions", predictions)):
+            tab.type(f"{label}: path", path)
+        tab.click("Score and inspect")
+        return tab
+
+    return open_paths

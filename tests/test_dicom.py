@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+import writers
+from matplotlib.path import Path as Polygon
+from phantoms import affine, image, organs, save
+from pydicom.uid import generate_uid
+
+import segsight
+from segsight import InputError
+from segsight.io.read import read_image
+
+OBLIQUE = affine(angles=(8, -5, 20))
+SCAN = np.random.default_rng(0).integers(-1000, 1000, organs().shape).astype(np.int16)
+
+
+def square(low, high, height):
+    return "CLOSED_PLANAR", [(low, low, height), (high, low, height), (high, high, height), (low, high, height)]
+
+
+@pytest.mark.parametrize("tilt", [0, 0.3])
+def test_a_series_is_ordered_by_position_with_the_right_axes(tmp_path, tilt):
+    matrix = OBLIQUE.copy()
+    matrix[:3, 2] += tilt * matrix[:3, 1]
+    scan = read_image(writers.dicom_series(tmp_path / "ct", writers.slices(SCAN, matrix)))
+    assert np.array_equal(scan.array, SCAN)
+    np.testing.assert_allclose(scan.grid.affine, matrix, atol=1e-5)
+
+
+def test_a_broken_series_names_its_cause(tmp_path):
+    datasets = writers.slices(SCAN, OBLIQUE)
+    with pytest.raises(InputError, match=r"unevenly spaced, from 2\.5 to 5 mm"):
+        read_image(writers.dicom_series(tmp_path / "gap", datasets[:4] + datasets[5:]))
+    with pytest.raises(InputError, match="2 DICOM series"):
+        read_image(writers.dicom_series(tmp_path / "two", datasets + writers.slices(SCAN, OBLIQUE)))
+
+
+def test_another_frame_of_reference_is_refused(tmp_path):
+    ours = writers.dicom_seg(tmp_path / "a.dcm", organs(), OBLIQUE)
+    with pytest.raises(InputError, match="frame of reference"):
+        segsight.evaluate(ours, writers.dicom_seg(tmp_path / "b.dcm", organs(), OBLIQUE, frame=generate_uid()))
+    scan = writers.dicom_series(tmp_path / "ct", writers.slices(SCAN, OBLIQUE, generate_uid()))
+    with pytest.raises(InputError, match="frame of reference"):
+        segsight.plots.error_components(segsight.evaluate(ours, ours, image=scan), 1)
+
+
+def test_rtstruct_keeps_holes_and_skips_points_and_lines(tmp_path):
+    structures = {
+        "ring": [square(2.5, 12.5, 3), square(5.6, 8.4, 3), square(2.5, 4.5, 4)],
+        "marker": [("POINT", [(1, 1, 1)])],
+        "wire": [("OPEN_PLANAR", [(1, 1, 1), (5, 1, 1), (5, 5, 1)])],
+    }
+    expected = np.zeros(SCAN.shape, bool)
+    expected[3:13, 3:13, 3], expected[6:9, 6:9, 3], expected[3:5, 3:5, 4] = True, False, True
+    contours = writers.rtstruct(tmp_path / "rs.dcm", structures, OBLIQUE)
+    result = segsight.evaluate(contours, image(expected, OBLIQUE))
+    assert result.table[["name", "dice"]].to_numpy().tolist() == [["ring", 1]]
+    assert "skipped: marker, wire" in result.notes[0]
+    with pytest.raises(InputError, match="--image"):
+        segsight.evaluate(contours, contours)
+    scan = writers.dicom_series(tmp_path / "ct", writers.slices(SCAN, OBLIQUE))
+    assert segsight.evaluate(contours, contours, image=scan).score("tp") == expected.sum()
+    with pytest.raises(InputError, match="do not lie on the slices"):
+        segsight.evaluate(contours, image(expected, affine(angles=(30, 0, 0))))
+    whole = contours.read_bytes()
+    for share in (0.3, 0.6, 0.8, 0.95):
+        contours.write_bytes(whole[: int(share * len(whole))])
+        with pytest.raises(InputError, match=r"rs\.dcm"):
+            segsight.evaluate(contours, image(expected, OBLIQUE))
+
+
+def test_voxel_centres_decide_in_any_polygon(tmp_path):
+    rng = np.random.default_rng(0)
+    outlines = [
+        np.column_stack([10 + radii * np.cos(angles), 12 + radii * np.sin(angles), np.full(15, height)])
+        for height, radii, angles in zip(
+            range(12), rng.uniform(2, 9, (12, 15)), np.sort(rng.uniform(0, 6.28, (12, 15))), strict=True
+        )
+    ]
+    centres = np.argwhere(np.ones(SCAN.shape[:2]))
+    expected = np.stack(
+        [Polygon(points[:, :2]).contains_points(centres).reshape(20, 24) for points in outlines], axis=2
+    )
+    contours = writers.rtstruct(
+        tmp_path / "rs.dcm", {"star": [("CLOSED_PLANAR", points) for points in outlines]}, OBLIQUE
+    )
+    assert segsight.evaluate(image(expected, OBLIQUE), contours).score("dice") == 1
+
+
+@pytest.mark.parametrize("kind", ["BINARY", "LABELMAP", "FRACTIONAL"])
+def test_each_kind_of_seg_with_gaps_between_its_slices(tmp_path, kind):
+    labels = organs()
+    labels[..., 4:7] = 0
+    stored = np.stack([(labels == 1) * 0.6, (labels == 2) * 0.9], axis=3) if kind == "FRACTIONAL" else labels
+    path = writers.dicom_seg(tmp_path / "seg.dcm", stored, OBLIQUE, kind)
+    table = segsight.evaluate(image(labels, OBLIQUE), path).table
+    assert table[["name", "dice"]].to_numpy().tolist() == [["part 1", 1], ["part 2", 1]]
+    if kind == "FRACTIONAL":
+        assert segsight.evaluate(image(labels, OBLIQUE), path, threshold=0.7).table["dice"].tolist() == [0, 1]
+
+
+def test_overlapping_segments_of_two_crops(tmp_path):
+    channels = np.stack([organs() > 0, organs() == 1], axis=3)
+    low, high = channels.copy(), channels.copy()
+    low[:, :, 8:], high[:, :, :4] = False, False
+    paths = [
+        writers.dicom_seg(tmp_path / f"{n}.dcm", side.astype(np.uint8), OBLIQUE) for n, side in enumerate((low, high))
+    ]
+    table = segsight.evaluate(*paths, metrics="tp,fn").table
+    assert table["tp"].tolist() == (low & high).sum(axis=(0, 1, 2)).tolist()
+    assert table["fn"].tolist() == (low & ~high).sum(axis=(0, 1, 2)).tolist()
+
+
+@pytest.mark.parametrize("ending", ["csv", "json"])
+def test_no_identifier_reaches_an_export(tmp_path, command, ending):
+    reference = writers.dicom_seg(tmp_path / "case7.dcm", organs(), OBLIQUE)
+    scan = writers.dicom_series(tmp_path / "ct", writers.slices(SCAN, OBLIQUE))
+    output = tmp_path / f"out.{ending}"
+    arguments = reference, save(tmp_path / "p.nii", organs(), OBLIQUE), "--image", scan, "-o", output
+    status, *printed = command("report" if ending == "html" else "score", *arguments)
+    text = output.read_text("utf-8") + "".join(printed).replace(str(tmp_path), "")
+    assert (status, "case7" in text) == (0, True)
+    assert not any(secret in text for secret in ("Secret", "ID-77123", writers.FRAME, str(tmp_path)))

@@ -1,0 +1,117 @@
+import brute_force
+import numpy as np
+import pytest
+from hypothesis import given
+from phantoms import ball, image, mask_pairs, stored_as
+
+import segsight
+
+SHAPE = (90, 70, 80)
+LIVER = ball(SHAPE, (40, 35, 30), 18)
+LOBE = ball(SHAPE, (8, 35, 30), 4)
+KIDNEY = ball(SHAPE, (75, 35, 30), 8)
+NAMES = {1: "liver", 2: "kidney"}
+
+
+def planted(kind):
+    """A prediction with one failure, the voxels that it made wrong, and words for its place."""
+    prediction = np.select([LIVER | LOBE, KIDNEY], [1, 2]).astype(np.uint8)
+    change, value, place = {
+        "over-segmentation": (ball(SHAPE, (40, 55, 30), 7) & ~LIVER, 1, "on the anterior side of the liver"),
+        "under-segmentation": (ball(SHAPE, (40, 35, 12), 8) & LIVER, 0, "on the inferior side of the liver"),
+        "stray island": (ball(SHAPE, (40, 35, 71), 3), 1, "20 mm above the liver"),
+        "missed part": (LOBE, 0, "10 mm to the left of the rest of the liver"),
+        "hole": (ball(SHAPE, (36, 35, 30), 3), 0, "in the middle of the liver"),
+        "taken for another structure": (ball(SHAPE, (58, 35, 30), 8) & LIVER, 2, "on the right side of the liver"),
+    }[kind]
+    reference = prediction.copy()
+    prediction[change] = value
+    return reference, prediction, change, place
+
+
+KINDS = [
+    "over-segmentation",
+    "under-segmentation",
+    "stray island",
+    "missed part",
+    "hole",
+    "taken for another structure",
+]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("codes", ["RAS", "PIL"])
+def test_a_planted_failure_is_found_named_and_located(kind, codes):
+    reference, prediction, change, place = planted(kind)
+    result = segsight.evaluate(
+        *(stored_as(image(side, np.eye(4)), codes) for side in (reference, prediction)), names=NAMES
+    )
+    (failure,) = result.failures("liver")
+    assert (failure.kind, failure.where) == (kind, place)
+    assert change[tuple(np.rint(failure.position).astype(int))]
+    assert failure.largest_error == result.score("hd", "liver")
+    assert 0.9 * change.sum() <= failure.voxels <= change.sum()
+    assert failure.if_corrected("hd") <= 2
+    assert (failure.other and failure.other.name) == ("kidney" if "another" in kind else None)
+
+
+@given(mask_pairs())
+def test_if_corrected_is_the_score_of_the_corrected_mask(pair):
+    reference, prediction, spacing = pair
+    result = segsight.evaluate(reference, prediction, spacing=spacing, tolerance=1)
+    failures, taken = result.failures(), np.zeros(reference.shape, int)
+    for failure in failures:
+        taken[tuple(failure.mask.voxels().T[: reference.ndim])] += 1
+    assert (taken <= (reference != prediction)).all()
+    if result.score("hd") > 1.001:
+        assert max(failure.largest_error for failure in failures) >= result.score("hd")
+    for failure in failures[:2] + failures[-1:]:
+        voxels, corrected = tuple(failure.mask.voxels().T[: reference.ndim]), prediction.copy()
+        corrected[voxels] = reference[voxels]
+        if corrected.any():
+            expected = brute_force.scores(reference, corrected, spacing)
+            assert [failure.if_corrected(key) for key in ("dice", "hd95")] == pytest.approx(
+                [expected["dice"], expected["hd95"]]
+            )
+
+
+def test_regions_come_largest_first_and_single_voxels_are_folded():
+    prediction = np.roll(LIVER, 1, axis=0) | ball(SHAPE, (40, 35, 58), 1) | ball(SHAPE, (40, 35, 75), 1)
+    failures = segsight.evaluate(LIVER, prediction, spacing=3).failures()
+    assert [failure.kind for failure in failures] == ["stray island", "stray island", "off by one voxel"]
+    assert [failure.largest_error for failure in failures] == [84, 33, 3]
+
+
+def test_the_sentence_names_the_cause():
+    result = segsight.evaluate(
+        image(LIVER, np.eye(4)), image(LIVER | ball(SHAPE, (40, 35, 71), 7), np.eye(4)), names=NAMES
+    )
+    value = result.score("hd95")
+    assert (
+        result.summary()
+        == f"HD95 is {value:.1f} mm because of one stray island 16 mm above the liver; without it, 0.0 mm."
+    )
+    assert segsight.evaluate(LIVER, LIVER & False).summary() == "The prediction misses label 1 entirely."
+
+
+def test_arrays_get_no_anatomical_words():
+    reference, prediction, _, _ = planted("stray island")
+    assert segsight.evaluate(reference, prediction).failures(1)[0].where == "20 px up axis 2 from label 1"
+
+
+def test_fragile_scores():
+    def topics(reference, prediction):
+        return [caution.topic for caution in segsight.evaluate(reference, prediction).cautions()]
+
+    assert topics(LIVER, np.roll(LIVER, 2, 0)) == []
+    assert topics(LIVER, LIVER | ball(SHAPE, (40, 35, 71), 4.5)) == ["cliff"]
+    assert topics(LIVER, LIVER | ball(SHAPE, (40, 35, 71), 7)) == []
+    assert topics(ball(SHAPE, (9, 9, 9), 1.8), ball(SHAPE, (9, 9, 9), 1.8)) == ["small"]
+    assert topics(LIVER[30:], LIVER[30:]) == ["edge"]
+
+
+def test_the_kidney_s_island_in_totalseg(data):
+    result = segsight.evaluate(data / "totalseg/example_seg.nii.gz", data / "totalseg/example_seg_fast.nii.gz")
+    first = result.failures(2)[0]
+    assert (round(result.score("hd", 2)), result.score("hd95", 2)) == (24, 3)
+    assert (first.kind, first.voxels, round(first.if_corrected("hd"), 2)) == ("stray island", 3, 7.35)

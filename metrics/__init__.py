@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from .cohort.run import evaluate_cohort
     from .evaluation import Result, evaluate
     from .protocol import Protocol
+    from .registration.evaluate import evaluate_registration
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Protocol", "Result", "evaluate", "evaluate_cohort", "plots"]
+__all__ = ["InputError", "Protocol", "Result", "evaluate", "evaluate_cohort", "evaluate_registration", "plots"]
 
 # Imported on first use, so that `segsight --help` does not wait for Numba.
-_MODULES = {"evaluate": "evaluation", "evaluate_cohort": "cohort.run", "Result": "evaluation", "Protocol": "protocol"}
+_MODULES = {"evaluate": "evaluation", "evaluate_cohort": "cohort.run", "evaluate_registration": "registration.evaluate", "Result": "evaluation", "Protocol": "protocol"}
 
 
 def __getattr__(name: str) -> Any:

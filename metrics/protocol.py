@@ -51,6 +51,11 @@ class Protocol:
     channel_axis: int | None = None
     per_structure: bool = False
     binary: bool | None = None  # Whether 1 and 255 are one structure. A cohort decides it for all its cases.
+    # For registrations only.
+    field_format: str | None = None
+    matrix_format: str | None = None
+    landmark_space: str | None = None
+    invert: bool = False
 
     def __post_init__(self) -> None:
         cleaners: dict[str, Callable[[Any], Any]] = {

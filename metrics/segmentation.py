@@ -8,7 +8,7 @@ import numpy as np
 from .grid import Grid
 from .lattice import Placement
 from .mask import Mask, Order, Stretches, paint
-from .resampling import resample
+from .resampling import Motion, resample
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +47,13 @@ class Segmentation:
         masks = {label: move(mask) for label, mask in self.masks.items()}
         return replace(self, grid=grid, order=order, masks=masks)
 
-    def resampled(
-        self, grid: Grid, order: Order, *, affine: np.ndarray | None = None, shifts: np.ndarray | None = None
-    ) -> "Segmentation":
+    def resampled(self, grid: Grid, order: Order, motion: Motion | None = None) -> "Segmentation":
         """Pulled onto another grid by nearest neighbour, through a transform if one is given."""
         masks = {}
         for labels in self._layers():
             codes = [(self.masks[label], code) for code, label in enumerate(labels, 1)]
             layer = paint(codes, self.order, (0, 0, 0), self.grid.shape)
-            found = Stretches.scan(resample(layer, self.grid, grid, linear=False, affine=affine, shifts=shifts))
+            found = Stretches.scan(resample(layer, self.grid, grid, linear=False, motion=motion))
             for label, mask in zip(labels, found.masks(found.values.astype(int) - 1, len(labels)), strict=True):
                 masks[label] = mask.reordered(order)
         return replace(self, grid=grid, order=order, masks={label: masks[label] for label in self.masks})

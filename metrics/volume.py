@@ -8,7 +8,7 @@ from .errors import InputError
 from .grid import Grid
 from .lattice import place, place_by_axes
 from .lazy import lazy
-from .resampling import resample
+from .resampling import Motion, resample
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +57,19 @@ class Volume:
             )
         return replace(self, array=placement.turn(self.array), grid=grid)
 
+    def grey(self) -> "Volume":
+        return replace(self, array=self.array.mean(axis=3, dtype=np.float32)) if self.is_colour else self
+
     def shares_lattice(self, grid: Grid) -> bool:
         return place(self.grid, grid) is not None
 
-    def on(self, grid: Grid) -> np.ndarray:
-        """The intensities at another grid's voxels, for display. Exact, and often a view, on the same lattice."""
-        fill = self._sample.min()
-        placement = place(self.grid, grid)
+    def on(self, grid: Grid, motion: Motion | None = None, fill: float | None = None) -> np.ndarray:
+        """The intensities at another grid's voxels, or where they move. Exact, and often a view, on the same lattice."""
+        fill = self._sample.min() if fill is None else fill
+        placement = None if motion else place(self.grid, grid)
         if placement is None:
             channels = np.moveaxis(self.array, 3, 0) if self.is_colour else self.array[None]
-            moved = [resample(channel, self.grid, grid, linear=True, fill=fill) for channel in channels]
+            moved = [resample(channel, self.grid, grid, linear=True, fill=fill, motion=motion) for channel in channels]
             return np.stack(moved, axis=3).astype(np.uint8) if self.is_colour else moved[0]
         start, stop = placement.box(self.grid)
         low, high = np.clip(start, 0, grid.shape), np.clip(stop, 0, grid.shape)

@@ -16,7 +16,7 @@ from segsight.grid import Grid
 from segsight.kernels import far
 from segsight.kernels.pool import spread
 from segsight.mask import Mask, Stretches
-from segsight.resampling import resample
+from segsight.resampling import Motion, resample
 from segsight.surfaces.search import voxel_distances
 
 
@@ -114,7 +114,7 @@ def test_resampling(linear):
     shifts = rng.normal(0, 0.3, (*target.shape, 3)).astype(np.float32)
     places = source.to_index(target.to_world(np.moveaxis(np.indices(target.shape), 0, 3)) + shifts)
     expected = ndimage.map_coordinates(array, np.moveaxis(places, 3, 0), order=int(linear))
-    np.testing.assert_allclose(resample(array, source, target, linear=linear, shifts=shifts), expected, atol=1e-5)
+    np.testing.assert_allclose(resample(array, source, target, linear=linear, motion=Motion(vectors=shifts)), expected, atol=1e-5)
 
 
 def test_the_pool_nests_keeps_order_and_raises():

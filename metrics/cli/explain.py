@@ -2,6 +2,8 @@
 
 from argparse import Namespace
 
+from ..io.fields import CHANGES, FORMATS
+from ..registration.quality import MEASURES
 from ..scores.catalog import CATALOG, find_metric
 from ..surfaces.conventions import CONVENTIONS
 from .output import paragraph
@@ -15,6 +17,14 @@ def run(options: Namespace) -> int:
         print(*(f"  {key:{width}}  {metric.meaning}" for key, metric in CATALOG.items()), sep="\n")
         print("\nConventions")
         print(*(f"  {name:{width}}  {convention.used_by}" for name, convention in CONVENTIONS.items()), sep="\n")
+        print("\nRegistrations")
+        print(*(f"  {key:{width}}  {measure.meaning}" for key, measure in MEASURES.items()), sep="\n")
+        print(f"  {'fields':{width}}  The formats of displacement fields.")
+    elif topic in MEASURES:
+        print(f"{MEASURES[topic].name} ({topic})\n  {MEASURES[topic].meaning}")
+    elif topic == "fields":
+        print(*(f"{name:14}{words}" for name, words in FORMATS.items()), sep="\n")
+        print(*(f"+{name:13}{words}" for name, words in CHANGES.items()), sep="\n")
     elif topic in CONVENTIONS:
         paragraph(f"{topic}: {CONVENTIONS[topic].used_by}. {CONVENTIONS[topic].definition}")
     else:

@@ -19,7 +19,7 @@ def assignments(items: list[str], example: str) -> list[tuple[str, str]]:
     return [(left.strip(), right.strip()) for left, _, right in (item.partition("=") for item in items)]
 
 
-def protocol_of(options: Namespace, reference: Path) -> tuple[Protocol, tuple[str, ...]]:
+def protocol_of(options: Namespace, reference: Path | None) -> tuple[Protocol, tuple[str, ...]]:
     given = {field.name: value for field in fields(Protocol) if (value := getattr(options, field.name, None))}
     if options.labels:
         given["labels"] = ",".join(options.labels)

@@ -51,6 +51,37 @@ def _cohort(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--scheduler", metavar="ADDRESS", help="score on this Dask cluster")
 
 
+def _registration(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the pair: files, or folders with a file for each pair")
+    for side in ("fixed", "moving"):
+        group.add_argument(f"--{side}-labels", metavar="PATH")
+        group.add_argument(f"--{side}", metavar="IMAGE")
+        group.add_argument(f"--{side}-landmarks", metavar="PATH")
+    group.add_argument("--mask", metavar="PATH", help="confine the Jacobian and the image scores to it")
+    group.add_argument("--manifest", metavar="FILE.csv", help="a row for each pair and method, instead of these options")
+    group = parser.add_argument_group("each method: repeat the option, and write NAME=PATH to name it")
+    for name, words in (
+        ("--transform", "a field or an affine; A+B is a chain, in the order of antsApplyTransforms"),
+        ("--warped-labels", "the moving labels on the fixed grid"),
+        ("--warped", "the moving image on the fixed grid"),
+    ):
+        group.add_argument(name, action="extend", nargs="+", default=[], metavar="PATH", help=words)
+    group = parser.add_argument_group("what files do not say")
+    group.add_argument("--field-format", metavar="NAME", help="itk, nifti, niftyreg, fsl or voxel; see `explain fields`")
+    group.add_argument("--matrix-format", choices=("fsl", "ras", "lps"), help="for a bare 4×4 matrix")
+    group.add_argument("--landmark-space", choices=("ras", "lps", "voxel", "voxel1"), help="mm, or indices from 0 or 1")
+    group.add_argument("--invert", action="store_true", help="the affines run from moving to fixed")
+    parser.add_argument("-o", "--output", metavar="FOLDER", help="write structures.csv, summary.csv and landmarks.csv")
+    parser.add_argument("--view", action="store_true", help="open the dashboard on it")
+    _server(parser)
+
+
+def _server(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next free one")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--address", metavar="IP", help="serve others, who get only the samples and their own uploads")
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="segsight", description="Score segmentations, and see where they are wrong.")
     parser.add_argument("--version", action="version", version=f"segsight {__version__}")
@@ -61,9 +92,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     view = command("view", "open the dashboard: on the samples, a case, folders or saved results")
     _pair(view, optional=True)
-    view.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next free one")
-    view.add_argument("--no-browser", action="store_true", help="do not open a browser")
-    view.add_argument("--address", metavar="IP", help="serve others, who get only the samples and their own uploads")
+    _server(view)
     view.add_argument("--cases", metavar="A,B", help="only these cases of a folder")
     _scoring(view)
 
@@ -79,6 +108,11 @@ def build_parser() -> argparse.ArgumentParser:
     report.add_argument("-o", "--output", metavar="FILE.html", required=True)
     _scoring(report)
     _cohort(report)
+
+    registration = command("registration", "judge registrations by labels, landmarks and their fields")
+    _registration(registration)
+    _scoring(registration)
+    _cohort(registration)
 
     explain = command("explain", "say how a metric or a convention is defined")
     explain.add_argument("topic", nargs="?", metavar="METRIC", help="a metric's key or a convention; by default, all")

@@ -15,7 +15,7 @@ from ..protocol import Protocol, plain_name
 from ..scores.catalog import Metric, Unit, find_metric
 from ..scores.comparison import Status
 from .misses import Misses
-from .pairing import Job
+from .pairing import Job, Pairing
 from .store import Record, Store
 from .workers import Resources
 
@@ -62,6 +62,10 @@ class Cohort:
             case["case"]: Job(case["case"], real(case["shared"]), {m: real(own) for m, own in case["methods"].items()})
             for case in self.saved["cases"]
         }
+
+    @property
+    def pairing(self) -> Pairing:
+        return Pairing(tuple(self.jobs.values()), self.notes, self.saved["subset"])
 
     @lazy
     def _units(self) -> tuple[str, str]:
@@ -133,6 +137,29 @@ class Cohort:
             structure for _, structure in sorted(zip(order, rows["structure"], strict=True), key=lambda pair: pair[0])
         ]
 
+    @property
+    def is_registration(self) -> bool:
+        return self.saved["task"] == "registration"
+
+    @lazy
+    def pairs(self) -> pandas.DataFrame:
+        """For registrations: each pair's and method's summary, such as its mean TRE and its folding."""
+        columns = next((list(record["summary"]) for record in self.outcomes.values() if "summary" in record), [])
+        rows = [
+            {"case": case, "method": method, **record.get("summary", {}), "unit": self.unit, "status": _status(record)}
+            for (case, method), record in self.outcomes.items()
+        ]
+        return pandas.DataFrame(rows, columns=["case", "method", *columns, "unit", "status"])
+
+    @property
+    def landmarks(self) -> pandas.DataFrame:
+        """For registrations: each landmark's error."""
+        return pandas.DataFrame(
+            {"case": case, "method": method, **row}
+            for (case, method), record in self.outcomes.items()
+            for row in record.get("landmarks", ())
+        )
+
     @lazy
     def worst_first(self) -> list[str]:
         """The cases by their worst method's mean of HD95, or of the first metric. Those with errors are last."""
@@ -140,7 +167,9 @@ class Cohort:
 
         key = statistics.headline_metrics(self)[-1]
         if not self.structures:
-            return list(self.jobs)
+            registered = self.pairs[self.pairs["method"] != "before"].set_index("case")
+            keys = [key for key in ("tre_mean", "folding") if key in registered]
+            return registered[keys].groupby("case").max().reindex(list(self.jobs)).sort_values(keys, ascending=False).index.tolist()
         means = statistics.by_case(self, key, Misses())[statistics.ALL].drop(columns="before", errors="ignore")
         worst = statistics.badness(means, find_metric(key)).max(axis=1).reindex(list(self.jobs))
         return worst.sort_values(ascending=False, kind="stable").index.tolist()
@@ -149,13 +178,9 @@ class Cohort:
     def problems(self) -> pandas.DataFrame:
         """Each case and method that has no prediction or could not be scored, with the reason."""
         rows = [
-            (
-                case,
-                method,
-                *(("error", record["error"]) if "error" in record else ("no_prediction", "There is no file.")),
-            )
+            (case, method, _status(record), record.get("error", "There is no file."))
             for (case, method), record in self.outcomes.items()
-            if "error" in record or record.get("missing")
+            if _status(record) != Status.OK
         ]
         return pandas.DataFrame(rows, columns=["case", "method", "status", "reason"])
 
@@ -196,3 +221,7 @@ class Cohort:
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.table), *self.notes])
+
+
+def _status(record: Record) -> str:
+    return (Status.ERROR if "error" in record else Status.NO_PREDICTION if record["missing"] else Status.OK).value

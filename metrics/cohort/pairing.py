@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,14 +66,14 @@ def _inside_case_folder(folder: Path, role: str, per_structure: bool) -> list[Pa
 
 
 def find_cases(
-    folder: Path, role: str, *, per_structure: bool = False, known: Collection[str] = ()
+    folder: Path, role: str, *, per_structure: bool = False, known: Collection[str] = (), members: Callable[[Path], list[Path]] = files.data_files
 ) -> dict[str, tuple[str, list[Path]]]:
     """By case, without letter case: its name, and every file that could be its reference, prediction or image."""
     found: dict[str, list[tuple[str, Path]]] = defaultdict(list)
     with files.reading(folder):
         if not folder.is_dir():
             raise InputError(f"{folder.name} is a file, but the reference is a folder.", fix="Give folders for both.")
-        entries = [(files.stem(path), [path]) for path in files.data_files(folder)]
+        entries = [(files.stem(path), [path]) for path in members(folder)]
         entries += [
             (path.name, _inside_case_folder(path, role, per_structure))
             for path in files.visible(folder)

@@ -15,6 +15,7 @@ FORMATS = {
     "arrays": (".npy", ".npz"),
     "dicom": (".dcm", ".dicom", ".ima"),
 }
+_OTHER_ENDINGS = (".tfm", ".mat", ".h5", ".lta", ".fsl", ".txt", ".csv", ".fcsv", ".pts")
 _READER = {suffix: reader for reader, suffixes in FORMATS.items() for suffix in suffixes}
 
 
@@ -28,7 +29,8 @@ def suffix(path: Path) -> str:
 
 
 def stem(path: Path) -> str:
-    return path.name[: len(path.name) - len(suffix(path))]
+    ending = suffix(path) or path.suffix * (path.suffix.lower() in _OTHER_ENDINGS)
+    return path.name[: len(path.name) - len(ending)]
 
 
 def format_of(path: Path) -> str | None:

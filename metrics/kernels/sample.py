@@ -1,4 +1,4 @@
-"""Reading a volume at other places than its own voxels."""
+"""Reading a volume between its voxels, and differentiating a field."""
 
 import numpy as np
 
@@ -42,3 +42,38 @@ def pull(
                 high = (source[d, b, c] * (1 - z) + source[d, b, f] * z) * (1 - y)
                 high += (source[d, e, c] * (1 - z) + source[d, e, f] * z) * y
                 out[i, j, k] = low * (1 - x) + high * x
+
+
+@kernel
+def determinants(vectors: np.ndarray, constant: np.ndarray, basis: np.ndarray, first: int, out: np.ndarray) -> None:
+    """Fill ``out`` with det(constant + basis @ ∂vectors/∂index), for the planes from ``first``.
+
+    The differences are central, and one-sided at the edges. Any NaN among them, or at the voxel, gives NaN.
+    """
+    n0, n1, n2 = vectors.shape[:3]
+    c00, c01, c02, c10, c11, c12, c20, c21, c22 = constant.ravel()
+    b00, b01, b02, b10, b11, b12, b20, b21, b22 = basis.ravel()
+    rows = np.empty((3, 3, n2), np.float32)
+    for plane in range(out.shape[0]):
+        i = first + plane
+        i0, i1 = max(i - 1, 0), min(i + 1, n0 - 1)
+        for j in range(n1):
+            j0, j1 = max(j - 1, 0), min(j + 1, n1 - 1)
+            per_i, per_j = np.float32(1 / max(i1 - i0, 1)), np.float32(1 / max(j1 - j0, 1))
+            for part in range(3):
+                for k in range(n2):
+                    rows[part, 0, k] = (vectors[i1, j, k, part] - vectors[i0, j, k, part]) * per_i
+                    rows[part, 1, k] = (vectors[i, j1, k, part] - vectors[i, j0, k, part]) * per_j
+                line = vectors[i, j, :, part]
+                for k in range(n2 - 2):
+                    rows[part, 2, k + 1] = (line[k + 2] - line[k]) * np.float32(0.5) + np.float32(0) * line[k + 1]
+                rows[part, 2, 0] = line[min(1, n2 - 1)] - line[0]
+                rows[part, 2, n2 - 1] = line[n2 - 1] - line[max(n2 - 2, 0)]
+            for k in range(n2):
+                u, v, w = rows[0, 0, k], rows[1, 0, k], rows[2, 0, k]
+                a, d, g = c00 + b00 * u + b01 * v + b02 * w, c10 + b10 * u + b11 * v + b12 * w, c20 + b20 * u + b21 * v + b22 * w
+                u, v, w = rows[0, 1, k], rows[1, 1, k], rows[2, 1, k]
+                b, e, h = c01 + b00 * u + b01 * v + b02 * w, c11 + b10 * u + b11 * v + b12 * w, c21 + b20 * u + b21 * v + b22 * w
+                u, v, w = rows[0, 2, k], rows[1, 2, k], rows[2, 2, k]
+                c, f, m = c02 + b00 * u + b01 * v + b02 * w, c12 + b10 * u + b11 * v + b12 * w, c22 + b20 * u + b21 * v + b22 * w
+                out[plane, j, k] = a * (e * m - f * h) - b * (d * m - f * g) + c * (d * h - e * g)

@@ -6,6 +6,7 @@ from ..cohort.cohort import Cohort
 from ..cohort.misses import Misses
 from ..evaluation import Result, Scored, chosen_metrics
 from ..failures.failure import Failure
+from ..registration.quality import MEASURES
 from ..scores.catalog import find_metric, percentile_key
 from ..surfaces.conventions import find_convention
 
@@ -140,9 +141,19 @@ TEXT_COLUMNS = (
     "Size",
     "Case",
     "Convention",
-    "Reason",
+    "Reason", "Measure",
     "Role",
     "File",
     "Grid",
     "Structures",
 )
+
+
+def registration_cells(summary: pandas.DataFrame, unit: str) -> pandas.DataFrame:
+    """A row for each measure that has a value, and a column for each method."""
+    rows = [
+        (measure.name + f" ({unit})" * measure.is_distance, *map(measure.format, summary[key]))
+        for key, measure in MEASURES.items()
+        if key in summary and summary[key].notna().any()
+    ]
+    return pandas.DataFrame(rows, columns=["Measure", *(f" {method}" for method in summary["method"])])

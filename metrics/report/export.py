@@ -13,6 +13,7 @@ from .. import __version__
 from ..cohort.cohort import Cohort
 from ..errors import InputError
 from ..evaluation import Result
+from ..registration.result import Registration
 
 FORMAT_VERSION = 1
 _FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
@@ -96,3 +97,16 @@ def write_whole(path: Path, content: bytes) -> None:
         ) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def registration_files(scores: Registration | Cohort) -> dict[str, bytes]:
+    """The tables of a registration, by their files' names."""
+    if isinstance(scores, Cohort):
+        structures, summary = annotated(scores), scores.pairs
+        notes = [" ".join(scores.case_notes(*pair)) for pair in scores.outcomes]
+    else:
+        structures, summary = scores.table, scores.summary
+        notes = [" ".join([*scores.input_notes, *scores.method_notes(method)]) for method in scores.methods]
+    tables = {"structures.csv": structures, "summary.csv": summary.assign(notes=notes), "landmarks.csv": scores.landmarks}
+    labels = scores if isinstance(scores, Cohort) else scores.labels
+    return {name: csv_bytes(with_protocol(table, labels)) for name, table in tables.items()}

@@ -30,19 +30,10 @@ class Study:
     save: Path | None = None
     cohort: Cohort | None = None
     key: str = ""
-    store: Store | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
         self.key = self.key or hashlib.sha256(repr((self.pairing, self.protocol)).encode()).hexdigest()[:6]
-
-    @classmethod
-    def of_cohort(cls, cohort: Cohort, title: str) -> "Study":
-        pairing = Pairing(tuple(cohort.jobs.values()), cohort.notes, cohort.saved["subset"])
-        registered = cohort.saved["task"] == "registration"
-        return cls(
-            title, pairing, cohort.protocol, registered, save=cohort.store.path, cohort=cohort, store=cohort.store
-        )
 
     @property
     def is_cohort(self) -> bool:

@@ -140,7 +140,7 @@ import uvicorn
 from pathlib import Path
 from segsight.cli import parser, view
 from streamlit import config
-view._open(parser.build_parser().parse_args(["view", {str(secret)!r}, {str(secret)!r}]))
+view.open_files(parser.build_parser().parse_args(["view", {str(secret)!r}, {str(secret)!r}]))
 from segsight.pages import serve
 config.set_option("server.address", "0.0.0.0")
 config.set_option("browser.gatherUsageStats", False)

@@ -1,0 +1,89 @@
+"""``segsight registration``"""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from ..cohort.cohort import Cohort
+from ..cohort.pairing import Pairing, holds_cases
+from ..errors import InputError
+from ..io import files
+from ..protocol import Protocol
+from ..registration import batch
+from ..registration.evaluate import method_sources
+from ..registration.quality import SIMILARITY_CAUTION
+from ..registration.result import Registration, load
+from ..report import display, export, text
+from . import cohorts, view
+from .inputs import chosen_cases, named_paths, protocol_of, split_name
+from .output import paragraph, say_notes
+
+
+def _chain(path: Path) -> list[Path]:
+    return [path] if path.exists() else [files.as_path(part) for part in str(path).split("+")]
+
+
+def _methods(options: Namespace) -> dict[str, dict[str, Path]]:
+    """Unnamed transforms, warped labels and warped images are paired in order, under the first one's names."""
+    names: list[str] = []
+    by_role = []
+    for arguments in (options.transform, options.warped_labels, options.warped):
+        paths = named_paths(arguments) if arguments else {}
+        if len(paths) == len(names) and not any(split_name(argument)[0] for argument in arguments):
+            paths = dict(zip(names, paths.values(), strict=True))
+        names = names or list(paths)
+        by_role.append(paths)
+    return method_sources({name: _chain(path) for name, path in by_role[0].items()}, by_role[1], by_role[2])
+
+
+def gather(options: Namespace) -> tuple[Pairing, Protocol, bool]:
+    """The pairs, how to read them, and whether they are a cohort."""
+    shared = {role: files.as_path(path) for role in batch.SHARED_ROLES if (path := getattr(options, role))}
+    methods = _methods(options)
+    protocol, notes = protocol_of(options, shared.get("fixed_labels"))
+    if options.manifest and (shared or methods):
+        raise InputError("A manifest names all the files, so no others can be given with it.")
+    if options.manifest:
+        return batch.read_manifest(files.as_path(options.manifest), chosen_cases(options)), protocol, True
+    pairing = batch.pair_sources(shared, methods, protocol, chosen_cases(options))
+    paths = [*shared.values(), *(path for own in methods.values() for path in own.values())]
+    is_cohort = any(holds_cases(path, per_structure=protocol.per_structure) for path in paths)
+    return replace(pairing, notes=notes + pairing.notes), protocol, is_cohort
+
+
+def run(options: Namespace) -> int:
+    (pairing, protocol, is_cohort), misses = gather(options), cohorts.check_options(options)
+    job, folder = pairing.jobs[0], options.output and files.as_path(options.output)
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    if options.view:
+        view.offer(options, "registration" if is_cohort else job.case, pairing, protocol, is_registration=True)
+        return view.serve(options)
+    if is_cohort:
+        cohort = cohorts.score_cohort(pairing, protocol, options, folder and folder / "results", batch.registration)
+        if folder:
+            _write(folder, cohort)
+        else:
+            means = cohort.pairs.groupby("method", sort=False).mean(numeric_only=True).reset_index()
+            print(f"Means over {len(cohort.jobs)} pairs\n{text.plain(display.registration_cells(means, cohort.unit))}\n")
+            if cohort.structures:
+                cohorts.print_summary(cohort, misses)
+        return cohorts.finish(cohort, options)
+
+    result = load(job.case, job.shared, job.methods, protocol)
+    say_notes(pairing.notes + result.notes)
+    if folder:
+        _write(folder, result)
+        return 0
+    print(text.plain(display.registration_cells(result.summary, result.unit)), end="\n\n")
+    if result.summary["mse"].notna().any():
+        paragraph(SIMILARITY_CAUTION)
+    if result.pairs:
+        print(f"\n{text.plain(display.score_cells(result.labels))}\n")
+        paragraph(display.definition(result.labels))
+    return 0
+
+
+def _write(folder: Path, scores: Registration | Cohort) -> None:
+    for name, content in export.registration_files(scores).items():
+        export.write_whole(folder / name, content)

@@ -1,0 +1,107 @@
+"""Transforms that are not plain fields: ITK's and ANTs' files, FreeSurfer's LTA, and bare matrices."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import LPS_TO_RAS, Grid
+from ..resampling import Motion
+from ..transforms import Affine, Transform
+from .fields import fsl_space
+from .tables import read_text
+
+ENDINGS = (".tfm", ".mat", ".h5", ".hdf5", ".txt", ".lta", ".fsl")
+MATRIX_FORMATS = {
+    "fsl": "FLIRT's, from moving to fixed",
+    "ras": "from fixed to moving in RAS mm, as NiftyReg and greedy write",
+    "lps": "from fixed to moving in LPS mm",
+}
+_FLIP = LPS_TO_RAS[:3, :3]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredMatrix:
+    """Sixteen numbers, which mean what ``stated`` or the user says. ``assumed`` is true if only the ending states it."""
+
+    name: str
+    matrix: np.ndarray
+    stated: str | None
+    assumed: bool = False
+
+    def transform(self, kind: str, fixed: Grid | None, moving: Grid | None) -> Affine:
+        if kind != "fsl":
+            return Affine(self.matrix if kind == "ras" else LPS_TO_RAS @ self.matrix @ LPS_TO_RAS)
+        if fixed is None or moving is None:
+            raise InputError(f"{self.name} is an FSL matrix, which depends on both grids.", fix="Give both images or label maps.")
+        return Affine(np.linalg.inv(self.matrix @ fsl_space(moving)) @ fsl_space(fixed))
+
+
+@dataclass(frozen=True, eq=False)
+class ItkTransform(Transform):
+    """Whatever else ITK can evaluate, such as B-splines and composites."""
+
+    transform: Any
+
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        axes, moved = self.transform.GetDimension(), points @ _FLIP
+        known = np.isfinite(moved).all(axis=1)
+        if known.any():
+            moved[known, :axes] = [self.transform.TransformPoint(point) for point in moved[known, :axes].tolist()]
+        return moved @ _FLIP
+
+    def on(self, grid: Grid) -> Motion:
+        import SimpleITK
+
+        axes, lps = self.transform.GetDimension(), LPS_TO_RAS @ grid.affine
+        if axes == 2 and grid.shape[2] > 1:
+            return super().on(grid)
+        direction = (lps[:axes, :axes] / grid.spacing[:axes]).ravel()
+        geometry = grid.shape[:axes], lps[:axes, 3], grid.spacing[:axes], direction
+        field = SimpleITK.TransformToDisplacementField(self.transform, SimpleITK.sitkVectorFloat32, *geometry)
+        vectors = SimpleITK.GetArrayFromImage(field).reshape(*grid.shape[::-1], axes).swapaxes(0, 2)
+        return Motion(basis=_FLIP, vectors=np.pad(vectors, [(0, 0)] * 3 + [(0, 3 - axes)]))
+
+
+def from_itk(transform: Any, name: str) -> StoredMatrix | Transform:
+    general = ItkTransform(transform)
+    if not transform.IsLinear():
+        return general
+    origin, *steps = general.apply(np.vstack([np.zeros(3), np.eye(3)]))
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([*(steps - origin), origin])
+    return from_matrix(LPS_TO_RAS @ matrix @ LPS_TO_RAS, name, "lps")
+
+
+def from_matrix(matrix: np.ndarray, name: str, stated: str | None = None, assumed: bool = False) -> StoredMatrix:
+    if not np.isfinite(matrix).all() or not np.allclose(matrix[3], (0, 0, 0, 1), atol=1e-4) or abs(np.linalg.det(matrix)) < 1e-12:
+        raise InputError(f"{name} is not an affine matrix: it must be invertible, and end in the row 0 0 0 1.")
+    return StoredMatrix(name, matrix, stated, assumed)
+
+
+def read_affine(path: Path) -> StoredMatrix | Transform:
+    ending = path.suffix.lower()
+    with path.open("rb") as stream:
+        start = stream.read(4096)
+    if ending == ".lta":
+        from nitransforms.io.lta import FSLinearTransformArray
+
+        stored = FSLinearTransformArray.from_string(read_text(path))
+        if len(stored.xforms) != 1:
+            raise InputError(f"{path.name} holds {len(stored.xforms)} transforms.", fix="Give one.")
+        return from_matrix(np.array(stored.xforms[0].to_ras(), dtype=float), path.name, "ras")
+    if b"\0" in start or b"Insight Transform" in start:
+        import SimpleITK
+
+        if start.count(b"#Transform ") > 1 and b"CompositeTransform" not in start:
+            raise InputError(f"{path.name} is a list of transforms, as for a time series.", fix="Give one.")
+        return from_itk(SimpleITK.ReadTransform(str(path)), path.name)
+    if b"(Transform " in start:
+        raise InputError(f"{path.name} is an elastix parameter file.", fix="Write its field with transformix -def all.")
+    numbers = np.loadtxt(read_text(path).replace(",", " ").splitlines(), ndmin=2)
+    if numbers.shape != (4, 4):
+        raise InputError(f"{path.name} holds {numbers.shape[0]}×{numbers.shape[1]} numbers, not a 4×4 matrix.")
+    is_fsl = ending in (".mat", ".fsl")
+    return from_matrix(numbers, path.name, "fsl" if is_fsl else None, is_fsl)

@@ -1,0 +1,193 @@
+"""Displacement fields: what a file stores, and the transform that this is under each tool's convention."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import LPS_TO_RAS, Grid
+from ..protocol import Protocol
+from ..resampling import Motion
+from ..transforms import Displacement
+from . import files
+from .raster import Raster
+from .read import Source, is_path, open_source
+
+FORMATS = {
+    "itk": "mm in LPS, as ITK, ANTs and elastix write",
+    "nifti": "mm in RAS",
+    "niftyreg": "as NiftyReg writes: positions or displacements, by its header",
+    "positions": "the moving points themselves, in RAS mm",
+    "fsl": "as FSL writes: relative or absolute, whichever the values plainly are",
+    "fsl-relative": "FSL's scaled voxels, as displacements",
+    "fsl-absolute": "FSL's scaled voxels, as positions",
+    "voxel": "voxels in array order, as VoxelMorph and Learn2Reg write",
+    "normalised": "half the array's length along each axis, as PyTorch's grid_sample takes",
+}
+CHANGES = {
+    "negated": "with the sign flipped",
+    "reversed": "with the components in reverse order",
+    "transposed": "with the array's axes in reverse order",
+}
+_UNDEFINED = 1e20  # ITK marks a vector that it could not compute with the largest float.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A format with any changes to it, written like ``voxel+negated``."""
+
+    format: str
+    changes: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str) -> "Reading":
+        name, *changes = (word.strip() for word in text.lower().split("+"))
+        if name not in FORMATS or not set(changes) <= set(CHANGES):
+            raise InputError(
+                f"There is no field format {text}.",
+                fix=f"Choose from {', '.join(FORMATS)}, and add any of +{', +'.join(CHANGES)}.",
+            )
+        return cls(name, tuple(change for change in CHANGES if change in changes))
+
+    def __str__(self) -> str:
+        return "+".join((self.format, *self.changes))
+
+    @property
+    def description(self) -> str:
+        return ", ".join((FORMATS[self.format], *(CHANGES[change] for change in self.changes)))
+
+
+@dataclass(frozen=True, eq=False)
+class StoredField:
+    """Two or three components on the last axis. ``stated`` is the format that the file itself declares."""
+
+    name: str
+    vectors: np.ndarray
+    grid: Grid | None
+    stated: str | None
+    holds_positions: bool = False
+    undefined: int = 0
+
+    def _three(self, transpose: bool) -> np.ndarray:
+        vectors = self.vectors
+        if transpose:
+            vectors = vectors.transpose(*((2, 1, 0) if vectors.shape[3] == 3 else (1, 0, 2)), 3)
+        return vectors if vectors.shape[3] == 3 else np.pad(vectors, [(0, 0)] * 3 + [(0, 1)])
+
+    def transform(self, reading: Reading, fixed: Grid | None, moving: Grid | None) -> Displacement:
+        """The grids are those of the fixed and moving files, in the order in which they are stored."""
+        vectors, count = self._three("transposed" in reading.changes), self.vectors.shape[3]
+        kind = {"niftyreg": "positions" if self.holds_positions else "nifti"}.get(reading.format, reading.format)
+        in_voxels = kind in ("voxel", "normalised")
+        grid = self._grid(vectors, fixed, in_voxels)
+        moving = moving or grid
+        affine, basis = np.eye(4), np.eye(3)
+        if kind == "itk":
+            basis = LPS_TO_RAS[:3, :3]
+        elif kind == "positions":
+            affine = np.diag([0.0, 0.0, count == 2, 1.0])
+        elif in_voxels:
+            lengths = np.ones(3) if kind == "voxel" else (np.array(grid.shape) - 1) / 2
+            affine = moving.affine @ np.linalg.inv(grid.affine)
+            basis = (moving.matrix * lengths)[:, np.argsort([axis not in grid.axes for axis in range(3)], kind="stable")]
+        elif kind != "nifti":
+            to_world = np.linalg.inv(fsl_space(moving))
+            origin = np.diag([0.0, 0.0, count == 2, 1.0]) if kind == "fsl-absolute" else np.eye(4)
+            affine, basis = to_world @ origin @ fsl_space(grid), to_world[:3, :3]
+        if "reversed" in reading.changes:
+            basis = basis[:, (2, 1, 0) if count == 3 else (1, 0, 2)]
+        return Displacement(grid, Motion(affine, -basis if "negated" in reading.changes else basis, vectors))
+
+    def _grid(self, vectors: np.ndarray, fixed: Grid | None, in_voxels: bool) -> Grid:
+        shape = vectors.shape[:3]
+        if self.grid is not None and not (in_voxels and fixed) and self.grid.shape == shape:
+            return self.grid
+        if fixed is None and in_voxels:
+            return Grid.of_array(shape)
+        if fixed is None:
+            raise InputError(f"{self.name} has no geometry of its own.", fix="Give the fixed image or its labels too.")
+        if fixed.shape != shape:
+            turned = sorted(shape) == sorted(fixed.shape)
+            raise InputError(
+                f"{self.name} has {'×'.join(map(str, shape))} vectors, but the fixed grid is {fixed}.",
+                fix="Its axes look reversed: add +transposed to its format." if turned else "Save it on the fixed grid.",
+                remedies={"field_format": None} if turned else {},
+            )
+        return fixed
+
+    def fsl_kind(self, fixed: Grid | None) -> str:
+        """FSL does not record it. Positions grow by a voxel's size from voxel to voxel, and displacements hardly."""
+        grid = self._grid(self.vectors, fixed, False)
+        steps = fsl_space(grid)[:3, :3] @ grid.matrix
+        sample = self.vectors[::2, ::2, ::2]
+        slopes = [np.nanmean(np.diff(sample[..., axis], axis=axis)) / (2 * steps[axis, axis]) for axis in grid.axes if sample.shape[axis] > 1]
+        if slopes and max(np.abs(slopes)) < 0.35:
+            return "fsl-relative"
+        if slopes and min(slopes) > 0.65:
+            return "fsl-absolute"
+        raise InputError(
+            f"{self.name} is an FSL field, which does not record whether it is relative or absolute.",
+            fix="Say which (--field-format fsl-relative or fsl-absolute).",
+            remedies={"field_format": None},
+        )
+
+
+def fsl_space(grid: Grid) -> np.ndarray:
+    """From the world to FSL's coordinates: voxels times their size, with x flipped on a right-handed grid."""
+    scale = np.diag([*grid.spacing, 1.0])
+    if np.linalg.det(grid.matrix) > 0:
+        scale[0] = -grid.spacing[0], 0, 0, (grid.shape[0] - 1) * grid.spacing[0]
+    return scale @ np.linalg.inv(grid.affine)
+
+
+def read_field(source: Source) -> StoredField:
+    path = files.as_path(source) if is_path(source) else None
+    raster = open_source(source, "the field", Protocol())
+    if not isinstance(raster, Raster):
+        raise InputError(f"{raster.name} is a segmentation, not a transform.")
+    vectors, in_header_order = _components_last(raster)
+    stated, holds_positions = _stated(source, path, raster.name)
+    vectors, undefined = vectors.astype(np.float32, copy=False), 0
+    if not (vectors.min() > -_UNDEFINED and vectors.max() < _UNDEFINED):
+        lost = ~(np.abs(vectors) < _UNDEFINED).all(axis=3)
+        vectors, undefined = np.where(lost[..., None], np.float32(np.nan), vectors), int(lost.sum())
+    grid = raster.grid(vectors.shape[:3]) if raster.affine is not None and in_header_order else None
+    return StoredField(raster.name, vectors, grid, stated, holds_positions, undefined)
+
+
+def _components_last(raster: Raster) -> tuple[np.ndarray, bool]:
+    array = raster.array
+    counts = (2,) if array.ndim == 3 else (2, 3) if array.ndim == 4 and 1 in array.shape else (3,) * (array.ndim == 4)
+    ends = [axis for axis in (-1, 0) if array.shape[axis] in counts]
+    if not ends:
+        raise InputError(
+            f"{raster.name} has the shape {array.shape}, so it is not a displacement field.",
+            fix="A field has one component for each axis, first or last.",
+        )
+    if len(ends) == 2 and raster.affine is None:
+        raise InputError(f"{raster.name} has the shape {array.shape}, and its components could be first or last.")
+    array = np.moveaxis(array, ends[0], -1)
+    return array[:, :, None] if array.ndim == 3 else array, ends[0] == -1
+
+
+def _stated(source: Any, path: Path | None, name: str) -> tuple[str | None, bool]:
+    reader = files.format_of(path) if path else None
+    if reader in ("itk", "nrrd") or type(source).__module__.startswith("SimpleITK"):
+        return "itk", False
+    if path and reader == "nifti":
+        from .nifti import open_image
+
+        source = open_image(path)
+    header = getattr(source, "header", {})
+    if "intent_code" not in header:
+        return None, False
+    intent, parameter = int(header["intent_code"]), float(header["intent_p1"])
+    if intent == 1007 and header["intent_name"].item() == b"NREG_TRANS":
+        if parameter not in (0, 1):
+            raise InputError(f"{name} holds NiftyReg's control points or velocities.", fix="Convert it with reg_transform -disp.")
+        return "niftyreg", parameter == 0
+    if intent in (2007, 2008, 2009):
+        raise InputError(f"{name} holds FNIRT's coefficients, not a field.", fix="Convert it with fnirtfileutils --withaff.")
+    return {1007: "itk", 1006: "nifti", 2006: "fsl"}.get(intent), False

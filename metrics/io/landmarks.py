@@ -1,0 +1,137 @@
+"""Landmarks: CSV and plain text, elastix's point files, and 3D Slicer's markups."""
+
+import csv
+import json
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import LPS_TO_RAS, Grid
+from ..protocol import plain_name
+from . import files
+from .read import Source, is_path
+from .tables import read_text, split_rows
+
+ENDINGS = (".csv", ".tsv", ".txt", ".pts", ".fcsv", ".json")
+SPACES = {"ras": "mm in RAS", "lps": "mm in LPS, as in ITK and DICOM", "voxel": "indices from 0", "voxel1": "indices from 1"}
+_HEADINGS = {"xyz": None, "ras": "ras", "lps": "lps", "ijk": None}
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """Two or three numbers for each point. ``stated`` is their space, if the file says."""
+
+    name: str
+    points: np.ndarray
+    names: tuple[str, ...] = ()
+    stated: str | None = None
+
+    def in_world(self, space: str, grid: Grid | None, *, is_picture: bool = False) -> np.ndarray:
+        """RAS mm. In a picture, x is the column and y the row."""
+        points, flat = np.zeros((len(self.points), 3)), self.points.shape[1] == 2
+        if flat and grid and grid.ndim == 3:
+            raise InputError(f"{self.name} has two coordinates for each point, but the image has three axes.")
+        if space in ("ras", "lps"):
+            points[:, : self.points.shape[1]] = self.points
+            points[:, 2] += grid.affine[2, 3] if flat and grid else 0
+            return points @ LPS_TO_RAS[:3, :3] if space == "lps" else points
+        if grid is None:
+            raise InputError(f"{self.name} holds voxel indices, which need a grid.", fix="Give its image or label map too.")
+        indices = self.points - (space == "voxel1")
+        if is_picture or flat:
+            points[:, grid.axes[::-1] if is_picture else grid.axes] = indices[:, : grid.ndim]
+        return grid.to_world(points if is_picture or flat else indices)
+
+
+def read_landmarks(source: Source, role: str) -> Landmarks:
+    if not is_path(source):
+        try:
+            return _checked(Landmarks(role, np.asarray(source, dtype=float)))
+        except (TypeError, ValueError):
+            raise InputError(f"{role.capitalize()} are not a path or an n×2 or n×3 array of finite numbers.") from None
+    with files.reading(path := files.as_path(source)):
+        text = read_text(path)
+        if text.lstrip().startswith("{"):
+            return _checked(_markups(json.loads(text), path))
+        return _checked(_fcsv(text, path) if "Markups fiducial file" in text else _table(text, path.name))
+
+
+def _checked(landmarks: Landmarks) -> Landmarks:
+    points = landmarks.points
+    if points.ndim != 2 or not len(points) or points.shape[1] not in (2, 3) or not np.isfinite(points).all():
+        raise InputError(f"{landmarks.name} holds no list of points with two or three finite coordinates each.")
+    return landmarks
+
+
+def _markups(document: Any, path: Path) -> Landmarks:
+    if len(document["markups"]) != 1:
+        raise InputError(f"{path.name} holds {len(document['markups'])} lists of points.", fix="Save one to a file.")
+    markup = document["markups"][0]
+    if unplaced := [one.get("label", "?") for one in markup["controlPoints"] if one.get("positionStatus", "defined") != "defined"]:
+        raise InputError(f"{path.name} has points that were never placed: {', '.join(unplaced)}.")
+    points = np.array([one["position"] for one in markup["controlPoints"]], dtype=float)
+    unit = markup.get("coordinateUnits", "mm")
+    scale = {"mm": 1, "um": 0.001}[unit if isinstance(unit, str) else unit[0]]
+    names = tuple(one.get("label", "") for one in markup["controlPoints"])
+    return Landmarks(path.name, points * scale, names, markup.get("coordinateSystem", "LPS").lower())
+
+
+def _fcsv(text: str, path: Path) -> Landmarks:
+    system = re.search(r"CoordinateSystem\s*=\s*(\w+)", text)
+    spaces = {"0": "ras", "RAS": "ras", "1": "lps", "LPS": "lps", "2": "voxel", "IJK": "voxel"}
+    rows = list(csv.reader(line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")))
+    points = np.array([row[1:4] for row in rows], dtype=float)
+    return Landmarks(path.name, points, tuple(row[11] for row in rows if len(row) > 11), spaces[system[1]] if system else None)
+
+
+def _number(cell: str) -> float:
+    """A comma inside a cell is a decimal comma: coordinates never reach the thousands that group digits."""
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
+def _table(text: str, name: str) -> Landmarks:
+    rows, stated = split_rows(text), None
+    if len(rows) > 2 and rows[0][1] in (["point"], ["index"]):
+        stated, count, rows = "lps" if rows[0][1] == ["point"] else "voxel", rows[1][1][0], rows[2:]
+        if _number(count) != len(rows):
+            raise InputError(f"{name} announces {count} points, but holds {len(rows)}.")
+    first = next((n for n, (_, cells) in enumerate(rows) if np.isfinite(list(map(_number, cells))).sum() > 1), None)
+    if first is None:
+        raise InputError(f"{name} has no line of coordinates.", fix="Write one point to a line, such as 12.5,-3,40.")
+    heading, rows = rows[first - 1][1] if first else [], rows[first:]
+    if len(heading) == len(rows[0][1]) - 1:  # A first column of row numbers has no heading.
+        heading = ["", *heading]
+    rows = [(line, cells) for line, cells in rows if cells != heading]
+    for line, cells in rows:
+        if len(cells) != len(rows[0][1]):
+            raise InputError(f"Line {line} of {name} has {len(cells)} values, but the first point has {len(rows[0][1])}.")
+    values = np.array([[_number(cell) for cell in cells] for _, cells in rows])
+    columns, by_heading = _coordinate_columns(heading, values, name)
+    for (line, cells), known in zip(rows, np.isfinite(values[:, columns]), strict=True):
+        if not known.all():
+            raise InputError(f"Line {line} of {name} has {cells[columns[known.argmin()]]!r} where a coordinate belongs.")
+    words = [column for column in range(values.shape[1]) if column not in columns and np.isnan(values[0, column])]
+    names = tuple(cells[words[0]] for _, cells in rows) if words else ()
+    return Landmarks(name, values[:, columns], names, stated or by_heading)
+
+
+def _coordinate_columns(heading: list[str], values: np.ndarray, name: str) -> tuple[list[int], str | None]:
+    letters = [re.sub(r"(mm|px|vox\w*)$|^(pos\w*?|coord\w*?)(?=.$)", "", plain_name(cell)) for cell in heading]
+    for axes, space in _HEADINGS.items():
+        if len(heading) == values.shape[1] and set(axes[:2]) <= set(letters):
+            return [letters.index(axis) for axis in axes if axis in letters], space
+    columns = np.flatnonzero(np.isfinite(values[0])).tolist()
+    counted = values[:, columns[0]] - np.arange(len(values))
+    if len(columns) > 2 and (counted == counted[0]).all() and counted[0] in (0, 1) and (len(values) > 3 or len(columns) > 3):
+        columns = columns[1:]
+    if len(columns) > 3:
+        raise InputError(f"{name} has {len(columns)} columns of numbers.", fix="Head the coordinates x, y and z.")
+    return columns, None

@@ -1,0 +1,1 @@
+"""Judging registrations: by labels, by landmarks, by their fields, and by their images."""

@@ -1,0 +1,124 @@
+"""The fixed and the moving side of a registration."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import Frame, Grid
+from ..io.channels import to_segmentation
+from ..io.landmarks import SPACES, Landmarks, read_landmarks
+from ..io.raster import Raster
+from ..io.read import Source, open_source, read_image
+from ..io.rtstruct import Contours
+from ..protocol import Protocol, plain_name
+from ..segmentation import Segmentation
+from ..volume import Volume
+
+# Where ITK puts a picture: its columns along x and its rows along y, in LPS.
+_PICTURE = np.array([[0, -1, 0, 0], [-1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1.0]])
+
+
+def in_world(grid: Grid, is_picture: bool, protocol: Protocol) -> Grid:
+    """A grid with no header gets the place that registration tools give it."""
+    if grid.frame is not Frame.INDEX:
+        return grid
+    if is_picture and grid.ndim == 2:
+        grid = replace(grid, affine=_PICTURE)
+    return grid.with_spacing(protocol.spacing) if protocol.spacing else grid
+
+
+def load_image(source: Source, role: str, protocol: Protocol) -> tuple[Volume, bool]:
+    opened = source if isinstance(source, Volume) else open_source(source, role, protocol, as_image=True)
+    image, is_picture = read_image(opened), isinstance(opened, Raster) and opened.is_picture
+    return replace(image, grid=in_world(image.grid, is_picture, protocol)), is_picture
+
+
+def load_labels(source: Source, role: str, protocol: Protocol, image: Volume | None) -> Segmentation:
+    labels = open_source(source, role, protocol)
+    if isinstance(labels, Contours):
+        if image is None:
+            raise InputError(f"{labels.name} holds contours.", fix="Give the image that they were drawn on too.")
+        return labels.rasterised(image.grid, image.name)
+    if isinstance(labels, Raster):
+        labels = to_segmentation(labels, protocol)
+    if labels.grid.frame is Frame.INDEX and image and image.grid.shape == labels.grid.shape:
+        return replace(labels, grid=image.grid)
+    return replace(labels, grid=in_world(labels.grid, labels.is_picture, protocol))
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    image: Volume | None
+    labels: Segmentation | None
+    landmarks: Landmarks | None
+    is_picture: bool
+
+    @classmethod
+    def load(cls, side: str, sources: Mapping[str, Source], protocol: Protocol) -> "Side":
+        image, labels, points, is_picture = None, None, None, False
+        if side in sources:
+            image, is_picture = load_image(sources[side], f"the {side} image", protocol)
+        if f"{side}_labels" in sources:
+            labels = load_labels(sources[f"{side}_labels"], f"the {side} labels", protocol, image)
+        if f"{side}_landmarks" in sources:
+            points = read_landmarks(sources[f"{side}_landmarks"], f"the {side} landmarks")
+        return cls(image, labels, points, is_picture or bool(labels and labels.is_picture))
+
+    @property
+    def grid(self) -> Grid | None:
+        """The grid that voxel indices and voxel fields refer to: the image's, or else the labels'."""
+        return self.image.grid if self.image else self.labels.grid if self.labels else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.image.notes if self.image else ()
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Landmarks that correspond, in RAS mm."""
+
+    names: tuple[str, ...]
+    fixed: np.ndarray
+    moving: np.ndarray
+    notes: tuple[str, ...]
+
+
+def pair_landmarks(fixed: Side, moving: Side, protocol: Protocol) -> Pairs | None:
+    ours, theirs = fixed.landmarks, moving.landmarks
+    if ours is None and theirs is None:
+        return None
+    if ours is None or theirs is None:
+        raise InputError("Landmarks were given for one side only.", fix="Give the fixed and the moving ones.")
+    if len(ours.points) != len(theirs.points):
+        raise InputError(
+            f"{ours.name} has {len(ours.points)} landmarks, but {theirs.name} has {len(theirs.points)}.",
+            fix="They are paired in order, so remove those that have no partner.",
+        )
+    if protocol.landmark_space not in (None, *SPACES):
+        raise InputError(f"There is no landmark space {protocol.landmark_space}.", fix=f"Choose from {', '.join(SPACES)}.")
+    notes, placed = [], []
+    for side, own in ((fixed, ours), (moving, theirs)):
+        space = own.stated or protocol.landmark_space
+        if space is None and side.grid and side.grid.unit == "px":
+            space = "voxel"
+            notes.append(f"{own.name} is read as pixels, counted from 0{', with x the column' * side.is_picture}.")
+        if space is None:
+            raise InputError(
+                f"{own.name} does not say what its coordinates are.",
+                fix=f"Say which (--landmark-space): {'; '.join(f'{name} is {words}' for name, words in SPACES.items())}.",
+                remedies={"landmark_space": None},
+            )
+        placed.append(own.in_world(space, side.grid, is_picture=side.is_picture))
+        if side.grid:
+            indices = side.grid.to_index(placed[-1])
+            if outside := int(((indices < -0.5) | (indices > np.array(side.grid.shape) - 0.5)).any(axis=1).sum()):
+                notes.append(f"{outside} of the {len(indices)} points of {own.name} lie outside their image, read as {SPACES[space]}.")
+    keys = [[plain_name(name) for name in own.names] for own in (ours, theirs)]
+    if keys[0] != keys[1] and set(keys[0]) == set(keys[1]) and len(set(keys[0])) == len(ours.points):
+        placed[1] = placed[1][[keys[1].index(key) for key in keys[0]]]
+        notes.append("The landmarks are in different orders, and were paired by name.")
+    names = ours.names if len(ours.names) == len(ours.points) else tuple(map(str, range(1, len(ours.points) + 1)))
+    return Pairs(names, placed[0], placed[1], tuple(notes))

@@ -14,15 +14,18 @@ __all__ = ["Tab", "chromium", "dashboard", "option", "until_shown"]
 
 # From the next press of a key or a button until the frame after the one in which a condition first holds.
 _WATCH = """(condition) => {
-  const viewer = () => document.querySelector('[class*="-viewer"] [data-testid=stBidiComponentIsolated]')?.shadowRoot?.querySelector('.viewer');
+  const host = () => document.querySelector('[class*="-viewer"] [data-testid=stBidiComponentIsolated]');
+  const viewer = () => host()?.shadowRoot?.querySelector('.viewer');
   const state = () => document.querySelector('[data-testid=stApp]').dataset.testScriptState;
   const text = () => document.querySelector('[data-testid=stMain]').textContent;
   const before = { visit: viewer()?.dataset.ready, scene: viewer()?.viewer.text, text: text() };
   const holds = new Function('viewer', 'before', 'state', 'text', `return ${condition}`);
   window.elapsed = new Promise((resolve) => {
     let start;
-    for (const kind of ['pointerup', 'keydown']) addEventListener(kind, (event) => (start ??= event.timeStamp), { capture: true, once: true });
-    const check = () => requestAnimationFrame(start && holds(viewer(), before, state(), text()) ? () => resolve(performance.now() - start) : check);
+    const begin = (event) => (start ??= event.timeStamp);
+    for (const kind of ['pointerup', 'keydown']) addEventListener(kind, begin, { capture: true, once: true });
+    const end = () => resolve(performance.now() - start);
+    const check = () => requestAnimationFrame(start && holds(viewer(), before, state(), text()) ? end : check);
     check();
   });
 }"""

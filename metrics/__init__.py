@@ -16,7 +16,13 @@ __version__ = "0.1.0"
 __all__ = ["InputError", "Protocol", "Result", "evaluate", "evaluate_cohort", "evaluate_registration", "plots"]
 
 # Imported on first use, so that `segsight --help` does not wait for Numba.
-_MODULES = {"evaluate": "evaluation", "evaluate_cohort": "cohort.run", "evaluate_registration": "registration.evaluate", "Result": "evaluation", "Protocol": "protocol"}
+_MODULES = {
+    "evaluate": "evaluation",
+    "evaluate_cohort": "cohort.run",
+    "evaluate_registration": "registration.evaluate",
+    "Result": "evaluation",
+    "Protocol": "protocol",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -43,7 +43,9 @@ def resample(
     """The array's values at the target's voxel centres, or at the places to which they move."""
     motion, to_index = motion or Motion(), np.linalg.inv(source.affine)
     mapping, vectors = to_index @ motion.affine @ target.affine, motion.vectors
-    order = memory_order(np.abs(array.strides) @ np.abs(mapping[:3, :3]) if vectors is None else np.array(vectors.strides[:3]), target)
+    order = memory_order(
+        np.abs(array.strides) @ np.abs(mapping[:3, :3]) if vectors is None else np.array(vectors.strides[:3]), target
+    )
     mapping, basis = np.ascontiguousarray(mapping[:3, [*order, 3]]), to_index[:3, :3] @ motion.basis
     out = np.full(np.take(target.shape, order), fill, np.float32 if linear else array.dtype)
     shifts = _NO_SHIFTS if vectors is None else vectors.transpose(*order, 3)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from .grid import Grid
 from .lattice import Placement
 from .mask import Mask, Order, Stretches, paint

@@ -27,7 +27,9 @@ class Transform(ABC):
         vectors = np.empty((*grid.shape, 3), np.float32)
 
         def fill(first: int, stop: int) -> None:
-            points = grid.to_world(np.indices((stop - first, *grid.shape[1:])).reshape(3, -1).T + np.array([first, 0, 0]))
+            points = grid.to_world(
+                np.indices((stop - first, *grid.shape[1:])).reshape(3, -1).T + np.array([first, 0, 0])
+            )
             vectors[first:stop] = (self.apply(points) - points).reshape(-1, *vectors.shape[1:])
 
         in_slabs(fill, grid.shape)
@@ -115,5 +117,7 @@ def jacobian(motion: Motion, grid: Grid) -> np.ndarray:
         constant[:, 0] = 1, 0, 0
     vectors, out = motion.vectors.transpose(*order, 3), np.empty(np.take(grid.shape, order), np.float32)
     matrices = [np.ascontiguousarray(matrix, np.float32) for matrix in (constant, basis)]
-    in_slabs(lambda first, stop: sample.determinants(vectors, matrices[0], matrices[1], first, out[first:stop]), out.shape)
+    in_slabs(
+        lambda first, stop: sample.determinants(vectors, matrices[0], matrices[1], first, out[first:stop]), out.shape
+    )
     return out.transpose(np.argsort(order))

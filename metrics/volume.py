@@ -64,7 +64,7 @@ class Volume:
         return place(self.grid, grid) is not None
 
     def on(self, grid: Grid, motion: Motion | None = None, fill: float | None = None) -> np.ndarray:
-        """The intensities at another grid's voxels, or where they move. Exact, and often a view, on the same lattice."""
+        """The intensities at a grid's voxels, or where they move. Exact, and often a view, on the same lattice."""
         fill = self._sample.min() if fill is None else fill
         placement = None if motion else place(self.grid, grid)
         if placement is None:

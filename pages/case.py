@@ -6,7 +6,8 @@ import streamlit as st
 
 from segsight.pages.parts import cache, choices, inspection, scores_table, show
 from segsight.pages.parts.case_scene import case_scene
-from segsight.pages.parts.selection import pick_case, pick_percentile, pick_request, select
+from segsight.pages.parts.review import review_bar
+from segsight.pages.parts.selection import pick_case, pick_methods, pick_percentile, pick_request, select
 from segsight.pages.viewer.components import viewer
 
 
@@ -19,7 +20,12 @@ def page() -> None:
         request = request.under(threshold=threshold)
     headline, messages = st.container(gap="xsmall"), st.container()
     with messages, st.spinner("Reading and scoring. The very first run also compiles the engine.", show_time=True):
-        selection = select(request, cache.result, percentile, places)
+        case = cache.result(request).case
+        with places[1]:
+            method, beside = pick_methods(list(case.pairs))
+        selection = select(request, method, beside, percentile, places[0])
+        for failed, error in case.errors.items():
+            show.words(f"{failed} could not be scored. {error}", "problem")
         image = None
         with show.problems():
             image = cache.image(request)
@@ -28,8 +34,9 @@ def page() -> None:
 
     left, right = st.columns([1.62, 1], gap="small")
     with left:
-        viewer(case_scene(selection, image), "case-viewer", 522)
-        if study.about:
+        viewer(case_scene(selection, image), "case-viewer", 522 - 24 * study.is_cohort)
+        review_bar(study, job)
+        if study.about and not study.is_cohort:
             show.words(study.about, "quiet")
     with headline:
         sentence = st.empty()
@@ -48,6 +55,6 @@ def page() -> None:
             del panels["3D"]
         if selection.scored.pair.stored[1].threshold is not None:
             panels["Threshold"] = partial(inspection.threshold, study)
-        inspection.tabs({name: partial(panel, selection) for name, panel in panels.items()}, "case")
+        show.tabs({name: partial(panel, selection) for name, panel in panels.items()}, "case")
     scores_table.all_structures(selection, notes)
     scores_table.paper_figure(selection)

@@ -114,7 +114,9 @@ def test_resampling(linear):
     shifts = rng.normal(0, 0.3, (*target.shape, 3)).astype(np.float32)
     places = source.to_index(target.to_world(np.moveaxis(np.indices(target.shape), 0, 3)) + shifts)
     expected = ndimage.map_coordinates(array, np.moveaxis(places, 3, 0), order=int(linear))
-    np.testing.assert_allclose(resample(array, source, target, linear=linear, motion=Motion(vectors=shifts)), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        resample(array, source, target, linear=linear, motion=Motion(vectors=shifts)), expected, atol=1e-5
+    )
 
 
 def test_the_pool_nests_keeps_order_and_raises():

@@ -34,10 +34,10 @@ def score_cohort(
 ) -> Cohort:
     """The results are kept beside the output, and nowhere if there is none."""
     first = pairing.jobs[0]
-    names = [path.name for path in first.shared.values()] + [
-        p.name for own in first.methods.values() for p in own.values()
-    ]
-    say(f"{len(pairing.jobs)} cases are paired. {first.case}, for example, is {', '.join(names)}.")
+    paths = [*first.shared.values(), *(path for own in first.methods.values() for path in own.values())]
+    names = [f"{path.parent.name}/{path.name}" for path in paths]
+    if len(pairing.jobs) > 1:
+        say(f"{len(pairing.jobs)} cases are paired. {first.case}, for example, is {', '.join(names)}.")
     say_notes(pairing.notes)
     store = Store(beside and beside.with_suffix(SUFFIX))
     if store.path:

@@ -58,7 +58,9 @@ def _registration(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{side}", metavar="IMAGE")
         group.add_argument(f"--{side}-landmarks", metavar="PATH")
     group.add_argument("--mask", metavar="PATH", help="confine the Jacobian and the image scores to it")
-    group.add_argument("--manifest", metavar="FILE.csv", help="a row for each pair and method, instead of these options")
+    group.add_argument(
+        "--manifest", metavar="FILE.csv", help="a row for each pair and method, instead of these options"
+    )
     group = parser.add_argument_group("each method: repeat the option, and write NAME=PATH to name it")
     for name, words in (
         ("--transform", "a field or an affine; A+B is a chain, in the order of antsApplyTransforms"),
@@ -67,7 +69,9 @@ def _registration(parser: argparse.ArgumentParser) -> None:
     ):
         group.add_argument(name, action="extend", nargs="+", default=[], metavar="PATH", help=words)
     group = parser.add_argument_group("what files do not say")
-    group.add_argument("--field-format", metavar="NAME", help="itk, nifti, niftyreg, fsl or voxel; see `explain fields`")
+    group.add_argument(
+        "--field-format", metavar="NAME", help="itk, nifti, niftyreg, fsl or voxel; see `explain fields`"
+    )
     group.add_argument("--matrix-format", choices=("fsl", "ras", "lps"), help="for a bare 4×4 matrix")
     group.add_argument("--landmark-space", choices=("ras", "lps", "voxel", "voxel1"), help="mm, or indices from 0 or 1")
     group.add_argument("--invert", action="store_true", help="the affines run from moving to fixed")

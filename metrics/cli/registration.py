@@ -65,7 +65,9 @@ def run(options: Namespace) -> int:
             _write(folder, cohort)
         else:
             means = cohort.pairs.groupby("method", sort=False).mean(numeric_only=True).reset_index()
-            print(f"Means over {len(cohort.jobs)} pairs\n{text.plain(display.registration_cells(means, cohort.unit))}\n")
+            print(
+                f"Means over {len(cohort.jobs)} pairs\n{text.plain(display.registration_cells(means, cohort.unit))}\n"
+            )
             if cohort.structures:
                 cohorts.print_summary(cohort, misses)
         return cohorts.finish(cohort, options)

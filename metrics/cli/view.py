@@ -16,9 +16,16 @@ def run(options: Namespace) -> int:
 def serve(options: Namespace) -> int:
     from streamlit.web import cli
 
-    flags = {"server.port": options.port, "server.address": options.address, "server.headless": options.no_browser or None}
+    flags = {
+        "server.port": options.port,
+        "server.address": options.address,
+        "server.headless": options.no_browser or None,
+    }
     script = importlib.resources.files("segsight.pages") / "serve.py"
-    cli.main(["run", str(script), *(f"--{name}={value}" for name, value in flags.items() if value is not None)], standalone_mode=False)
+    cli.main(
+        ["run", str(script), *(f"--{name}={value}" for name, value in flags.items() if value is not None)],
+        standalone_mode=False,
+    )
     return 0
 
 

@@ -169,7 +169,14 @@ class Cohort:
         if not self.structures:
             registered = self.pairs[self.pairs["method"] != "before"].set_index("case")
             keys = [key for key in ("tre_mean", "folding") if key in registered]
-            return registered[keys].groupby("case").max().reindex(list(self.jobs)).sort_values(keys, ascending=False).index.tolist()
+            return (
+                registered[keys]
+                .groupby("case")
+                .max()
+                .reindex(list(self.jobs))
+                .sort_values(keys, ascending=False)
+                .index.tolist()
+            )
         means = statistics.by_case(self, key, Misses())[statistics.ALL].drop(columns="before", errors="ignore")
         worst = statistics.badness(means, find_metric(key)).max(axis=1).reindex(list(self.jobs))
         return worst.sort_values(ascending=False, kind="stable").index.tolist()

@@ -66,7 +66,12 @@ def _inside_case_folder(folder: Path, role: str, per_structure: bool) -> list[Pa
 
 
 def find_cases(
-    folder: Path, role: str, *, per_structure: bool = False, known: Collection[str] = (), members: Callable[[Path], list[Path]] = files.data_files
+    folder: Path,
+    role: str,
+    *,
+    per_structure: bool = False,
+    known: Collection[str] = (),
+    members: Callable[[Path], list[Path]] = files.data_files,
 ) -> dict[str, tuple[str, list[Path]]]:
     """By case, without letter case: its name, and every file that could be its reference, prediction or image."""
     found: dict[str, list[tuple[str, Path]]] = defaultdict(list)

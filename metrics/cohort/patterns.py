@@ -2,7 +2,8 @@
 
 Each surface point is placed in the reference's bounding box, along the patient's axes, from -1 to 1. A zone
 is a cone around one of the 26 directions out of that box. In one case, a zone is wrong if a quarter of its
-points are beyond the tolerance on one side. That recurs if it is much commoner there than elsewhere.
+points are beyond the tolerance, and beyond one voxel, on one side.
+That recurs if it is much commoner there than elsewhere.
 """
 
 import base64
@@ -51,7 +52,10 @@ def _measure(scored: Scored) -> Record:
         (high - low) / 2, grid.spacing.min() / 2
     )
     places = np.pad(places, ((0, 0), (0, 3 - places.shape[1])))
-    signed, limit = np.concatenate([side.signed for side in sides]), with_slack(scored.tolerance)
+    signed, limit = (
+        np.concatenate([side.signed for side in sides]),
+        with_slack(max(scored.tolerance, grid.spacing[list(grid.axes)].min())),
+    )
     cells = np.ravel_multi_index(
         tuple(np.floor((places.T + 1) / 2 * CELLS + 1e-9).astype(int)), (CELLS,) * 3, mode="clip"
     )

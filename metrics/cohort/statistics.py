@@ -129,7 +129,7 @@ def summarise(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.D
     return pandas.DataFrame(spread(lambda cell: describe(*cell), cells), columns=columns)
 
 
-def compare(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.DataFrame:
+def compare(cohort: "Cohort", keys: Sequence[str], misses: Misses, *, intervals: bool = True) -> pandas.DataFrame:
     """Each metric's structures and pairs of methods are one family for Holm's correction."""
     tables = {key: by_case(cohort, key, misses, paired=True) for key in keys}
 
@@ -140,7 +140,15 @@ def compare(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.Dat
         differences = (both[pair[0]] - both[pair[1]]).to_numpy()
         p = stats.wilcoxon(differences).pvalue if differences.any() else 1.0 if len(both) else math.nan
         mean = differences.mean() if len(both) else math.nan
-        return key, structure, *pair, len(both), mean, *interval(differences), float(p)
+        return (
+            key,
+            structure,
+            *pair,
+            len(both),
+            mean,
+            *interval(differences if intervals else differences[:0]),
+            float(p),
+        )
 
     cells = itertools.product(keys, structures(cohort), itertools.combinations(cohort.methods, 2))
     columns = ["metric", "structure", "method", "other", "n", "difference", "ci_low", "ci_high", "p"]

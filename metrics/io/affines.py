@@ -24,7 +24,7 @@ _FLIP = LPS_TO_RAS[:3, :3]
 
 @dataclass(frozen=True, eq=False)
 class StoredMatrix:
-    """Sixteen numbers, which mean what ``stated`` or the user says. ``assumed`` is true if only the ending states it."""
+    """Sixteen numbers that mean what ``stated`` or the user says. It is ``assumed`` if only the ending states it."""
 
     name: str
     matrix: np.ndarray
@@ -35,7 +35,9 @@ class StoredMatrix:
         if kind != "fsl":
             return Affine(self.matrix if kind == "ras" else LPS_TO_RAS @ self.matrix @ LPS_TO_RAS)
         if fixed is None or moving is None:
-            raise InputError(f"{self.name} is an FSL matrix, which depends on both grids.", fix="Give both images or label maps.")
+            raise InputError(
+                f"{self.name} is an FSL matrix, which depends on both grids.", fix="Give both images or label maps."
+            )
         return Affine(np.linalg.inv(self.matrix @ fsl_space(moving)) @ fsl_space(fixed))
 
 
@@ -44,6 +46,7 @@ class ItkTransform(Transform):
     """Whatever else ITK can evaluate, such as B-splines and composites."""
 
     transform: Any
+    name: str
 
     def apply(self, points: np.ndarray) -> np.ndarray:
         axes, moved = self.transform.GetDimension(), points @ _FLIP
@@ -66,7 +69,7 @@ class ItkTransform(Transform):
 
 
 def from_itk(transform: Any, name: str) -> StoredMatrix | Transform:
-    general = ItkTransform(transform)
+    general = ItkTransform(transform, name)
     if not transform.IsLinear():
         return general
     origin, *steps = general.apply(np.vstack([np.zeros(3), np.eye(3)]))
@@ -76,7 +79,11 @@ def from_itk(transform: Any, name: str) -> StoredMatrix | Transform:
 
 
 def from_matrix(matrix: np.ndarray, name: str, stated: str | None = None, assumed: bool = False) -> StoredMatrix:
-    if not np.isfinite(matrix).all() or not np.allclose(matrix[3], (0, 0, 0, 1), atol=1e-4) or abs(np.linalg.det(matrix)) < 1e-12:
+    if (
+        not np.isfinite(matrix).all()
+        or not np.allclose(matrix[3], (0, 0, 0, 1), atol=1e-4)
+        or abs(np.linalg.det(matrix)) < 1e-12
+    ):
         raise InputError(f"{name} is not an affine matrix: it must be invertible, and end in the row 0 0 0 1.")
     return StoredMatrix(name, matrix, stated, assumed)
 

@@ -91,7 +91,9 @@ class StoredField:
         elif in_voxels:
             lengths = np.ones(3) if kind == "voxel" else (np.array(grid.shape) - 1) / 2
             affine = moving.affine @ np.linalg.inv(grid.affine)
-            basis = (moving.matrix * lengths)[:, np.argsort([axis not in grid.axes for axis in range(3)], kind="stable")]
+            basis = (moving.matrix * lengths)[
+                :, np.argsort([axis not in grid.axes for axis in range(3)], kind="stable")
+            ]
         elif kind != "nifti":
             to_world = np.linalg.inv(fsl_space(moving))
             origin = np.diag([0.0, 0.0, count == 2, 1.0]) if kind == "fsl-absolute" else np.eye(4)
@@ -112,7 +114,9 @@ class StoredField:
             turned = sorted(shape) == sorted(fixed.shape)
             raise InputError(
                 f"{self.name} has {'×'.join(map(str, shape))} vectors, but the fixed grid is {fixed}.",
-                fix="Its axes look reversed: add +transposed to its format." if turned else "Save it on the fixed grid.",
+                fix="Its axes look reversed: add +transposed to its format."
+                if turned
+                else "Save it on the fixed grid.",
                 remedies={"field_format": None} if turned else {},
             )
         return fixed
@@ -122,7 +126,11 @@ class StoredField:
         grid = self._grid(self.vectors, fixed, False)
         steps = fsl_space(grid)[:3, :3] @ grid.matrix
         sample = self.vectors[::2, ::2, ::2]
-        slopes = [np.nanmean(np.diff(sample[..., axis], axis=axis)) / (2 * steps[axis, axis]) for axis in grid.axes if sample.shape[axis] > 1]
+        slopes = [
+            np.nanmean(np.diff(sample[..., axis], axis=axis)) / (2 * steps[axis, axis])
+            for axis in grid.axes
+            if sample.shape[axis] > 1
+        ]
         if slopes and max(np.abs(slopes)) < 0.35:
             return "fsl-relative"
         if slopes and min(slopes) > 0.65:
@@ -186,8 +194,12 @@ def _stated(source: Any, path: Path | None, name: str) -> tuple[str | None, bool
     intent, parameter = int(header["intent_code"]), float(header["intent_p1"])
     if intent == 1007 and header["intent_name"].item() == b"NREG_TRANS":
         if parameter not in (0, 1):
-            raise InputError(f"{name} holds NiftyReg's control points or velocities.", fix="Convert it with reg_transform -disp.")
+            raise InputError(
+                f"{name} holds NiftyReg's control points or velocities.", fix="Convert it with reg_transform -disp."
+            )
         return "niftyreg", parameter == 0
     if intent in (2007, 2008, 2009):
-        raise InputError(f"{name} holds FNIRT's coefficients, not a field.", fix="Convert it with fnirtfileutils --withaff.")
+        raise InputError(
+            f"{name} holds FNIRT's coefficients, not a field.", fix="Convert it with fnirtfileutils --withaff."
+        )
     return {1007: "itk", 1006: "nifti", 2006: "fsl"}.get(intent), False

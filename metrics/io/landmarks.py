@@ -18,7 +18,12 @@ from .read import Source, is_path
 from .tables import read_text, split_rows
 
 ENDINGS = (".csv", ".tsv", ".txt", ".pts", ".fcsv", ".json")
-SPACES = {"ras": "mm in RAS", "lps": "mm in LPS, as in ITK and DICOM", "voxel": "indices from 0", "voxel1": "indices from 1"}
+SPACES = {
+    "ras": "mm in RAS",
+    "lps": "mm in LPS, as in ITK and DICOM",
+    "voxel": "indices from 0",
+    "voxel1": "indices from 1",
+}
 _HEADINGS = {"xyz": None, "ras": "ras", "lps": "lps", "ijk": None}
 
 
@@ -41,7 +46,9 @@ class Landmarks:
             points[:, 2] += grid.affine[2, 3] if flat and grid else 0
             return points @ LPS_TO_RAS[:3, :3] if space == "lps" else points
         if grid is None:
-            raise InputError(f"{self.name} holds voxel indices, which need a grid.", fix="Give its image or label map too.")
+            raise InputError(
+                f"{self.name} holds voxel indices, which need a grid.", fix="Give its image or label map too."
+            )
         indices = self.points - (space == "voxel1")
         if is_picture or flat:
             points[:, grid.axes[::-1] if is_picture else grid.axes] = indices[:, : grid.ndim]
@@ -72,7 +79,9 @@ def _markups(document: Any, path: Path) -> Landmarks:
     if len(document["markups"]) != 1:
         raise InputError(f"{path.name} holds {len(document['markups'])} lists of points.", fix="Save one to a file.")
     markup = document["markups"][0]
-    if unplaced := [one.get("label", "?") for one in markup["controlPoints"] if one.get("positionStatus", "defined") != "defined"]:
+    if unplaced := [
+        one.get("label", "?") for one in markup["controlPoints"] if one.get("positionStatus", "defined") != "defined"
+    ]:
         raise InputError(f"{path.name} has points that were never placed: {', '.join(unplaced)}.")
     points = np.array([one["position"] for one in markup["controlPoints"]], dtype=float)
     unit = markup.get("coordinateUnits", "mm")
@@ -86,7 +95,9 @@ def _fcsv(text: str, path: Path) -> Landmarks:
     spaces = {"0": "ras", "RAS": "ras", "1": "lps", "LPS": "lps", "2": "voxel", "IJK": "voxel"}
     rows = list(csv.reader(line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")))
     points = np.array([row[1:4] for row in rows], dtype=float)
-    return Landmarks(path.name, points, tuple(row[11] for row in rows if len(row) > 11), spaces[system[1]] if system else None)
+    return Landmarks(
+        path.name, points, tuple(row[11] for row in rows if len(row) > 11), spaces[system[1]] if system else None
+    )
 
 
 def _number(cell: str) -> float:
@@ -112,12 +123,16 @@ def _table(text: str, name: str) -> Landmarks:
     rows = [(line, cells) for line, cells in rows if cells != heading]
     for line, cells in rows:
         if len(cells) != len(rows[0][1]):
-            raise InputError(f"Line {line} of {name} has {len(cells)} values, but the first point has {len(rows[0][1])}.")
+            raise InputError(
+                f"Line {line} of {name} has {len(cells)} values, but the first point has {len(rows[0][1])}."
+            )
     values = np.array([[_number(cell) for cell in cells] for _, cells in rows])
     columns, by_heading = _coordinate_columns(heading, values, name)
     for (line, cells), known in zip(rows, np.isfinite(values[:, columns]), strict=True):
         if not known.all():
-            raise InputError(f"Line {line} of {name} has {cells[columns[known.argmin()]]!r} where a coordinate belongs.")
+            raise InputError(
+                f"Line {line} of {name} has {cells[columns[known.argmin()]]!r} where a coordinate belongs."
+            )
     words = [column for column in range(values.shape[1]) if column not in columns and np.isnan(values[0, column])]
     names = tuple(cells[words[0]] for _, cells in rows) if words else ()
     return Landmarks(name, values[:, columns], names, stated or by_heading)
@@ -130,7 +145,12 @@ def _coordinate_columns(heading: list[str], values: np.ndarray, name: str) -> tu
             return [letters.index(axis) for axis in axes if axis in letters], space
     columns = np.flatnonzero(np.isfinite(values[0])).tolist()
     counted = values[:, columns[0]] - np.arange(len(values))
-    if len(columns) > 2 and (counted == counted[0]).all() and counted[0] in (0, 1) and (len(values) > 3 or len(columns) > 3):
+    if (
+        len(columns) > 2
+        and (counted == counted[0]).all()
+        and counted[0] in (0, 1)
+        and (len(values) > 3 or len(columns) > 3)
+    ):
         columns = columns[1:]
     if len(columns) > 3:
         raise InputError(f"{name} has {len(columns)} columns of numbers.", fix="Head the coordinates x, y and z.")

@@ -71,9 +71,21 @@ def determinants(vectors: np.ndarray, constant: np.ndarray, basis: np.ndarray, f
                 rows[part, 2, n2 - 1] = line[n2 - 1] - line[max(n2 - 2, 0)]
             for k in range(n2):
                 u, v, w = rows[0, 0, k], rows[1, 0, k], rows[2, 0, k]
-                a, d, g = c00 + b00 * u + b01 * v + b02 * w, c10 + b10 * u + b11 * v + b12 * w, c20 + b20 * u + b21 * v + b22 * w
+                a, d, g = (
+                    c00 + b00 * u + b01 * v + b02 * w,
+                    c10 + b10 * u + b11 * v + b12 * w,
+                    c20 + b20 * u + b21 * v + b22 * w,
+                )
                 u, v, w = rows[0, 1, k], rows[1, 1, k], rows[2, 1, k]
-                b, e, h = c01 + b00 * u + b01 * v + b02 * w, c11 + b10 * u + b11 * v + b12 * w, c21 + b20 * u + b21 * v + b22 * w
+                b, e, h = (
+                    c01 + b00 * u + b01 * v + b02 * w,
+                    c11 + b10 * u + b11 * v + b12 * w,
+                    c21 + b20 * u + b21 * v + b22 * w,
+                )
                 u, v, w = rows[0, 2, k], rows[1, 2, k], rows[2, 2, k]
-                c, f, m = c02 + b00 * u + b01 * v + b02 * w, c12 + b10 * u + b11 * v + b12 * w, c22 + b20 * u + b21 * v + b22 * w
+                c, f, m = (
+                    c02 + b00 * u + b01 * v + b02 * w,
+                    c12 + b10 * u + b11 * v + b12 * w,
+                    c22 + b20 * u + b21 * v + b22 * w,
+                )
                 out[plane, j, k] = a * (e * m - f * h) - b * (d * m - f * g) + c * (d * h - e * g)

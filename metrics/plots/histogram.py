@@ -126,3 +126,23 @@ def marked_histogram(
 def empty(message: str) -> go.Figure:
     note = {"text": message, "showarrow": False, "x": 0.5, "y": 0.5, "xref": "paper", "yref": "paper"}
     return style.figure([], xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])
+
+
+def compared_histogram(
+    result: Result, structure: Key | None, methods: Sequence[str], *, percentile: float = 95
+) -> go.Figure:
+    """Several methods' distances, such as before and after a registration, each with its own percentile."""
+    chosen = [
+        one for one in result.across_methods(structure) if one.method in methods and one.comparison.surfaces.measurable
+    ]
+    if not chosen:
+        return empty("There are no distances, as a mask is empty.")
+    robust = find_metric(percentile_key(percentile))
+    edges, traces, marks = bin_edges(max(one.score("hd") for one in chosen), 0), [], []
+    for slot, one in enumerate(chosen):
+        colour, name = style.method_colour(list(result.case.pairs).index(one.method)), style.text(one.method)
+        traces.append(
+            bars(name, colour, shares(*one.comparison.surfaces.pooled(), edges), edges, math.inf, (slot, len(chosen)))
+        )
+        marks.append((f"{robust.short} {name}", one.score(robust.key), colour, "solid"))
+    return marked_histogram(traces, marks, chosen[0].pair.grid.unit)

@@ -24,7 +24,7 @@ _ENDING = re.compile(r"([_\-. ](warp|warped|field|disp|flow|transform|affine|lan
 
 
 def registration(job: Job, protocol: Protocol) -> dict[str, Record]:
-    """The task for one pair. If it cannot be loaded whole, each method is tried alone, so one bad file costs one record."""
+    """The task for one pair. If that fails, each method is tried alone, so one bad file costs one record."""
 
     def records(methods: Sequence[str]) -> Record:
         result = load(job.case, job.shared, {method: job.methods[method] for method in methods}, protocol)
@@ -32,7 +32,11 @@ def registration(job: Job, protocol: Protocol) -> dict[str, Record]:
         for method in methods:
             if method not in result.methods:
                 raise InputError("There is nothing on the moving side.")
-            record = describe_scores(result.labels, method) if method in result.pairs else {"rows": [], "unit": result.unit, "measure_unit": ""}
+            record: Record = (
+                describe_scores(result.labels, method)
+                if method in result.pairs
+                else {"rows": [], "unit": result.unit, "measure_unit": ""}
+            )
             missing = method != BEFORE and not job.methods[method]
             for row in record["rows"] if missing else ():
                 row[2] = Status.NO_PREDICTION.value
@@ -52,7 +56,9 @@ def registration(job: Job, protocol: Protocol) -> dict[str, Record]:
     return {method: record["methods"][method] if "methods" in record else record for method, record in alone.items()}
 
 
-def _with_before(shared: Mapping[str, Path], methods: Mapping[str, Mapping[str, Path]]) -> dict[str, Mapping[str, Path]]:
+def _with_before(
+    shared: Mapping[str, Path], methods: Mapping[str, Mapping[str, Path]]
+) -> dict[str, Mapping[str, Path]]:
     return {**({BEFORE: {}} if any(role.startswith("moving") for role in shared) else {}), **methods}
 
 
@@ -71,32 +77,55 @@ def _cases_in(folder: Path, role: str) -> dict[str, tuple[str, list[Path]]]:
     return merged
 
 
-def pair_sources(shared: Mapping[str, Path], methods: Mapping[str, Mapping[str, Path]], protocol: Protocol, cases: Sequence[str] = ()) -> Pairing:
+def pair_sources(
+    shared: Mapping[str, Path], methods: Mapping[str, Mapping[str, Path]], protocol: Protocol, cases: Sequence[str] = ()
+) -> Pairing:
     """A folder holds a file for each pair. A single file, such as an atlas, serves them all."""
     given = [(role, shared[role]) for role in SHARED_ROLES if role in shared]
     given += [pair for own in methods.values() for pair in own.items()]
     if not given:
-        raise InputError("There is nothing to judge.", fix="Give labels, landmarks or images for both sides, or a transform.")
-    folders = {(role, path): _cases_in(path, role) for role, path in given if holds_cases(path, per_structure=protocol.per_structure)}
+        raise InputError(
+            "There is nothing to judge.", fix="Give labels, landmarks or images for both sides, or a transform."
+        )
+    folders = {
+        (role, path): _cases_in(path, role)
+        for role, path in given
+        if holds_cases(path, per_structure=protocol.per_structure)
+    }
     if not folders:
         return Pairing((Job(files.stem(given[0][1]), shared, _with_before(shared, methods)),))
     (_, leader), known = next(iter(folders.items()))
-    chosen, problems, notes = choose(known, cases, leader), [], []
+    chosen = choose(known, cases, leader)
+    problems: list[str] = []
+    notes: list[str] = []
     for (role, folder), found in folders.items():
-        problems += [f"{found[key][0]} has several files in {folder.name}: {listed(path.name for path in found[key][1])}." for key in chosen if len(found.get(key, ("", ()))[1]) > 1]
+        problems += [
+            f"{found[key][0]} has several files in {folder.name}: {listed(path.name for path in found[key][1])}."
+            for key in chosen
+            if len(found.get(key, ("", ()))[1]) > 1
+        ]
         if missing := [known[key][0] for key in chosen if key not in found]:
             is_fatal = len(missing) == len(chosen) or role in SHARED_ROLES
             (problems if is_fatal else notes).append(f"{folder.name} has no file for {listed(missing, 50)}.")
     if problems:
-        raise InputError("\n".join(problems + notes) + "\n", fix="Keep one file for each pair, all named alike, or choose pairs (--cases).")
+        raise InputError(
+            "\n".join(problems + notes) + "\n",
+            fix="Keep one file for each pair, all named alike, or choose pairs (--cases).",
+        )
 
     def own_files(paths: Mapping[str, Path], key: str) -> dict[str, Path]:
         if any(key not in folders[pair] for pair in paths.items() if pair in folders):
             return {}
-        return {role: folders[role, path][key][1][0] if (role, path) in folders else path for role, path in paths.items()}
+        return {
+            role: folders[role, path][key][1][0] if (role, path) in folders else path for role, path in paths.items()
+        }
 
     jobs = [
-        Job(known[key][0], own_files(shared, key), _with_before(shared, {method: own_files(own, key) for method, own in methods.items()}))
+        Job(
+            known[key][0],
+            own_files(shared, key),
+            _with_before(shared, {method: own_files(own, key) for method, own in methods.items()}),
+        )
         for key in chosen
     ]
     return Pairing(tuple(jobs), tuple(notes), bool(cases))
@@ -109,9 +138,15 @@ def read_manifest(path: Path, cases: Sequence[str] = ()) -> Pairing:
         rows = split_rows(read_text(path))
     first = next((n for n, (_, cells) in enumerate(rows) if "case" in map(plain_name, cells)), None)
     if first is None:
-        raise InputError(f"{path.name} has no column called case.", fix=f"Its columns may be {', '.join(roles.values())}.")
+        raise InputError(
+            f"{path.name} has no column called case.", fix=f"Its columns may be {', '.join(roles.values())}."
+        )
     headings = [roles.get(plain_name(cell), cell) for cell in rows[first][1]]
-    notes = [f"These columns of {path.name} are not used: {listed(unused)}."] if (unused := [one for one in headings if one and one not in roles.values()]) else []
+    notes = (
+        [f"These columns of {path.name} are not used: {listed(unused)}."]
+        if (unused := [one for one in headings if one and one not in roles.values()])
+        else []
+    )
     shared: dict[str, dict[str, Path]] = defaultdict(dict)
     methods: dict[str, dict[str, dict[str, Path]]] = defaultdict(dict)
     for line, cells in rows[first + 1 :]:
@@ -119,18 +154,31 @@ def read_manifest(path: Path, cases: Sequence[str] = ()) -> Pairing:
         if "case" not in row or len(cells) > len(headings):
             raise InputError(f"Line {line} of {path.name} has no case, or more cells than there are headings.")
         case, method = row["case"], row.get("method", "after")
-        where = {role: [files.as_path(path.parent / Path(part.strip()).expanduser()) for part in row[role].split("+" if role == "transform" else "\0")] for role in (*SHARED_ROLES, *METHOD_ROLES) if role in row}
+        where = {
+            role: [
+                files.as_path(path.parent / Path(part.strip()).expanduser())
+                for part in row[role].split("+" if role == "transform" else "\0")
+            ]
+            for role in (*SHARED_ROLES, *METHOD_ROLES)
+            if role in row
+        }
         for role in set(SHARED_ROLES) & set(where):
             if shared[case].setdefault(role, where[role][0]) != where[role][0]:
                 raise InputError(f"Line {line} of {path.name} gives {case} another {role} than an earlier line.")
         if method in methods[case]:
             raise InputError(f"Line {line} of {path.name} repeats {case} for {method}.")
-        methods[case][method] = {role: where[role][0] for role in METHOD_ROLES[1:] if role in where} | chain_roles(where.get("transform", []))
+        methods[case][method] = {role: where[role][0] for role in METHOD_ROLES[1:] if role in where} | chain_roles(
+            where.get("transform", [])
+        )
     names = list(dict.fromkeys(method for own in methods.values() for method, paths in own.items() if paths))
     chosen = choose({case.casefold(): (case, []) for case in methods}, cases, path)
     every_role = {role: path for own in shared.values() for role, path in own.items()}
     jobs = [
-        Job(case, dict(sorted(shared[case].items())), _with_before(every_role, {name: own.get(name, {}) for name in names}))
+        Job(
+            case,
+            dict(sorted(shared[case].items())),
+            _with_before(every_role, {name: own.get(name, {}) for name in names}),
+        )
         for case, own in methods.items()
         if case.casefold() in chosen
     ]

@@ -48,7 +48,10 @@ def label_cost(targets: Sequence[tuple[Structure, Mask]], fixed: Grid, moving: G
     def cost(transform: Transform) -> float:
         indices = np.nan_to_num(moving.to_index(transform.apply(points)), nan=-1).clip(-1, moving.shape)
         pieces = np.split(np.floor(indices + 0.5), cuts)
-        wrong = [source.contains(pack(piece, source.order)) != wanted for piece, (_, source, wanted) in zip(pieces, probes, strict=True)]
+        wrong = [
+            source.contains(pack(piece, source.order)) != wanted
+            for piece, (_, source, wanted) in zip(pieces, probes, strict=True)
+        ]
         return float(np.concatenate(wrong).mean())
 
     return cost
@@ -81,6 +84,13 @@ def better_reading(steps: Sequence[Step], cost: Cost, fixed: Grid | None, moving
 def advise(symptom: str, other: Alternative | None, outcome: str) -> Advice:
     if other is None:
         return Advice(f"{symptom} No other reading of its transform fits clearly better.", {})
-    flags = [f"--{name.replace('_', '-')}" + ("" if value is True else f" {value}") for name, value in other.options.items() if value]
+    flags = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f" {value}")
+        for name, value in other.options.items()
+        if value
+    ]
     how = f" ({' '.join(flags)})" if flags else ""
-    return Advice(f"{symptom} Read as {other.words}{how}, {outcome}. The scores are for the reading that was given.", other.options)
+    return Advice(
+        f"{symptom} Read as {other.words}{how}, {outcome}. The scores are for the reading that was given.",
+        other.options,
+    )

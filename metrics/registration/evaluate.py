@@ -20,13 +20,17 @@ def method_sources(transform: Source, warped_labels: Source, warped: Source) -> 
     """Each method's sources by role. Those that are not in a dictionary belong to one method, called by its file."""
     given = {"transform": transform, "warped_labels": warped_labels, "warped": warped}
     loose = [source for source in given.values() if source is not None and not isinstance(source, Mapping)]
-    first = loose[0][0] if loose and isinstance(loose[0], list | tuple) else loose[0] if loose else None
+    first: Source = loose[0][0] if loose and isinstance(loose[0], list | tuple) else loose[0] if loose else None
     name = files.stem(files.as_path(first)) if is_path(first) else "after"
     methods: dict[str, dict[str, Source]] = {}
     for role, sources in given.items():
-        for method, source in (sources if isinstance(sources, Mapping) else {} if sources is None else {name: sources}).items():
+        for method, source in (
+            sources if isinstance(sources, Mapping) else {} if sources is None else {name: sources}
+        ).items():
             steps = source if isinstance(source, list | tuple) else [source]
-            methods.setdefault(str(method), {}).update(batch.chain_roles(steps) if role == "transform" else {role: source})
+            methods.setdefault(str(method), {}).update(
+                batch.chain_roles(steps) if role == "transform" else {role: source}
+            )
     return methods
 
 
@@ -65,11 +69,17 @@ def evaluate_registration(
     sources = [*shared.values(), *(source for own in methods.values() for source in own.values())]
     if manifest is not None:
         pairing = batch.read_manifest(files.as_path(manifest), cases)
-    elif all(map(is_path, sources)) and any(batch.holds_cases(files.as_path(one), per_structure=protocol.per_structure) for one in sources):
+    elif all(map(is_path, sources)) and any(
+        batch.holds_cases(files.as_path(one), per_structure=protocol.per_structure) for one in sources
+    ):
         paths = {method: {role: files.as_path(path) for role, path in own.items()} for method, own in methods.items()}
-        pairing = batch.pair_sources({role: files.as_path(path) for role, path in shared.items()}, paths, protocol, cases)
+        pairing = batch.pair_sources(
+            {role: files.as_path(path) for role, path in shared.items()}, paths, protocol, cases
+        )
     else:
         name = files.stem(files.as_path(sources[0])) if sources and is_path(sources[0]) else "case"
         return load(name, shared, methods, protocol)
     store = Store(None if save is None else files.as_path(save))
-    return run(replace(pairing, notes=notes + pairing.notes), protocol, store, resources or Resources(), batch.registration)
+    return run(
+        replace(pairing, notes=notes + pairing.notes), protocol, store, resources or Resources(), batch.registration
+    )

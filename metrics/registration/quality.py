@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def jacobian_scores(determinants: np.ndarray, grid: Grid, within: Mask | None) -
     chosen = None if within is None else within.to_array((0, 0, 0), grid.shape).transpose(order)
     margins = [_LEARN2REG_MARGIN * (axis in grid.axes) for axis in order]
 
-    def sums(first: int, stop: int) -> list[float]:
+    def sums(first: int, stop: int) -> list[Any]:
         def part(low: list[int], high: list[int]) -> np.ndarray:
             box = (slice(max(first, low[0]), min(stop, high[0])), *map(slice, low[1:], high[1:]))
             return values[box].ravel() if chosen is None else values[box][chosen[box]]
@@ -109,7 +110,10 @@ def similarity(fixed: np.ndarray, warped: np.ndarray, within: Mask | None) -> di
         return {}
     scores = {"mse": float(np.square(first - second).mean(dtype=float))}
     if np.ptp(first) and np.ptp(second):
-        rows, columns = (np.minimum((image - image.min()) * (_BINS / np.ptp(image)), _BINS - 1).astype(np.int32) for image in (first, second))
+        rows, columns = (
+            np.minimum((image - image.min()) * (_BINS / np.ptp(image)), _BINS - 1).astype(np.int32)
+            for image in (first, second)
+        )
         joint = np.bincount(rows * _BINS + columns, minlength=_BINS**2).reshape(_BINS, _BINS) / len(first)
         scores["nmi"] = (_entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1))) / _entropy(joint)
         first, second = first - first.mean(), second - second.mean()

@@ -28,6 +28,10 @@ class Step:
     transform: Transform
     notes: tuple[str, ...] = ()
 
+    @property
+    def name(self) -> str:
+        return getattr(self.stored, "name", "")
+
 
 @dataclass(frozen=True, eq=False)
 class Alternative:
@@ -65,13 +69,23 @@ def interpret(stored: Stored, protocol: Protocol, fixed: Grid | None, moving: Gr
     reading, notes = Reading.parse(chosen or stored.stated or ""), []
     if reading.format == "fsl":
         reading = Reading(stored.fsl_kind(fixed), reading.changes)
-        notes.append(f"{stored.name} does not record whether it is relative or absolute. Its values are plainly {reading.format[4:]}.")
+        notes.append(
+            f"{stored.name} does not record whether it is relative or absolute. Its values are plainly"
+            f" {reading.format[4:]}."
+        )
     elif stored.stated not in (None, "fsl", str(reading)):
         notes.append(f"{stored.name} says that it is {stored.stated}, but was read as {reading}, as asked.")
-    if reading.format in ("voxel", "normalised") and fixed and moving and not np.allclose(fixed.affine, moving.affine, atol=1e-3):
+    if (
+        reading.format in ("voxel", "normalised")
+        and fixed
+        and moving
+        and not np.allclose(fixed.affine, moving.affine, atol=1e-3)
+    ):
         notes.append(f"The two grids differ, and {stored.name} is taken to lead from fixed indices to moving indices.")
     if stored.undefined:
-        notes.append(f"{stored.undefined:,} vectors of {stored.name} are undefined. They are left out, and pull background.")
+        notes.append(
+            f"{stored.undefined:,} vectors of {stored.name} are undefined. They are left out, and pull background."
+        )
     return Step(stored, stored.transform(reading, fixed, moving), tuple(notes))
 
 
@@ -84,7 +98,11 @@ def _matrix(stored: StoredMatrix, protocol: Protocol, fixed: Grid | None, moving
             fix=f"Say which (--matrix-format): {choices}.",
             remedies={"matrix_format": None},
         )
-    notes = (f"{stored.name} is read as an FSL matrix, by its ending.",) if stored.assumed and not protocol.matrix_format else ()
+    notes = (
+        (f"{stored.name} is read as an FSL matrix, by its ending.",)
+        if stored.assumed and not protocol.matrix_format
+        else ()
+    )
     matrix = stored.transform(kind, fixed, moving).matrix
     return Step(stored, Affine(np.linalg.inv(matrix) if protocol.invert else matrix), notes)
 
@@ -97,12 +115,20 @@ def alternatives(stored: Stored, fixed: Grid | None, moving: Grid | None) -> Ite
         for chosen, kind in itertools.product(changes, sorted(_TRIED, key=lambda kind: kind != own)):
             reading = Reading(kind, chosen)
             with suppress(InputError):
-                yield Alternative(stored.transform(reading, fixed, moving), reading.description, {"field_format": str(reading)})
+                yield Alternative(
+                    stored.transform(reading, fixed, moving), reading.description, {"field_format": str(reading)}
+                )
     elif isinstance(stored, StoredMatrix):
         is_open = stored.assumed or not stored.stated
-        for invert, kind in itertools.product((False, True), sorted(MATRIX_FORMATS, key=lambda kind: kind != stored.stated)):
+        for invert, kind in itertools.product(
+            (False, True), sorted(MATRIX_FORMATS, key=lambda kind: kind != stored.stated)
+        ):
             with suppress(InputError):
                 matrix = stored.transform(kind, fixed, moving).matrix
                 options: dict[str, str | bool] = {"invert": invert, **({"matrix_format": kind} if is_open else {})}
                 words = MATRIX_FORMATS[kind] + ", inverted" * invert
-                yield Alternative(Affine(np.linalg.inv(matrix) if invert else matrix), words, options if is_open or kind == stored.stated else {})
+                yield Alternative(
+                    Affine(np.linalg.inv(matrix) if invert else matrix),
+                    words,
+                    options if is_open or kind == stored.stated else {},
+                )

@@ -44,14 +44,18 @@ class Method:
         return Chain([step.transform for step in self.steps]) if self.steps else None
 
 
-def load(name: str, shared: Mapping[str, Source], methods: Mapping[str, Mapping[str, Source]], protocol: Protocol) -> "Registration":
-    """``shared`` and each method's sources are by role. A chain's roles are ``transform 0``, ``transform 1``, and so on."""
+def load(
+    name: str, shared: Mapping[str, Source], methods: Mapping[str, Mapping[str, Source]], protocol: Protocol
+) -> "Registration":
+    """All sources are by role. A chain's roles are ``transform 0``, ``transform 1``, and so on."""
     fixed, moving = spread(lambda side: Side.load(side, shared, protocol), ("fixed", "moving"))
     stored = {
         method: [read_stored(source) for role, source in own.items() if role.startswith("transform")]
         for method, own in methods.items()
     }
-    overrule = all(one.stated not in (None, "fsl") for own in stored.values() for one in own if isinstance(one, StoredField))
+    overrule = all(
+        one.stated not in (None, "fsl") for own in stored.values() for one in own if isinstance(one, StoredField)
+    )
     loaded = {BEFORE: Method((Step(same := Affine(np.eye(4)), same),))} if moving.grid or moving.landmarks else {}
     for method, own in methods.items():
         if method == BEFORE and own:
@@ -59,14 +63,19 @@ def load(name: str, shared: Mapping[str, Source], methods: Mapping[str, Mapping[
         if method != BEFORE:
             loaded[method] = Method(
                 tuple(interpret(one, protocol, fixed.grid, moving.grid, overrule=overrule) for one in stored[method]),
-                load_labels(own["warped_labels"], "the warped labels", protocol, fixed.image) if "warped_labels" in own else None,
+                (
+                    load_labels(own["warped_labels"], "the warped labels", protocol, fixed.image)
+                    if "warped_labels" in own
+                    else None
+                ),
                 load_image(own["warped"], "the warped image", protocol)[0] if "warped" in own else None,
             )
     mask = load_labels(shared["mask"], "the mask", protocol, fixed.image) if "mask" in shared else None
     registration = Registration(name, fixed, moving, loaded, pair_landmarks(fixed, moving, protocol), mask, protocol)
     if not (registration.pairs or registration.landmark_pairs or (fixed.image and loaded) or any(stored.values())):
         raise InputError(
-            "There is nothing to judge.", fix="Give labels, landmarks or images for both sides, or at least a transform."
+            "There is nothing to judge.",
+            fix="Give labels, landmarks or images for both sides, or at least a transform.",
         )
     return registration
 
@@ -86,8 +95,8 @@ class Registration:
     @lazy
     def grid(self) -> Grid | None:
         """The fixed grid: the labels', the image's, or that of the first field."""
-        grids = [self.fixed.labels and self.fixed.labels.grid, self.fixed.grid]
-        return next(filter(None, grids + [method.transform and method.transform.grid for method in self.methods.values()]), None)
+        fields = [method.transform.grid for method in self.methods.values() if method.transform]
+        return self.fixed.labels.grid if self.fixed.labels else next(filter(None, [self.fixed.grid, *fields]), None)
 
     @property
     def unit(self) -> str:
@@ -103,8 +112,14 @@ class Registration:
     def pairs(self) -> dict[str, Pair]:
         """Each method's warped labels beside the fixed ones: those that it delivered, or else its transform's."""
         fixed, found = self.fixed.labels, {}
-        if fixed and self.moving.labels and (fixed.grid.frame is Frame.INDEX) != (self.moving.labels.grid.frame is Frame.INDEX):
-            raise InputError("Only one of the fixed and the moving labels has a header.", fix="Give both in one kind of format.")
+        if (
+            fixed
+            and self.moving.labels
+            and (fixed.grid.frame is Frame.INDEX) != (self.moving.labels.grid.frame is Frame.INDEX)
+        ):
+            raise InputError(
+                "Only one of the fixed and the moving labels has a header.", fix="Give both in one kind of format."
+            )
         for name, method in self.methods.items():
             transform = method.transform
             warped = method.labels or (self._warp(transform) if fixed and self.moving.labels and transform else None)
@@ -139,7 +154,11 @@ class Registration:
     def landed(self) -> dict[str, np.ndarray]:
         """Where each method with a transform takes the fixed landmarks."""
         pairs = self.landmark_pairs
-        return {name: method.transform.apply(pairs.fixed) for name, method in self.methods.items() if pairs and method.transform}
+        return {
+            name: method.transform.apply(pairs.fixed)
+            for name, method in self.methods.items()
+            if pairs and method.transform
+        }
 
     @lazy
     def landmarks(self) -> pandas.DataFrame:
@@ -194,7 +213,9 @@ class Registration:
         if (found := self.jacobian(method)) and found.array.strides != (0, 0, 0):
             scores |= quality.jacobian_scores(found.array, found.grid, self._within(found.grid))
         elif found:  # An affine's determinant is one number.
-            scores |= quality.jacobian_scores(found.array[:5, :5, :5].copy(), found.grid.window((0, 0, 0), found.array[:5, :5, :5].shape), None)
+            scores |= quality.jacobian_scores(
+                found.array[:5, :5, :5].copy(), found.grid.window((0, 0, 0), found.array[:5, :5, :5].shape), None
+            )
         if (fixed := self.fixed.image) and (warped := self.warped(method, fixed.grid, grey=True)):
             scores |= quality.similarity(fixed.grey().array, warped.array, self._within(fixed.grid))
         return scores
@@ -203,7 +224,9 @@ class Registration:
     def summary(self) -> pandas.DataFrame:
         """One row for each method. What its inputs do not allow is NaN."""
         self.labels.rows  # noqa: B018 (measured once here, and not by each method's thread)
-        rows = [{"case": self.name, "method": method, **self._scores(method), "unit": self.unit} for method in self.methods]
+        rows = [
+            {"case": self.name, "method": method, **self._scores(method), "unit": self.unit} for method in self.methods
+        ]
         return pandas.DataFrame(rows, columns=["case", "method", *quality.MEASURES, "unit"])
 
     def _mean_dice(self, reference: Segmentation, transform: Transform) -> float:
@@ -224,7 +247,12 @@ class Registration:
         transform, fixed = method.transform, self.fixed.labels
         if transform is None or name == BEFORE:
             return None
-        if method.labels and fixed and self.moving.labels and (agreement := self._mean_dice(method.labels, transform)) < _AGREES:
+        if (
+            method.labels
+            and fixed
+            and self.moving.labels
+            and (agreement := self._mean_dice(method.labels, transform)) < _AGREES
+        ):
             symptom = f"The transform of {name} disagrees with its warped labels (mean Dice {agreement:.3f})."
             return self._label_advice(method, method.labels, symptom, "they agree at")
         scores = self.summary.set_index("method")
@@ -232,10 +260,21 @@ class Registration:
         if self.landmark_pairs and (after["tre_mean"] > before["tre_mean"] or math.isnan(after["tre_mean"])):
             cost = check.landmark_cost(self.landmark_pairs)
             other = check.better_reading(method.steps, cost, self.fixed.grid, self.moving.grid)
-            symptom = f"{name} makes the landmarks worse (mean TRE {before['tre_mean']:.2f} to {after['tre_mean']:.2f} {self.unit})."
-            return check.advise(symptom, other, f"TRE would be {cost(other.transform):.2f} {self.unit}" if other else "")
-        if fixed and not method.labels and (after["dice_mean"] < before["dice_mean"] - _WORSE or after["dice_mean"] < 0.05):
-            symptom = f"{name} does the labels no good (mean Dice {before['dice_mean']:.3f} to {after['dice_mean']:.3f})."
+            symptom = (
+                f"{name} makes the landmarks worse (mean TRE {before['tre_mean']:.2f} to {after['tre_mean']:.2f}"
+                f" {self.unit})."
+            )
+            return check.advise(
+                symptom, other, f"TRE would be {cost(other.transform):.2f} {self.unit}" if other else ""
+            )
+        if (
+            fixed
+            and not method.labels
+            and (after["dice_mean"] < before["dice_mean"] - _WORSE or after["dice_mean"] < 0.05)
+        ):
+            symptom = (
+                f"{name} does the labels no good (mean Dice {before['dice_mean']:.3f} to {after['dice_mean']:.3f})."
+            )
             return self._label_advice(method, fixed, symptom, "Dice would be")
         return None
 
@@ -244,11 +283,15 @@ class Registration:
         """The convention check's findings, by method."""
         return {name: found for name, method in self.methods.items() if (found := self._advice(name, method))}
 
-    def method_notes(self, name: str) -> list[str]:
+    def reading_notes(self, name: str) -> list[str]:
         notes = [note for step in self.methods[name].steps for note in step.notes]
         notes += self.pairs[name].notes if name in self.pairs else []
         if name in self.landed and (lost := int(np.isnan(self.landed[name]).any(axis=1).sum())):
             notes.append(f"{name} is undefined at {lost} landmarks, which have no TRE.")
+        return notes
+
+    def method_notes(self, name: str) -> list[str]:
+        notes = self.reading_notes(name)
         if self.worse.get(name):
             notes.append(f"Under {name}, these structures got worse: {listed(self.worse[name])}.")
         return notes + ([self.advice[name].text] if name in self.advice else [])
@@ -260,7 +303,9 @@ class Registration:
     @property
     def notes(self) -> tuple[str, ...]:
         """All that was inferred, what got worse, and the convention check's advice."""
-        return tuple(dict.fromkeys([*self.input_notes, *(note for name in self.methods for note in self.method_notes(name))]))
+        return tuple(
+            dict.fromkeys([*self.input_notes, *(note for name in self.methods for note in self.method_notes(name))])
+        )
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.summary.dropna(axis=1, how="all")), *self.notes])

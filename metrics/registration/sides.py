@@ -98,7 +98,9 @@ def pair_landmarks(fixed: Side, moving: Side, protocol: Protocol) -> Pairs | Non
             fix="They are paired in order, so remove those that have no partner.",
         )
     if protocol.landmark_space not in (None, *SPACES):
-        raise InputError(f"There is no landmark space {protocol.landmark_space}.", fix=f"Choose from {', '.join(SPACES)}.")
+        raise InputError(
+            f"There is no landmark space {protocol.landmark_space}.", fix=f"Choose from {', '.join(SPACES)}."
+        )
     notes, placed = [], []
     for side, own in ((fixed, ours), (moving, theirs)):
         space = own.stated or protocol.landmark_space
@@ -108,14 +110,20 @@ def pair_landmarks(fixed: Side, moving: Side, protocol: Protocol) -> Pairs | Non
         if space is None:
             raise InputError(
                 f"{own.name} does not say what its coordinates are.",
-                fix=f"Say which (--landmark-space): {'; '.join(f'{name} is {words}' for name, words in SPACES.items())}.",
+                fix=(
+                    "Say which (--landmark-space):"
+                    f" {'; '.join(f'{name} is {words}' for name, words in SPACES.items())}."
+                ),
                 remedies={"landmark_space": None},
             )
         placed.append(own.in_world(space, side.grid, is_picture=side.is_picture))
         if side.grid:
             indices = side.grid.to_index(placed[-1])
             if outside := int(((indices < -0.5) | (indices > np.array(side.grid.shape) - 0.5)).any(axis=1).sum()):
-                notes.append(f"{outside} of the {len(indices)} points of {own.name} lie outside their image, read as {SPACES[space]}.")
+                notes.append(
+                    f"{outside} of the {len(indices)} points of {own.name} lie outside their image, read as"
+                    f" {SPACES[space]}."
+                )
     keys = [[plain_name(name) for name in own.names] for own in (ours, theirs)]
     if keys[0] != keys[1] and set(keys[0]) == set(keys[1]) and len(set(keys[0])) == len(ours.points):
         placed[1] = placed[1][[keys[1].index(key) for key in keys[0]]]

@@ -3,7 +3,7 @@
 import pandas
 
 from ..cohort.cohort import Cohort
-from ..cohort.misses import Misses
+from ..cohort.misses import FAILURES, Misses
 from ..evaluation import Result, Scored, chosen_metrics
 from ..failures.failure import Failure
 from ..registration.quality import MEASURES
@@ -141,7 +141,11 @@ TEXT_COLUMNS = (
     "Size",
     "Case",
     "Convention",
-    "Reason", "Measure",
+    "Reason",
+    "Measure",
+    "Meaning",
+    "Mark",
+    "Note",
     "Role",
     "File",
     "Grid",
@@ -149,11 +153,22 @@ TEXT_COLUMNS = (
 )
 
 
-def registration_cells(summary: pandas.DataFrame, unit: str) -> pandas.DataFrame:
+def registration_cells(summary: pandas.DataFrame, unit: str, *, meanings: bool = False) -> pandas.DataFrame:
     """A row for each measure that has a value, and a column for each method."""
     rows = [
-        (measure.name + f" ({unit})" * measure.is_distance, *map(measure.format, summary[key]))
+        (measure.name + f" ({unit})" * measure.is_distance, measure.meaning, *map(measure.format, summary[key]))
         for key, measure in MEASURES.items()
         if key in summary and summary[key].notna().any()
     ]
-    return pandas.DataFrame(rows, columns=["Measure", *(f" {method}" for method in summary["method"])])
+    # The blank keeps a method from being taken for one of the other columns.
+    cells = pandas.DataFrame(rows, columns=["Measure", "Meaning", *(f" {method}" for method in summary["method"])])
+    return cells if meanings else cells.drop(columns="Meaning")
+
+
+def counts(cohort: Cohort, misses: Misses) -> str:
+    """What every summary must show: n, the failures and the rule."""
+    statuses = cohort.table["status"].value_counts()
+    found = [
+        f"{statuses[status]:,} {status.replace('_', ' ')}" for status in (*FAILURES, "error") if status in statuses
+    ]
+    return f"n = {len(cohort.jobs):,} cases. Failed rows: {', '.join(found) or 'none'}. {miss_rule(cohort, misses)}"

@@ -107,6 +107,10 @@ def registration_files(scores: Registration | Cohort) -> dict[str, bytes]:
     else:
         structures, summary = scores.table, scores.summary
         notes = [" ".join([*scores.input_notes, *scores.method_notes(method)]) for method in scores.methods]
-    tables = {"structures.csv": structures, "summary.csv": summary.assign(notes=notes), "landmarks.csv": scores.landmarks}
+    tables = {
+        "structures.csv": structures,
+        "summary.csv": summary.assign(notes=notes),
+        "landmarks.csv": scores.landmarks,
+    }
     labels = scores if isinstance(scores, Cohort) else scores.labels
     return {name: csv_bytes(with_protocol(table, labels)) for name, table in tables.items()}

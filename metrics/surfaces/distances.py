@@ -126,6 +126,11 @@ class SurfaceDistances:
     def total_weight(self) -> float:
         return self.reference.total_weight + self.prediction.total_weight
 
+    def pooled(self) -> tuple[np.ndarray, np.ndarray]:
+        """Both directions' distances, and their weights."""
+        sides = self.directions
+        return np.concatenate([side.distances for side in sides]), np.concatenate([side.weights for side in sides])
+
     def pooled_mean(self, from_reference: np.ndarray, from_prediction: np.ndarray) -> float:
         """The weighted mean, over both surfaces, of one value for each point."""
         return (self.reference.total(from_reference) + self.prediction.total(from_prediction)) / self.total_weight
@@ -139,10 +144,9 @@ class SurfaceDistances:
             return math.inf
         rank = self.convention.rank
         if self.convention.pooling is Pooling.POOLED:
-            distances = np.concatenate([side.distances for side in self.directions])
-            weighted = self.reference.surface.weights is not None
-            weights = np.concatenate([side.weights for side in self.directions]) if weighted else None
-            return rank.read(distances, weights, percentile)
+            if self.reference.surface.weights is not None:
+                return rank.read(*self.pooled(), percentile)
+            return rank.read(np.concatenate([side.distances for side in self.directions]), None, percentile)
         return max(rank.read(side.distances, side.surface.weights, percentile) for side in self.directions)
 
     def share_within(self, tolerance: float) -> float:

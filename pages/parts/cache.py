@@ -15,6 +15,7 @@ from segsight.evaluation import Result
 from segsight.io import files
 from segsight.io.read import read_image
 from segsight.protocol import Protocol
+from segsight.registration.result import Registration, load
 from segsight.volume import Volume
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,7 +25,8 @@ _IMAGES = 8
 
 def remember(size: int, measure: Callable[[Any], int] | None = None) -> Callable[[Function], Function]:
     """Keep the latest results. Two tabs that ask for the same one wait for a single computation."""
-    return cached(LRUCache(size, measure), condition=threading.Condition())
+    decorator: Any = cached(LRUCache(size, measure), condition=threading.Condition())
+    return decorator
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,20 @@ def image(request: Request) -> Volume | None:
     return None if path is None else _case(request.for_reading()).fit_image(scan(path))
 
 
+@remember(3)
+def _registration(request: Request) -> Registration:
+    return load(request.case, request.job.shared, request.job.methods, request.protocol)
+
+
+def registration(request: Request) -> Registration:
+    return _registration(request.for_reading().under(convention=request.protocol.convention))
+
+
 @remember(8)
 def _case(request: Request) -> Case:
     job = request.job
+    if "reference" not in job.shared:
+        return Case(job.case, registration(request).pairs)
     predictions = {method: own.get("prediction") for method, own in job.methods.items()}
     case = load_case(job.shared["reference"], predictions, request.protocol, job.shared.get("image"), keep_going=True)
     if not case.pairs:

@@ -27,14 +27,14 @@ def structure_layers(
     selection: Selection, scored: Scored, origin: Sequence[int], sides: tuple[str, str]
 ) -> list[scene.Layer]:
     """One method's errors: on the chosen structure, and on all."""
-    request, load, method, label = selection.request, selection.load, scored.method, scored.structure.label
+    request, method, label = selection.request, scored.method, scored.structure.label
     key = (request.for_reading(), request.protocol.convention, method)
 
     def one() -> list[Scored]:
-        return [load(request).select(label, method)]
+        return [cache.result(request).select(label, method)]
 
     def every() -> list[Scored]:
-        return [scored for scored in load(request).scored if scored.method == method]
+        return [scored for scored in cache.result(request).scored if scored.method == method]
 
     layers = errors.name_layers((request.for_reading(), method), one, sides, origin=origin)
     layers += errors.error_layers((key, label), one, selection.percentile, origin=origin, scope="one")
@@ -60,7 +60,7 @@ def focus_of(selection: Selection, origin: np.ndarray) -> dict[str, Any]:
     return {
         "voxel": origin + voxel,
         "box": tuple(origin + corner for corner in both.bounds()) if both else None,
-        "visit": (selection.subject, focus.clicks),
+        "visit": (selection.key, focus.clicks),
         "centred": focus.voxel is not None,
     }
 

@@ -1,9 +1,9 @@
 """The panels around the viewer, for one structure."""
 
-from collections.abc import Callable
 from html import escape
 from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from segsight import plots
@@ -45,30 +45,26 @@ def scores(selection: Selection) -> None:
     show.tiles(tiles)
 
 
-def histogram(selection: Selection) -> None:
+def histogram(selection: Selection, figure: go.Figure | None = None) -> None:
+    """Dragging over it lights those points in the other views."""
+
     def selected(picked: dict[str, Any]) -> None:
-        bins = [point["customdata"] for point in picked["points"]]
         edges = [edge for box in picked["box"] for edge in box["x"]] or [
-            edge for one in bins for edge in _listed(one)[:2]
+            edge for bar in show.carried(picked) for edge in bar[:2]
         ]
         selection.light((min(edges), max(edges)) if edges else None)
 
     scored = selection.scored
-    figure = plots.distance_histogram(
+    figure = figure or plots.distance_histogram(
         selection.result, scored.structure.label, scored.method, percentile=selection.percentile
     )
-    show.chart(figure, f"histogram-{digest(selection.subject)}", 222, selected, ("box", "points"))
-
-
-def _listed(custom: Any) -> list[Any]:
-    """A point's custom data, which Plotly may send as a dictionary by position."""
-    return list(custom.values() if isinstance(custom, dict) else custom)
+    show.chart(figure, f"histogram-{digest(selection.key)}", 222, selected, ("box", "points"))
 
 
 def regions(selection: Selection) -> None:
     scored, unit = selection.scored, selection.scored.pair.grid.unit
     failures, found = scored.failures, cautions(scored.comparison, selection.percentile)
-    more = f"more-{digest(selection.subject)}"
+    more = f"more-{digest(selection.key)}"
     count = st.session_state.get(more, _REGIONS_AT_A_TIME)
     folded = [one for one in failures[count:][-1:] if one.region.kind is Kind.SINGLE_VOXEL]
     shown, hidden = failures[:count] + folded, len(failures) - count - len(folded)
@@ -110,11 +106,11 @@ def profile(selection: Selection) -> None:
     plane = names.index(segmented("profile plane", "Plane", names)) if len(names) > 1 else 0
 
     def clicked(picked: dict[str, Any]) -> None:
-        for point in [point for point in picked["points"] if point.get("customdata")][:1]:
-            selection.visit(_listed(point["customdata"]))
+        for voxel in show.carried(picked)[:1]:
+            selection.visit(voxel)
 
     figure = plots.slice_profile(selection.result, scored.structure.label, scored.method, plane=plane)
-    show.chart(figure, f"profile-{digest((selection.subject, plane))}", PANEL_HEIGHT - 38, clicked)
+    show.chart(figure, f"profile-{digest((selection.key, plane))}", PANEL_HEIGHT - 38, clicked)
 
 
 def segmented(name: str, label: str, options: list[str]) -> str:
@@ -170,16 +166,3 @@ def threshold(study: workspace.Study, selection: Selection) -> None:
     figure = plots.threshold_curve(table, scored.pair.stored[1].threshold or 0, scored.pair.grid.unit)
     show.chart(figure, "threshold", PANEL_HEIGHT - 24, clicked)
     show.words("Click a point to score at that threshold.", "quiet")
-
-
-def tabs(panels: dict[str, Callable[[], None]], name: str) -> None:
-    """Only the open tab is computed, and it stays open across pages."""
-    key = f"tabs-{name}-{digest(list(panels))[:6]}"
-    default = choices.current(f"tab {name}")
-    if default in panels:
-        st.session_state[key] = default
-    made = st.tabs(list(panels), key=key, on_change=lambda: choices.choose(**{f"tab {name}": st.session_state[key]}))
-    for tab, panel in zip(made, panels.values(), strict=True):
-        if tab.open:
-            with tab:
-                panel()

@@ -9,7 +9,12 @@ import streamlit as st
 from . import choices, show, uploads, workspace
 
 _FOLDER = Path(__file__).parents[1]
-_PAGES = {"case": ("Case", ":material/frame_inspect:"), "open": ("Open", ":material/folder_open:")}
+_PAGES = {
+    "case": ("Case", ":material/frame_inspect:"),
+    "cohort": ("Cohort", ":material/scatter_plot:"),
+    "registration": ("Registration", ":material/layers:"),
+    "open": ("Open", ":material/folder_open:"),
+}
 _MODULES = {name: importlib.import_module(f"segsight.pages.{name}") for name in _PAGES}
 
 

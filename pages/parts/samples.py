@@ -3,7 +3,8 @@
 from functools import lru_cache
 
 from segsight.case import make_protocol
-from segsight.cohort.pairing import Job, Pairing
+from segsight.cohort.pairing import Job, Pairing, pair_folders
+from segsight.registration.batch import SHARED_ROLES, chain_roles
 from segsight.sample_data import FOLDER
 
 from .workspace import Study
@@ -23,7 +24,27 @@ def _case(name: str) -> Study:
     return Study(f"Sample: {name}", Pairing((Job(name, shared, methods),)), protocol, about=_CASES[name], key=name)
 
 
+def _cohort() -> Study:
+    folder = FOLDER / "cohort"
+    pairing = pair_folders(
+        folder / "labels", {method: folder / method for method in ("unet", "swin")}, folder / "images"
+    )
+    about = "Simulated CTs and models. One model has a recurring error, and the other misses a spleen."
+    return Study("Sample: abdomen", pairing, make_protocol(None, folder / "names.csv")[0], about=about, key="abdomen")
+
+
+def _registration() -> Study:
+    folder = FOLDER / "registration"
+    shared = {role: next(folder.glob(f"{role}.*")) for role in SHARED_ROLES if role != "mask"}
+    methods = {name: chain_roles([*folder.glob(f"{name}.*")]) for name in ("affine", "deformable", "folding")}
+    protocol, _ = make_protocol(None, folder / "names.csv")
+    about = "A real T1 template, registered in three ways to a simulated T2. The one with the best Dice folds."
+    return Study(
+        "Sample: brain, T1 to T2", Pairing((Job("brain", shared, methods),)), protocol, True, about, key="t1-t2"
+    )
+
+
 @lru_cache(maxsize=256)
 def samples(visitor: str) -> list[Study]:
     """Each visitor has their own, as a study holds reviews."""
-    return [_case(name) for name in _CASES]
+    return [*map(_case, _CASES), _cohort(), _registration()]

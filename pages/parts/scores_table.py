@@ -24,12 +24,6 @@ def column(result: Any, metric: Any) -> Any:
     return st.column_config.NumberColumn(result.heading(metric), format=digits, help=show.metric_help(metric))
 
 
-def download(label: str, name: str, content: Any) -> None:
-    st.download_button(
-        label, content, name, icon=":material/download:", on_click="ignore", size="small", key=f"download-{label}"
-    )
-
-
 def all_structures(selection: Selection, notes: tuple[str, ...] = ()) -> None:
     request = selection.request
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -46,9 +40,9 @@ def all_structures(selection: Selection, notes: tuple[str, ...] = ()) -> None:
                 width=520,
             )
         keys = [percentile_key(selection.percentile) if key == "hd95" else key for key in keys or own]
-        result: Result = replace(selection.load(request.under(metrics=keys)), protocol_notes=notes)
-        download("CSV", f"{request.case} scores.csv", partial(export.scores_csv, result))
-        download("JSON", f"{request.case} scores.json", partial(export.scores_json, result))
+        result: Result = replace(cache.result(request.under(metrics=keys)), protocol_notes=notes)
+        show.download("CSV", f"{request.case} scores.csv", partial(export.scores_csv, result))
+        show.download("JSON", f"{request.case} scores.json", partial(export.scores_json, result))
     table = result.table.assign(label=result.table["label"].astype(str))
 
     def clicked(row: int) -> None:
@@ -94,7 +88,7 @@ def paper_figure(selection: Selection) -> None:
             selection.percentile,
         )
         for kind in ("png", "svg", "pdf"):
-            download(
+            show.download(
                 kind.upper(), f"{selection.request.case} {scored.structure.title}.{kind}", partial(draw, kind, 300)
             )
     with st.container(key="paper-figure"):

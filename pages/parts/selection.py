@@ -9,65 +9,30 @@ import streamlit as st
 
 from segsight.cohort.pairing import Job
 from segsight.evaluation import Result, Scored
-from segsight.mask import Mask
 from segsight.matching import find
 from segsight.scores.catalog import find_metric, percentile_key
 from segsight.surfaces.conventions import CONVENTIONS
 
-from . import choices, show, workspace
+from . import cache, choices, workspace
 from .cache import Request
+from .focus import Subject
 from .workspace import Study
 
 
-@dataclass(frozen=True)
-class Focus:
-    """Where a click sent the viewer. ``row`` is the list and the row that was clicked, and ``mask`` is outlined."""
-
-    voxel: tuple[int, ...] | None = None
-    row: tuple[str, int] | None = None
-    mask: Mask | None = None
-    overlay: str | None = None
-    lit: tuple[float, float] | None = None
-    clicks: int = 0
-
-
 @dataclass(frozen=True, eq=False)
-class Selection:
-    """``load`` gives a request's result again after the page has run, for the viewer's data."""
-
+class Selection(Subject):
     request: Request
-    load: Callable[[Request], Result]
     scored: Scored
     beside: Scored | None
     percentile: float
 
+    @classmethod
+    def of(cls, request: Request, scored: Scored, beside: Scored | None, percentile: float) -> "Selection":
+        return cls((request.for_reading(), scored.method, scored.structure.label), request, scored, beside, percentile)
+
     @property
     def result(self) -> Result:
-        return self.load(self.request)
-
-    @property
-    def subject(self) -> tuple[object, ...]:
-        """What a click or a selection in a chart belongs to."""
-        return self.request.for_reading(), self.scored.method, self.scored.structure.label
-
-    @property
-    def focus(self) -> Focus:
-        subject, focus = st.session_state.get("focus", (None, None))
-        return focus if subject == self.subject else Focus()
-
-    def visit(self, voxel: Sequence[int], **details: Any) -> None:
-        focus = self.focus
-        st.session_state["focus"] = (
-            self.subject,
-            Focus(tuple(voxel), lit=focus.lit, clicks=focus.clicks + 1, **details),
-        )
-
-    def light(self, lit: tuple[float, float] | None) -> None:
-        st.session_state["focus"] = self.subject, replace(self.focus, lit=lit)
-
-    def chosen_row(self, name: str) -> int | None:
-        row = self.focus.row
-        return row[1] if row and row[0] == name else None
+        return cache.result(self.request)
 
 
 def pick_case(*, registration: bool = False) -> tuple[Study, Job]:
@@ -180,16 +145,10 @@ def pick_methods(
     return method, other or None
 
 
-def select(
-    request: Request, load: Callable[[Request], Result], percentile: float, places: Sequence[Any], **methods: str | None
-) -> Selection:
-    """``places`` are the containers for the structure's picker and the methods'."""
-    result = load(request)
-    with places[1]:
-        method, other = pick_methods(list(result.case.pairs), **methods)
-    with places[0]:
+def select(request: Request, method: str, other: str | None, percentile: float, place: Any) -> Selection:
+    """``place`` is the container for the structure's picker."""
+    result = cache.result(request)
+    with place:
         scored = pick_structure(result, method, percentile)
     beside = next((one for one in result.across_methods(scored.structure.label) if one.method == other), None)
-    for failed, error in result.case.errors.items():
-        show.words(f"{failed} could not be scored. {error}", "problem")
-    return Selection(request, load, scored, beside, percentile)
+    return Selection.of(request, scored, beside, percentile)

@@ -14,6 +14,9 @@ from segsight.errors import InputError
 from segsight.report.display import TEXT_COLUMNS
 from segsight.scores.catalog import Metric
 
+from ..viewer.routes import digest
+from . import choices
+
 _OPTION = re.compile(r"\s*\(--[a-z][^)]*\)")
 
 
@@ -108,3 +111,28 @@ def clickable_table(table: pandas.DataFrame, key: str, on_click: Callable[[int],
     st.dataframe(
         table, key=key, hide_index=True, on_select=clicked, selection_mode="single-cell", row_height=28, **settings
     )
+
+
+def tabs(panels: dict[str, Callable[[], None]], name: str) -> None:
+    """Only the open tab is computed, and it stays open across pages."""
+    key = f"tabs-{name}-{digest(list(panels))[:6]}"
+    default = choices.current(f"tab {name}")
+    if default in panels:
+        st.session_state[key] = default
+    made = st.tabs(list(panels), key=key, on_change=lambda: choices.choose(**{f"tab {name}": st.session_state[key]}))
+    for tab, panel in zip(made, panels.values(), strict=True):
+        if tab.open:
+            with tab:
+                panel()
+
+
+def carried(picked: dict[str, Any]) -> list[list[Any]]:
+    """The custom data of a chart's selected points, which Plotly may send as dictionaries by position."""
+    found = [point["customdata"] for point in picked["points"] if point.get("customdata")]
+    return [list(custom.values() if isinstance(custom, dict) else custom) for custom in found]
+
+
+def download(label: str, name: str, content: Callable[..., bytes]) -> None:
+    """The content is made when the button is clicked."""
+    settings: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore", "size": "small"}
+    st.download_button(label, content, name, key=f"download-{label}", **settings)

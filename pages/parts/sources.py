@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from segsight.errors import InputError
-from segsight.io import files
+from segsight.io import affines, files
 
 from ..viewer import components
 from . import access, choices, show, uploads
@@ -14,23 +14,26 @@ from . import access, choices, show, uploads
 _MOST_ENTRIES = 500
 
 
-def source(role: str, label: str, hint: str, *, several: bool = False) -> list[str]:
+def source(role: str, label: str, hint: str = "", *, several: bool = False, droppable: bool = True) -> list[str]:
     """The paths given for one role. An upload is the folder that its files were put in."""
-    with st.container(border=True, gap="xsmall", height="stretch"):
+    with st.container(border=True, gap="xsmall", height="stretch", key=f"source-{'roomy' if hint else 'tight'}-{role}"):
         show.words(label, "lead")
-        show.words(hint, "quiet")
+        if hint:
+            show.words(hint, "quiet")
         typed = ""
         if access.is_local():
-            with st.container(horizontal=True, gap="xsmall"):
-                placeholder = "Paths, with ; between them" if several else "The path of a file or a folder"
+            with st.container(horizontal=True, gap="xsmall", wrap=False):
+                placeholder = "Paths, with ; between them" if several else "A file's or a folder's path"
                 typed = choices.text(
                     f"path {role}", f"{label}: path", placeholder=placeholder, label_visibility="collapsed"
                 )
                 st.button("Browse", key=f"browse-{role}", on_click=choices.choose, kwargs={"browsing": (role, several)})
         key = f"upload-{role}-{choices.current('upload round', 0)}"
-        dropped = st.file_uploader(f"{label}: files", accept_multiple_files=True, key=key, label_visibility="collapsed")
+        dropped = droppable and st.file_uploader(
+            f"{label}: files", accept_multiple_files=True, key=key, label_visibility="collapsed"
+        )
         with show.problems():
-            if folder := _stored(role, dropped):
+            if folder := _stored(role, list(dropped or ())):
                 if typed:
                     show.words("The dropped files are used, and the path is not.", "quiet")
                 return [str(folder)]
@@ -58,10 +61,17 @@ def members(path: str) -> list[str]:
     folder = Path(path)
     if not uploads.is_upload(folder) or not folder.is_dir() or files.is_dicom_folder(folder):
         return [path]
-    found = files.data_files(folder) or files.visible(folder)
+    found = [*files.data_files(folder), *(file for file in files.visible(folder) if file.suffix in affines.ENDINGS)]
+    found = found or files.visible(folder)
     if not found:
         raise InputError("The upload holds only hidden files.")
     return [str(file) for file in found]
+
+
+def single(path: str) -> str:
+    """An upload's only file, or else the path itself."""
+    found = members(path)
+    return found[0] if len(found) == 1 else path
 
 
 def browser() -> None:

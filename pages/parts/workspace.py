@@ -9,6 +9,7 @@ from pathlib import Path
 
 from segsight.cohort.cohort import Cohort
 from segsight.cohort.pairing import Job, Pairing
+from segsight.cohort.patterns import Patterns
 from segsight.cohort.store import Store
 from segsight.protocol import Protocol
 
@@ -30,6 +31,8 @@ class Study:
     save: Path | None = None
     cohort: Cohort | None = None
     key: str = ""
+    store: Store | None = None
+    patterns: Patterns | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
@@ -42,7 +45,7 @@ class Study:
     @property
     def home(self) -> str:
         """The page on which it opens."""
-        return "registration" if self.is_registration else "cohort" if self.is_cohort else "case"
+        return "cohort" if self.is_cohort else "registration" if self.is_registration else "case"
 
     def choices(self) -> dict[str, str]:
         """The choices under which every page shows this study."""

@@ -53,7 +53,7 @@ def sparse(parts: Sequence[Part]) -> Payload:
 def block(image: Volume, grid: Grid, query: Mapping[str, str]) -> Payload:
     """The image on a grid: a coarse overview, or with ``around=i,j,k`` as much full detail as a browser holds."""
     shape, start, step = np.array(grid.shape), np.zeros(3, int), np.ones(3, int)
-    voxel_bytes = 3 if image.is_colour else image.array.itemsize if image.shares_lattice(grid) else 4
+    voxel_bytes = (3 if image.is_colour else 1) * (image.array.itemsize if image.shares_lattice(grid) else 4)
     if "around" not in query:
         while grid.size / step.prod() > OVERVIEW_VOXELS:
             step[np.where(shape > step, step * grid.spacing, np.inf).argmin()] += 1

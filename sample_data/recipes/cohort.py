@@ -21,11 +21,17 @@ def _case(number: int) -> dict[str, np.ndarray]:
     )
 
     def blob(centre: tuple[float, ...], radii: tuple[float, ...]) -> np.ndarray:
-        return np.less(sum(((axis - at) / size) ** 2 for axis, at, size in zip((x, y, z), centre, radii, strict=True)), 1)
+        return np.less(
+            sum(((axis - at) / size) ** 2 for axis, at, size in zip((x, y, z), centre, radii, strict=True)), 1
+        )
 
     along = (x + 12) / 58  # From the tail, on the left, to the head.
-    pancreas = np.hypot(y - 26 + 20 * along**2, z + 9 * along) < (13 + 3.5 * along) * np.sqrt(np.clip(1 - along**6, 0, 1))
-    labels = np.select([pancreas, blob((-88, -26, 16), (19, 36, 30)), blob((-52, -44, -12), (19, 21, 36))], [1, 2, 3]).astype(np.uint8)
+    pancreas = np.hypot(y - 26 + 20 * along**2, z + 9 * along) < (13 + 3.5 * along) * np.sqrt(
+        np.clip(1 - along**6, 0, 1)
+    )
+    labels = np.select(
+        [pancreas, blob((-88, -26, 16), (19, 36, 30)), blob((-52, -44, -12), (19, 21, 36))], [1, 2, 3]
+    ).astype(np.uint8)
     body = np.hypot(x / 134, y / 98)
     tissues = [
         (labels == 1, 95),
@@ -38,7 +44,9 @@ def _case(number: int) -> dict[str, np.ndarray]:
         ((body > 0.84) & (body < 0.92), 50),
         (body < 1, -95),
     ]
-    image = ndimage.gaussian_filter(np.select([mask for mask, _ in tissues], [value for _, value in tissues], -1000.0), (0.6, 0.6, 0))
+    image = ndimage.gaussian_filter(
+        np.select([mask for mask, _ in tissues], [value for _, value in tissues], -1000.0), (0.6, 0.6, 0)
+    )
 
     unet = wobbled(labels, dict.fromkeys(NAMES, rng.uniform(0.3, 0.45)), seed=100 + number)
     if number % 10 < 7:

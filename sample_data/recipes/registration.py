@@ -31,10 +31,19 @@ def _pair(brain: Brain, folder: Path) -> None:
     affine = brain.affine @ np.diag([2, 2, 2, 1])
     shape = brain.labels[::2, ::2, ::2].shape
     turn = np.radians(7)
-    linear = np.array([[np.cos(turn), -np.sin(turn), 0], [np.sin(turn), np.cos(turn), 0], [0, 0, 1]]) * [1.07, 1.1, 1.05]
+    linear = np.array([[np.cos(turn), -np.sin(turn), 0], [np.sin(turn), np.cos(turn), 0], [0, 0, 1]]) * [
+        1.07,
+        1.1,
+        1.05,
+    ]
     points = nibabel.affines.apply_affine(affine, np.moveaxis(np.indices(shape), 0, 3))
     middle = np.array([0, -18, 8])
-    moved = (points - middle) @ linear.T + middle + [3, -3, 2] + 1.9 * np.stack([noise(shape, 8, seed) for seed in (11, 12, 13)], 3)
+    moved = (
+        (points - middle) @ linear.T
+        + middle
+        + [3, -3, 2]
+        + 1.9 * np.stack([noise(shape, 8, seed) for seed in (11, 12, 13)], 3)
+    )
     places = np.moveaxis(moved - brain.affine[:3, 3], 3, 0)
     fluid = (brain.t1 > 0) * np.clip(1 - brain.grey - brain.white, 0, 1)
     second = ndimage.gaussian_filter(240 * fluid + 125 * brain.grey + 70 * brain.white, 0.6)
@@ -46,7 +55,10 @@ def _pair(brain: Brain, folder: Path) -> None:
     save(brain.labels[::2, ::2, ::2], affine, folder / "moving_labels.nii.gz")
     nearest = [np.linalg.norm(moved - place, axis=3).argmin() for place in _LANDMARKS.values()]
     for side, all_points in (("fixed", points), ("moving", moved)):
-        rows = [f"{name},{r:.2f},{a:.2f},{s:.2f}\n" for name, (r, a, s) in zip(_LANDMARKS, all_points.reshape(-1, 3)[nearest], strict=True)]
+        rows = [
+            f"{name},{r:.2f},{a:.2f},{s:.2f}\n"
+            for name, (r, a, s) in zip(_LANDMARKS, all_points.reshape(-1, 3)[nearest], strict=True)
+        ]
         (folder / f"{side}_landmarks.csv").write_text("name,R,A,S\n" + "".join(rows))
 
 
@@ -83,7 +95,8 @@ def make(brain: Brain, folder: Path) -> None:
     _pair(brain, folder)
     save_names(NAMES, folder)
     fixed, moving, fixed_labels, moving_labels = (
-        SimpleITK.ReadImage(folder / f"{name}.nii.gz", SimpleITK.sitkFloat32) for name in ("fixed", "moving", "fixed_labels", "moving_labels")
+        SimpleITK.ReadImage(folder / f"{name}.nii.gz", SimpleITK.sitkFloat32)
+        for name in ("fixed", "moving", "fixed_labels", "moving_labels")
     )
     affine = _affine(fixed, moving)
     SimpleITK.WriteTransform(affine, folder / "affine.tfm")
@@ -95,7 +108,9 @@ def make(brain: Brain, folder: Path) -> None:
         warped = SimpleITK.Resample(moving, fixed, SimpleITK.DisplacementFieldTransform(SimpleITK.Image(field)))
         bins, targets = (SimpleITK.GetArrayFromImage(image) for image in (warped, fixed))
         table = np.nan_to_num(ndimage.median(targets, (bins // 8).astype(int), range(32)))
-        alike = SimpleITK.GetImageFromArray(np.interp(SimpleITK.GetArrayFromImage(moving), np.arange(32) * 8 + 4, table).astype(np.float32))
+        alike = SimpleITK.GetImageFromArray(
+            np.interp(SimpleITK.GetArrayFromImage(moving), np.arange(32) * 8 + 4, table).astype(np.float32)
+        )
         alike.CopyInformation(moving)
         field = _demons(fixed, alike, field, 1.3, 25)
     _save_field(field, folder / "fixed.nii.gz", folder / "deformable.nii.gz")

@@ -22,4 +22,7 @@ export async function mount({ data, parentElement: root, setTriggerValue }) {
   );
   root.list.style.cssText = `max-height: ${data.height}px; --numbers: ${headings.length}`;
   root.list.replaceChildren(element("div", { className: "head" }, element("span", {}, first), ...numbers(headings)), ...rows);
+  const chosen = rows[data.chosen];
+  const below = chosen && chosen.getBoundingClientRect().bottom - root.list.getBoundingClientRect().bottom;
+  if (below > 0) root.list.scrollTop += below + 60;
 }

@@ -5,6 +5,7 @@ import { colourTable, imageRaster, outline, sparseRaster } from "./rasters.js";
 
 const BACKDROP = "#0b0d10";
 const NO_IMAGE = "#262b33";
+const GRID_LINES = 40;
 const CHECKER = 8; // Squares across the picture.
 
 export class View {
@@ -207,6 +208,33 @@ const PAINTERS = {
     const room = view.viewer.overlay.dim && layer.contour ? Math.min(Math.abs(matrix.a), Math.abs(matrix.d)) / 8 : 1;
     Object.assign(context, { strokeStyle: layer.colour, lineWidth: layer.width * Math.min(Math.max(room, 0.3), 1), lineCap: "square" });
     context.stroke(path);
+  },
+
+  // The grid's lines, each point moved by the displacement that the source holds for it.
+  grid({ view, context, layer, source, keep, matrix }) {
+    const { plane, slice, viewer } = view;
+    const { shape, spacing } = viewer.scene.grid;
+    const lines = keep([], () => {
+      const block = source.blocks(plane, slice, shape).at(-1);
+      const { data, start, step, strides } = block;
+      const depth = Math.min(Math.round((slice - start[plane.across]) / step[plane.across]), block.shape[plane.across] - 1);
+      const gap = Math.max(...[plane.right, plane.down].map((axis) => shape[axis] * spacing[axis])) / GRID_LINES;
+      const path = new Path2D();
+      for (const [along, apart] of [[plane.right, plane.down], [plane.down, plane.right]]) {
+        for (let line = 0; line < block.shape[apart]; line += Math.max(Math.round(gap / spacing[apart] / step[apart]), 1)) {
+          for (let point = 0, down = false; point < block.shape[along]; point++) {
+            const at = depth * strides[plane.across] + line * strides[apart] + point * strides[along];
+            const [x, y] = [plane.right, plane.down].map((axis) => start[axis] + (axis === along ? point : line) * step[axis] + 0.5 + data[at + axis]);
+            path[down ? "lineTo" : "moveTo"](x, y);
+            down = !Number.isNaN(x);
+          }
+        }
+      }
+      return path;
+    });
+    const path = new Path2D();
+    path.addPath(lines, matrix);
+    Object.assign(context, { strokeStyle: layer.colour, lineWidth: 0.9 }).stroke(path);
   },
 
   // Arrows from one place to another. Those that start in other slices are left out.

@@ -1,0 +1,135 @@
+"""One self-contained HTML page for a cohort, which opens offline."""
+
+import base64
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import resources
+from typing import Any
+
+import jinja2
+import pandas
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from ..case import load_case
+from ..cohort import statistics
+from ..cohort.cohort import Cohort
+from ..cohort.misses import Misses
+from ..cohort.patterns import Patterns
+from ..cohort.points import points
+from ..errors import InputError
+from ..evaluation import Result
+from ..plots import cohorts as figures
+from ..plots.slices import error_components, to_bytes
+from ..registration.result import BEFORE, load
+from ..scores.catalog import find_metric
+from . import display, export, paper
+
+Part = tuple[str, Any]
+_WORST_CASES = 6
+_MOST_MAPS = 6
+_MOST_NOTES = 40
+
+
+def _plot(figure: go.Figure, height: int = 380) -> Part:
+    figure.update_layout(template="plotly_white", height=height)
+    return "plot", figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})
+
+
+def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
+    if cohort.is_registration:
+        means = cohort.pairs.groupby("method", sort=False).mean(numeric_only=True).reset_index()
+        yield from [("table", display.registration_cells(means, cohort.unit)), ("quiet", "Means over the pairs.")]
+        yield _plot(figures.accuracy_against_folding(cohort.pairs))
+    if cohort.structures:
+        yield "table", display.summary_cells(cohort, cohort.summary(misses=misses.rule))
+        yield "quiet", f"Mean ± SD. {display.miss_rule(cohort, misses)}"
+
+
+def _metric(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
+    tests = cohort.compare([key], misses=misses.rule)
+    yield "quiet", find_metric(key).meaning
+    yield "plain", statistics.verdict(cohort, key, None, misses, tests)
+    yield _plot(figures.distributions(cohort, key, misses=misses.rule))
+    yield "table", display.spread_cells(cohort.summary([key], misses=misses.rule))
+    if len(tests):
+        yield "table", display.comparison_cells(tests)
+        yield "table", display.ranking_cells(cohort.ranking(key, misses=misses.rule), key)
+
+
+def _cases(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
+    yield _plot(figures.heatmap(cohort, key, misses=misses.rule), 460)
+    if {"dice", "hd95"} <= set(cohort.table):
+        yield _plot(figures.overlap_against_boundary(cohort, misses=misses.rule))
+
+
+def _patterns(cohort: Cohort, patterns: Patterns) -> Iterator[Part]:
+    yield "table", patterns.kinds.reset_index(names="Method")
+    yield "quiet", "Failure regions of each kind, over all cases and structures."
+    for number, finding in enumerate(patterns.findings.itertuples()):
+        yield "title", f"{finding.method}, {finding.structure}: {finding.text}"
+        if number < _MOST_MAPS:
+            yield _plot(figures.recurring_errors(patterns.pooled[finding.method, finding.structure], cohort.unit), 280)
+    if patterns.findings.empty:
+        yield "plain", "No error recurs at one place more often than chance explains."
+
+
+def _worst(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
+    rows = points(cohort, key, None, misses)
+    missing = set(zip(cohort.problems["case"], cohort.problems["method"], strict=True))
+    rows = rows[[pair not in missing and pair[1] != BEFORE for pair in zip(rows["case"], rows["method"], strict=True)]]
+    for row in (rows.drop_duplicates("case") if len(cohort.jobs) > 1 else rows)[:_WORST_CASES].itertuples():
+        yield "title", f"{row.case}, {row.method}, {row.structure}"
+        job = cohort.jobs[row.case]
+        try:
+            if cohort.is_registration:
+                result = load(job.case, job.shared, {row.method: job.methods[row.method]}, cohort.protocol).labels
+            else:
+                prediction = {row.method: job.methods[row.method]["prediction"]}
+                case = load_case(job.shared["reference"], prediction, cohort.protocol, job.shared.get("image"))
+                result = Result(replace(case, name=job.case), cohort.protocol)
+            yield "plain", result.summary(row.label, row.method)
+            yield (
+                "picture",
+                base64.b64encode(to_bytes(error_components(result, row.label, row.method), "jpeg", 110)).decode(),
+            )
+        except InputError as error:
+            yield "quiet", f"There is no picture. {error.problem}"
+
+
+def report(cohort: Cohort, misses: Misses, patterns: Patterns | None = None) -> bytes:
+    keys = statistics.headline_metrics(cohort) if cohort.structures else []
+    problems = cohort.problems.rename(columns=str.capitalize)
+    reviews = pandas.DataFrame(
+        [(case, *review) for case, review in cohort.store.reviews().items() if any(review)],
+        columns=["Case", "Mark", "Note"],
+    )
+    notes = list(
+        dict.fromkeys(
+            [*cohort.notes, *(note for record in cohort.outcomes.values() for note in record.get("notes", ()))]
+        )
+    )
+    notes[_MOST_NOTES:] = [f"{len(notes) - _MOST_NOTES} more notes are in the exported table."] * (
+        len(notes) > _MOST_NOTES
+    )
+    protocol = json.dumps(export.provenance(cohort), ensure_ascii=False)
+    sections: list[tuple[str, Any]] = [
+        ("Summary", _summary(cohort, misses)),
+        ("Cases that could not be scored", [("table", problems)] * (len(problems) > 0)),
+        *((cohort.heading(find_metric(key)), _metric(cohort, key, misses)) for key in keys),
+        ("Case by case", _cases(cohort, keys[-1], misses) if keys and len(cohort.jobs) > 1 else ()),
+        ("Recurring errors", _patterns(cohort, patterns) if patterns else ()),
+        ("The worst cases", _worst(cohort, keys[-1], misses) if keys else ()),
+        ("Review", [("table", reviews)] * (len(reviews) > 0)),
+        ("Notes on the input", [("quiet", note) for note in notes]),
+        ("Methods", [("plain", paper.methods_paragraph(cohort, misses)), ("quiet", f"Protocol: {protocol}")]),
+    ]
+    template = jinja2.Template((resources.files(__package__) / "page.html").read_text("utf-8"), autoescape=True)
+    page = template.render(
+        title=f"{', '.join(cohort.methods)} on {len(cohort.jobs):,} case{'s' * (len(cohort.jobs) > 1)}",
+        sections=[(heading, list(parts)) for heading, parts in sections],
+        plotly=get_plotlyjs(),
+        text_columns=display.TEXT_COLUMNS,
+    )
+    return page.encode(errors="replace")

@@ -1,0 +1,93 @@
+"""The cohort page."""
+
+import streamlit as st
+
+from segsight.cohort import statistics
+from segsight.cohort.misses import Misses
+from segsight.pages.parts import choices, cohort_work, show, workspace
+from segsight.pages.parts.cohort_panels import Panels
+from segsight.pages.parts.selection import distinct
+from segsight.report import display, paper
+from segsight.scores.catalog import find_metric
+
+_RULES = {"diagonal": "The image's diagonal", "exclude": "Left out", "fixed": "A fixed distance"}
+
+
+def page() -> None:
+    studies = {study.key: study for study in workspace.studies() if study.is_cohort}
+    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+    with controls:
+        titles = distinct(list(studies), lambda key: f"{studies[key].title} · {len(studies[key].pairing.jobs):,} cases")
+        study = studies[choices.one_of("study", "Cohort", list(studies), linked=True, format_func=titles)]
+    cohort = cohort_work.scored(study)
+    with controls:
+        keys, default = [metric.key for metric in cohort.metrics], statistics.headline_metrics(cohort)[-1]
+        key = choices.one_of(
+            "metric",
+            "Metric",
+            keys,
+            default,
+            linked=True,
+            format_func=lambda key: cohort.heading(find_metric(key)),
+            width=180,
+        )
+        structure = choices.one_of(
+            "pooled", "Structure", statistics.structures(cohort) or [statistics.ALL], linked=True
+        )
+        hint = "The distance that a missed or spurious structure counts as."
+        rule = choices.one_of(
+            "misses", "A miss counts as", list(_RULES), linked=True, format_func=_RULES.get, help=hint, width=200
+        )
+        misses = Misses.of(
+            choices.number("distance", cohort.unit, 100, 0, 1e9, linked=True, format="%g", width=90)
+            if rule == "fixed"
+            else rule
+        )
+        panels = Panels(study, cohort, key, structure, misses)
+        st.button(
+            "",
+            icon=":material/refresh:",
+            help="Score the files that have changed",
+            on_click=cohort_work.score_again,
+            args=(study,),
+        )
+        with st.popover("Export", icon=":material/download:"):
+            panels.exports()
+
+    lead, problems = st.empty(), cohort.problems
+    show.notes(
+        [
+            *cohort.notes,
+            *(
+                f"{row.case}, {row.method}: {row.reason}"
+                for row in problems[problems["status"] == "error"][:50].itertuples()
+            ),
+        ]
+    )
+    charts = {}
+    if cohort.structures:
+        charts = {"Distributions": panels.distributions, "Heatmap": panels.heatmap}
+        charts |= {"Dice against HD95": panels.boundary} if {"dice", "hd95"} <= set(keys) else {}
+        charts |= {"Method against method": panels.versus} if len(cohort.methods) > 1 else {}
+        charts |= {} if cohort.is_registration else {"Recurring errors": panels.recurring}
+        charts["Statistics"] = panels.statistics
+    if cohort.is_registration:
+        charts["Accuracy against folding"] = panels.folding
+    if len(problems) == len(cohort.outcomes):
+        show.words(
+            "No case could be scored. The Open page shows how the first one is read, and the ways out.", "problem"
+        )
+        return
+    left, right = st.columns([2.3, 1], gap="medium")
+    with right:
+        panels.worst_first()
+    with left:
+        show.tabs(charts, "cohort")
+    if not cohort.structures:
+        return
+    with lead:
+        metric = find_metric(key)
+        show.words(cohort_work.verdict(cohort, key, structure, misses) or f"{metric.name}: {metric.meaning}", "lead")
+    show.words(f"{study.about} {display.counts(cohort, misses)}".strip(), "quiet")
+    show.words("For a paper's methods", "heading")
+    show.words(paper.methods_paragraph(cohort, misses))

@@ -1,0 +1,185 @@
+"""The cohort page's charts and tables."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from segsight.cohort.cohort import Cohort
+from segsight.cohort.misses import Misses
+from segsight.cohort.points import points
+from segsight.cohort.statistics import ALL
+from segsight.plots import cohorts as figures
+from segsight.registration.quality import MEASURES
+from segsight.report import display, export, html, paper
+from segsight.scores.catalog import find_metric
+
+from ..viewer import components
+from . import choices, cohort_work, show
+from .workspace import Study
+
+HEIGHT = 470
+_LISTED = 200
+_QUICK = 60  # Up to this many cases, failures are found without asking.
+
+
+@dataclass(frozen=True, eq=False)
+class Panels:
+    study: Study
+    cohort: Cohort
+    key: str
+    structure: str
+    misses: Misses
+
+    def inspect(self, case: str, method: str, label: str = "") -> None:
+        """Open a case at its worst place, under the protocol that gave the number."""
+        protocol, page = self.cohort.protocol, "registration" if self.study.is_registration else "case"
+        st.session_state.pop("focus", None)
+        st.session_state.pop("structure shown", None)
+        choices.choose(inspected=(case, method), visits=choices.current("visits", 0) + 1)
+        wanted = {"pair" if self.study.is_registration else "case": self.study.address(self.cohort.jobs[case])}
+        choices.go_to(
+            page, **wanted, method=method, structure=label, convention=protocol.convention, tolerance=protocol.tolerance
+        )
+
+    def chart(self, figure: go.Figure, name: str, height: int = HEIGHT) -> None:
+        def clicked(picked: dict[str, Any]) -> None:
+            for carried in show.carried(picked)[:1]:
+                self.inspect(*carried[:3])
+
+        show.chart(figure, f"{name}-{choices.current('visits', 0)}", height, clicked)
+
+    def distributions(self) -> None:
+        self.chart(
+            figures.distributions(self.cohort, self.key, self.structure, misses=self.misses.rule), "distributions"
+        )
+
+    def heatmap(self) -> None:
+        starts = list(range(0, len(self.cohort.jobs), figures.HEATMAP_CASES))
+        first = 0
+        if len(starts) > 1:
+            settings: dict[str, Any] = {"label_visibility": "collapsed", "width": 220}
+            first = choices.one_of(
+                "heatmap from", "Cases", starts, format_func=lambda n: f"From case {n + 1:,}, worst first", **settings
+            )
+        self.chart(
+            figures.heatmap(self.cohort, self.key, misses=self.misses.rule, first=first),
+            "heatmap",
+            HEIGHT - 50 * (len(starts) > 1),
+        )
+
+    def boundary(self) -> None:
+        self.chart(figures.overlap_against_boundary(self.cohort, self.structure, misses=self.misses.rule), "boundary")
+
+    def versus(self) -> None:
+        methods = self.cohort.methods
+        first, second = methods[-2:]
+        if len(methods) > 2:
+            with st.container(horizontal=True):
+                first = choices.one_of("versus x", "Across", methods, first, width=200)
+                second = choices.one_of(
+                    "versus y", "Up", [method for method in methods[::-1] if method != first], width=200
+                )
+        figure = figures.method_against_method(
+            self.cohort, (first, second), self.key, self.structure, misses=self.misses.rule
+        )
+        self.chart(figure, "versus", HEIGHT - 70 * (len(methods) > 2))
+
+    def folding(self) -> None:
+        self.chart(figures.accuracy_against_folding(self.cohort.pairs), "folding")
+
+    def recurring(self) -> None:
+        if self.study.patterns is None and len(self.cohort.jobs) > _QUICK and not st.button("Find recurring errors"):
+            show.words("This reads each case once more, unless the saved results hold it already.", "quiet")
+            return
+        patterns = cohort_work.patterns(self.study)
+        told = {(row.method, row.structure): f"{row.text}." for row in patterns.findings[::-1].itertuples()}
+        keys = sorted(
+            (key for key in patterns.pooled if self.structure in (ALL, key[1])), key=lambda key: key not in told
+        )
+        if keys:
+            settings: dict[str, Any] = {
+                "label_visibility": "collapsed",
+                "format_func": lambda key: f"{key[0]}, {key[1]}: {told.get(key, 'no error recurs at one place.')}",
+            }
+            chosen = choices.one_of("pattern", "Method and structure", keys, **settings)
+            show.chart(figures.recurring_errors(patterns.pooled[chosen], self.cohort.unit), "recurring", HEIGHT - 215)
+            found = patterns.findings[
+                (patterns.findings["method"] == chosen[0]) & (patterns.findings["structure"] == chosen[1])
+            ]
+            show.words(
+                " ".join(
+                    [
+                        "The mean signed surface error, in the structure's own box.",
+                        *(f"Also {text}." for text in found["text"][1:]),
+                    ]
+                ),
+                "quiet",
+            )
+        show.cells(patterns.kinds.reset_index(names="Method"))
+
+    def statistics(self) -> None:
+        with st.container(height=HEIGHT, border=False):
+            show.cells(display.spread_cells(cohort_work.summary(self.cohort, self.key, self.misses)))
+            show.words(display.miss_rule(self.cohort, self.misses), "quiet")
+            if len(self.cohort.methods) > 1:
+                show.cells(display.comparison_cells(cohort_work.tests(self.cohort, self.key, self.misses)))
+                show.cells(
+                    display.ranking_cells(
+                        self.cohort.ranking(self.key, self.structure, misses=self.misses.rule), self.key
+                    )
+                )
+
+    def worst_first(self) -> None:
+        cohort, reviews = self.cohort, self.cohort.store.reviews()
+        if cohort.structures:
+            metric = find_metric(self.key)
+            heading, rows = (
+                cohort.heading(metric),
+                points(cohort, self.key, None if self.structure == ALL else self.structure, self.misses),
+            )
+            rows = rows[rows["method"] != "before"] if cohort.is_registration and len(cohort.methods) > 1 else rows
+            values = [
+                metric.format(value) + " ×" * failed
+                for value, failed in zip(rows["value"][:_LISTED], rows["failed"], strict=False)
+            ]
+        else:
+            key = "tre_mean" if cohort.pairs.get("tre_mean", cohort.pairs["case"]).notna().any() else "folding"
+            rows = cohort.pairs.query("method != 'before' and status == 'ok'").assign(structure="", label="")
+            rows = rows.sort_values(key, ascending=False) if len(rows) else rows.assign(**{key: []})
+            heading, values = MEASURES[key].name, list(map(MEASURES[key].format, rows[key][:_LISTED]))
+        shown = list(rows[:_LISTED].itertuples())
+        listed = [
+            (row.case, " · ".join(filter(None, (row.method, row.structure, *reviews.get(row.case, ())))), [value])
+            for row, value in zip(shown, values, strict=True)
+        ]
+        last = next((n for n, row in enumerate(shown) if (row.case, row.method) == choices.current("inspected")), None)
+
+        def clicked(number: int) -> None:
+            self.inspect(shown[number].case, shown[number].method, str(shown[number].label))
+
+        components.places(
+            ["Worst first. Click a row or a point to inspect it.", heading], listed, "worst", HEIGHT + 40, clicked, last
+        )
+
+    def exports(self) -> None:
+        cohort, misses, name = self.cohort, self.misses, self.study.title
+
+        def report() -> bytes:
+            return html.report(
+                cohort, misses, None if cohort.is_registration else self.study.patterns or cohort.patterns()
+            )
+
+        show.download("Report, HTML", f"{name} report.html", report)
+        show.download("Every case, CSV", f"{name} scores.csv", partial(export.scores_csv, cohort))
+        if cohort.is_registration:
+            show.download(
+                "Every pair, CSV", f"{name} pairs.csv", lambda: export.registration_files(cohort)["summary.csv"]
+            )
+        for label, ending in (("CSV", ".csv"), ("Markdown", ".md"), ("LaTeX", ".tex")) if cohort.structures else ():
+            show.download(
+                f"Summary, {label}", f"{name} summary{ending}", partial(paper.summary_file, cohort, misses, ending)
+            )
+        show.download("Results and marks, to open again", f"{name}.segsight", cohort.store.to_bytes)

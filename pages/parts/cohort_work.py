@@ -1,0 +1,79 @@
+"""Scoring a study's cohort from the dashboard, and keeping what is derived from it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pandas
+import streamlit as st
+
+from segsight.cohort import statistics, tasks
+from segsight.cohort.cohort import Cohort
+from segsight.cohort.misses import Misses
+from segsight.cohort.patterns import Patterns
+from segsight.cohort.run import run
+from segsight.cohort.store import Store
+from segsight.cohort.workers import Resources
+from segsight.registration.batch import registration
+
+from .cache import remember
+from .workspace import Study
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Resources]:
+    """A bar with the time left. Leaving the page stops the work, and the finished cases are kept."""
+    place, marks = st.empty(), []
+
+    def advance(done: int, total: int) -> None:
+        marks.append((time.monotonic(), done))
+        (start, first), now = marks[0], marks[-1][0]
+        if len(marks) > 2 and now - marks[-2][0] < 0.1:
+            marks.pop()
+            return
+        left = f", about {(now - start) / (done - first) * (total - done):.0f} s left" if done > first else ""
+        place.progress(done / total, f"{doing}: {done:,} of {total:,} cases{left}")
+
+    yield Resources(progress=advance)
+    place.empty()
+
+
+def scored(study: Study) -> Cohort:
+    with study.lock:
+        if study.cohort is None:
+            study.store = study.store or Store(study.save)
+            with progress("Scoring") as resources:
+                task = registration if study.is_registration else tasks.scores
+                study.cohort = run(study.pairing, study.protocol, study.store, resources, task)
+        return study.cohort
+
+
+def score_again(study: Study) -> None:
+    """Only the files that have changed are read."""
+    study.store, study.cohort, study.patterns = study.cohort.store if study.cohort else study.store, None, None
+
+
+def patterns(study: Study) -> Patterns:
+    cohort = scored(study)
+    with study.lock:
+        if study.patterns is None:
+            with progress("Finding failures") as resources:
+                study.patterns = cohort.patterns(resources)
+        return study.patterns
+
+
+@remember(16)
+def summary(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
+    return cohort.summary([key], misses=misses.rule)
+
+
+@remember(16)
+def tests(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
+    return cohort.compare([key], misses=misses.rule)
+
+
+@remember(32)
+def verdict(cohort: Cohort, key: str, structure: str, misses: Misses) -> str:
+    return statistics.verdict(
+        cohort, key, structure, misses, statistics.compare(cohort, [key], misses, intervals=False)
+    )

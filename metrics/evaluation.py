@@ -1,7 +1,7 @@
 """Scoring one case."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas
@@ -20,6 +20,7 @@ from .matching import Structure, find, unknown
 from .protocol import Key, Protocol
 from .scores.catalog import CATALOG, Metric, find_metric
 from .scores.comparison import Comparison
+from .scores.lesions import Lesions, find_rule
 from .surfaces.conventions import find_convention
 from .surfaces.distances import SurfaceDistances
 
@@ -36,7 +37,8 @@ def evaluate(
     Each side may be a path, a nibabel or SimpleITK image, an array or a tensor. Several methods come as a
     dictionary from name to prediction, or as a list of paths. ``image`` is drawn under the figures.
 
-    The options are the fields of `Protocol`: ``metrics``, ``convention``, ``tolerance``, ``spacing`` (for
+    The options are the fields of `Protocol`: ``metrics``, ``convention``, ``tolerance`` (a number, or a
+    dictionary by structure), ``lesion_rule``, ``spacing`` (for
     arrays, in the order of their axes), ``labels``, ``regions``, ``ignore``, ``mapping``, ``names`` (a
     dictionary, or the path of a table), ``threshold``, ``resample``, ``reference_geometry``,
     ``channel_axis`` and ``per_structure``. Input that cannot be scored safely raises `InputError`.
@@ -54,6 +56,7 @@ def evaluate(
 def chosen_metrics(protocol: Protocol) -> list[Metric]:
     """The protocol's metrics. It raises on a wrong name, so call it before any file is read."""
     find_convention(protocol.convention)
+    find_rule(protocol.lesion_rule)
     return list(CATALOG.values()) if protocol.metrics == ("all",) else [find_metric(key) for key in protocol.metrics]
 
 
@@ -95,7 +98,7 @@ class Result:
     """The scores of one case, and the measurements behind them.
 
     A structure is given by its label or name, and may be left out when there is only one. So may the method.
-    ``earlier`` is a result for the same case and convention, whose measurements are used again.
+    ``earlier`` is a result for the same case, convention and lesion rule, whose measurements are used again.
     """
 
     case: Case
@@ -105,18 +108,20 @@ class Result:
 
     @lazy
     def scored(self) -> list[Scored]:
-        tolerance = self.protocol.tolerance
         if self.earlier:
-            return [
-                Scored(old.method, old.pair, old.structure, old.comparison, tolerance) for old in self.earlier.scored
-            ]
-        convention, found = find_convention(self.protocol.convention), []
+            return [replace(old, tolerance=self._tolerance(old.structure)) for old in self.earlier.scored]
+        convention, rule, found = find_convention(self.protocol.convention), find_rule(self.protocol.lesion_rule), []
         for method, pair in self.case.pairs.items():
             ignored = pair.ignored.size
             for structure in pair.structures:
-                comparison = Comparison(structure.reference, structure.prediction, pair.grid, convention, ignored)
-                found.append(Scored(method, pair, structure, comparison, tolerance))
+                comparison = Comparison(structure.reference, structure.prediction, pair.grid, convention, ignored, rule)
+                found.append(Scored(method, pair, structure, comparison, self._tolerance(structure)))
         return found
+
+    def _tolerance(self, structure: Structure) -> float:
+        return next(
+            (value for key, value in self.protocol.tolerances if find([structure], key)), self.protocol.tolerance
+        )
 
     @lazy
     def rows(self) -> list[tuple[Any, ...]]:
@@ -142,7 +147,12 @@ class Result:
     @lazy
     def notes(self) -> tuple[str, ...]:
         """All that was inferred about the input."""
-        notes = list(self.protocol_notes)
+        notes, structures = list(self.protocol_notes), [scored.structure for scored in self.scored]
+        notes += [
+            f"No structure here is {key}, so its tolerance is not used."
+            for key, _ in self.protocol.tolerances
+            if not find(structures, key)
+        ]
         for method, pair in self.case.pairs.items():
             lost = [
                 scored.structure for scored in self.scored if scored.method == method and scored.score("dice") < 0.2
@@ -153,7 +163,7 @@ class Result:
 
     def heading(self, metric: Metric) -> str:
         grid = next(iter(self.case.pairs.values())).grid
-        return metric.heading(grid.unit, grid.measure_unit, self.protocol.tolerance)
+        return metric.heading(grid.unit, grid.measure_unit, self.protocol.common_tolerance)
 
     def select(self, structure: Key | None = None, method: str | None = None) -> Scored:
         methods = list(self.case.pairs)
@@ -186,6 +196,10 @@ class Result:
     def failures(self, structure: Key | None = None, method: str | None = None) -> list[Failure]:
         """The errors beyond the tolerance as connected regions, the largest error first."""
         return self.select(structure, method).failures
+
+    def lesions(self, structure: Key | None = None, method: str | None = None) -> Lesions:
+        """The connected components that were ``found``, ``missed`` and ``false``."""
+        return self.select(structure, method).comparison.lesions
 
     def summary(self, structure: Key | None = None, method: str | None = None, *, percentile: float = 95) -> str:
         """One sentence on why the structure scores as it does."""

@@ -3,11 +3,13 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas
 from numpy.typing import ArrayLike
 
+from .grid import Grid
 from .kernels import runs, scan
 from .kernels.pool import CORES, spread
 
@@ -106,7 +108,46 @@ class Mask:
         return np.average(middles, axis=0, weights=self.lengths)
 
     def moved(self, offset: ArrayLike) -> "Mask":
-        return Mask(self.edges + np.asarray(offset)[list(self.order)] @ _STRIDES, self.order)
+        return Mask(self.edges + key_shifts(offset, self.order), self.order)
+
+    def within(self, shape: Sequence[int]) -> "Mask":
+        """Without what lies beyond a grid."""
+        starts, along = self.starts, self.order[2]
+        low, high = np.maximum(-starts[:, along], 0), np.minimum(self.lengths, shape[along] - starts[:, along])
+        starts[:, along] = 0
+        kept = ((starts >= 0) & (starts < shape)).all(axis=1) & (low < high)
+        return Mask((self.edges[::2, None] + np.column_stack([low, high]))[kept].ravel(), self.order)
+
+    def ranks(self, queries: "Mask", offset: ArrayLike = (0, 0, 0)) -> np.ndarray:
+        """For each query voxel, moved by an offset, its place among this mask's voxels, or -1."""
+        places = np.empty(queries.size, np.int64)
+        runs.ranks(queries.edges, self.edges, key_shifts(offset, self.order), places)
+        return places
+
+    def run_of(self, keys: np.ndarray) -> np.ndarray:
+        """The run that holds each of these voxels of the mask."""
+        return np.searchsorted(self.edges, keys, side="right") // 2
+
+    def eroded(self, grid: Grid, radius: float) -> "Mask":
+        """The voxels that have no background within a distance."""
+        if not self:
+            return self
+        matrix, (start, stop) = grid.matrix[:, self.order], self.bounds()
+        reach = np.floor(radius * np.linalg.norm(np.linalg.inv(matrix), axis=1)).astype(int)
+        reach = np.minimum(reach, (stop - start)[list(self.order)]) * np.isin(self.order, grid.axes)
+        rows = np.mgrid[-reach[0] : reach[0] + 1, -reach[1] : reach[1] + 1].reshape(2, -1).T
+        # Where each neighbouring row enters and leaves the ball: the roots of |base + k × step|² = radius².
+        bases, step = rows @ matrix[:, :2].T, matrix[:, 2]
+        middle = -(bases @ step) / (step @ step)
+        square = middle**2 - ((bases**2).sum(axis=1) - radius**2) / (step @ step)
+        half = np.sqrt(np.maximum(square, 0))
+        ends = (
+            np.column_stack([np.ceil(middle - half), np.floor(middle + half)])
+            .clip(-runs.BIAS // 4, runs.BIAS // 4)
+            .astype(int)
+        )
+        shifts = (ends + (rows @ _STRIDES[:2])[:, None])[(square >= 0) & (ends[:, 0] <= ends[:, 1])]
+        return Mask(runs.eroded(self.edges, shifts), self.order)
 
     def boundary(self, ndim: int) -> "Mask":
         """The voxels with a face neighbour outside the mask."""
@@ -124,6 +165,12 @@ class Mask:
         """For each run, the number of its connected part."""
         return runs.components(self.edges, corners)
 
+    def split(self, numbers: np.ndarray) -> list["Mask"]:
+        """One mask for each number from 0, given each run's number."""
+        edges = self.edges.reshape(-1, 2)[np.argsort(numbers, kind="stable")].ravel()
+        cuts = [0, *(2 * np.cumsum(np.bincount(numbers))).tolist()]
+        return [Mask(edges[start:stop], self.order) for start, stop in itertools.pairwise(cuts)]
+
     def select(self, chosen: np.ndarray) -> "Mask":
         """The runs whose flag is true."""
         return Mask(self.edges.reshape(-1, 2)[chosen].ravel(), self.order)
@@ -131,7 +178,7 @@ class Mask:
     def touches(self, other: "Mask") -> np.ndarray:
         """For each run, whether it shares a voxel with the other mask."""
         touched = np.zeros(len(self.edges) // 2, bool)
-        touched[np.searchsorted(self.edges, (self & other).edges[::2], side="right") // 2] = True
+        touched[self.run_of((self & other).edges[::2])] = True
         return touched
 
     def to_array(self, start: ArrayLike, stop: ArrayLike) -> np.ndarray:
@@ -153,8 +200,13 @@ class Mask:
         return self if order == self.order else self.reoriented((0, 1, 2), 1, 0, order)
 
 
+def key_shifts(offsets: ArrayLike, order: Order) -> Any:
+    """What moving by each offset adds to a key."""
+    return np.asarray(offsets, dtype=np.int64)[..., order] @ _STRIDES
+
+
 def pack(voxels: ArrayLike, order: Order) -> np.ndarray:
-    return np.asarray(voxels, dtype=np.int64).reshape(-1, 3) @ _STRIDES[np.argsort(order)] + runs.ORIGIN
+    return key_shifts(np.reshape(voxels, (-1, 3)), order) + runs.ORIGIN
 
 
 def unpack(keys: np.ndarray, order: Order) -> np.ndarray:

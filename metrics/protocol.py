@@ -39,6 +39,8 @@ class Protocol:
     metrics: tuple[str, ...] = DEFAULT_METRICS
     convention: str = "monai"
     tolerance: float = 2.0
+    tolerances: tuple[tuple[Key, float], ...] = ()  # Structures with a tolerance of their own.
+    lesion_rule: str = "iou"
     labels: tuple[Key, ...] = ()
     regions: tuple[tuple[str, tuple[Key, ...]], ...] = ()
     ignore: tuple[Key, ...] = ()
@@ -58,10 +60,13 @@ class Protocol:
     invert: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.tolerance, Mapping) or (isinstance(self.tolerance, str) and "=" in self.tolerance):
+            self._part_tolerances()
         cleaners: dict[str, Callable[[Any], Any]] = {
             "metrics": lambda keys: tuple(dict.fromkeys(str(key).lower() for key in _items(keys))),
             "convention": lambda name: name.lower(),
             "tolerance": lambda value: _number(value, least=0),
+            "tolerances": lambda pairs: tuple((as_key(key), _number(value, least=0)) for key, value in _pairs(pairs)),
             "labels": _keys,
             "regions": lambda regions: tuple((str(name), _keys(parts)) for name, parts in _pairs(regions)),
             "ignore": _keys,
@@ -82,12 +87,32 @@ class Protocol:
         if self.resample and self.reference_geometry:
             raise InputError("--resample and --reference-geometry contradict each other.", fix="Choose one.")
 
+    def _part_tolerances(self) -> None:
+        """``{"liver": 5, "default": 1}``, or as text ``1,liver=5``."""
+        given: Any = self.tolerance
+        if isinstance(given, str):
+            given = {key or "default": value for key, _, value in (item.rpartition("=") for item in _items(given))}
+        object.__setattr__(self, "tolerance", given.get("default", Protocol.tolerance))
+        object.__setattr__(self, "tolerances", {key: value for key, value in given.items() if key != "default"})
+
+    @property
+    def common_tolerance(self) -> float | None:
+        return None if self.tolerances else self.tolerance
+
     def for_reading(self) -> "Protocol":
         """Without the choices that only affect scoring: the key under which loaded files can be kept."""
-        return replace(self, metrics=(), convention=Protocol.convention, tolerance=Protocol.tolerance)
+        return replace(
+            self,
+            metrics=(),
+            convention=Protocol.convention,
+            tolerance=Protocol.tolerance,
+            tolerances=(),
+            lesion_rule=Protocol.lesion_rule,
+        )
 
     def tolerance_text(self, unit: str) -> str:
-        return f"{self.tolerance:g} {unit}"
+        own = [f"{value:g} {unit} for {'label ' * isinstance(key, int)}{key}" for key, value in self.tolerances]
+        return ", ".join([*own, f"{'otherwise ' * bool(own)}{self.tolerance:g} {unit}"])
 
     def record(self) -> dict[str, Any]:
         """The scoring choices, and the others that were made. ``Protocol(**record)`` restores them."""
@@ -101,6 +126,7 @@ class Protocol:
 
 _EXPECTED = {
     "tolerance": "Give a distance of 0 or more.",
+    "tolerances": "Write them like 2,liver=5.",
     "threshold": "Give a number, or otsu.",
     "spacing": "Give one positive number for each axis, such as 1.5,0.8,0.8.",
     "channel_axis": "Give first or last.",

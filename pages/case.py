@@ -16,6 +16,7 @@ def page() -> None:
         study, job = pick_case()
         places = st.container(), st.container(horizontal=True, width="content", gap="xsmall")
         request, percentile = pick_request(study, job), pick_percentile()
+    request = request.under(lesion_rule=choices.current("lesion rule", request.protocol.lesion_rule))
     if (threshold := choices.current(f"threshold {study.key}")) is not None:
         request = request.under(threshold=threshold)
     headline, messages = st.container(gap="xsmall"), st.container()
@@ -47,6 +48,7 @@ def page() -> None:
         inspection.histogram(selection)
         panels = {
             "Failure regions": inspection.regions,
+            "Lesions": inspection.lesions,
             "Per slice": inspection.profile,
             "3D": inspection.surface,
             "Tolerance": inspection.tolerance,

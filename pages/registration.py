@@ -31,13 +31,13 @@ def page() -> None:
         _notes(study.key, request, method)
 
     shown = [one for one in (beside, method) if one]
-    left, right = st.columns([2.05, 1], gap="small")
+    left, right = st.columns([2.15, 1], gap="small")
     with left:
         if registration.grid:
             viewer(
                 registration_scene(request, shown, subject, registration.grid),
                 "registration-viewer",
-                522 - 44 * study.is_cohort,
+                522 - 24 * study.is_cohort,
             )
         else:
             show.words("There is nothing to draw on. Give the fixed image too, and the landmarks appear on it.", "note")

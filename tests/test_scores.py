@@ -10,7 +10,6 @@ from phantoms import ball, mask_pairs, organs
 
 import segsight
 from segsight.scores.catalog import CATALOG, Unit
-from segsight.surfaces.conventions import CONVENTIONS
 
 DISTANCES = ["hd", "hd95", "assd", "masd", "rmsd"]
 
@@ -118,11 +117,11 @@ def test_wrong_options_are_named(options, words):
         segsight.evaluate(organs(), organs(), **options)
 
 
-@pytest.mark.parametrize("convention", ["monai", "medpy"])
+@pytest.mark.parametrize("convention", ["monai", "medpy", "panoptica", "seg-metrics", "mikan", "deepmind", "simpleitk"])
 def test_peer_values(data, convention):
     keys = ["dice", "hd", "hd95", "assd", "masd", "nsd"]
     peers = pandas.read_csv(data / "peer_values.csv")
-    assert set(peers["convention"]) >= {convention} <= set(CONVENTIONS)
+    assert convention in set(peers["convention"]) and peers["convention"].nunique() == 7
     for (reference, prediction), rows in peers[peers["convention"] == convention].groupby(["reference", "prediction"]):
         result = segsight.evaluate(
             data / reference, data / prediction, metrics=keys, convention=convention, tolerance=1.7

@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
         print(*(f"{name:14}{words}" for name, words in FORMATS.items()), sep="\n")
         print(*(f"+{name:13}{words}" for name, words in CHANGES.items()), sep="\n")
     elif topic in CONVENTIONS:
-        paragraph(f"{topic}: {CONVENTIONS[topic].used_by}. {CONVENTIONS[topic].definition}")
+        paragraph(f"{topic}: {CONVENTIONS[topic].used_by}. {CONVENTIONS[topic].definition} {CONVENTIONS[topic].note}")
     else:
         metric = find_metric(topic)
         print(f"{metric.name} ({metric.key})\n  {metric.meaning}\n")
@@ -37,6 +37,6 @@ def run(options: Namespace) -> int:
             print()
             for name, convention in CONVENTIONS.items():
                 print(
-                    f"  {name}: {convention.surface.name} surface; {convention.pooling.value}, {convention.rank.value}"
+                    f"  {name}: {convention.surface_name} surface; {convention.pooling.value}, {convention.rank.value}"
                 )
     return 0

@@ -11,7 +11,12 @@ def _scoring(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("scoring")
     group.add_argument("--metrics", metavar="A,B", help="keys from `segsight explain`, or all")
     group.add_argument("--convention", metavar="NAME", help="whose surface and percentile to use (default: monai)")
-    group.add_argument("--tolerance", metavar="MM", help="for NSD and failure regions (default: 2)")
+    group.add_argument(
+        "--tolerance", metavar="MM", help="for NSD and failure regions (default: 2); per structure, 2,liver=5"
+    )
+    group.add_argument(
+        "--lesion-rule", metavar="NAME", help="iou (default), brats, brats-meningioma or brats-metastases"
+    )
     group = parser.add_argument_group("structures")
     group.add_argument("--labels", nargs="+", metavar="A,B", help="only these labels, names or regions")
     group.add_argument(
@@ -117,6 +122,18 @@ def build_parser() -> argparse.ArgumentParser:
     _registration(registration)
     _scoring(registration)
     _cohort(registration)
+
+    conventions = command("conventions", "show every tool's number, and why they differ")
+    _pair(conventions)
+    conventions.add_argument(
+        "--between", nargs=2, metavar="NAME", help="break the gap between two conventions into its causes"
+    )
+    conventions.add_argument("--reported", metavar="NUMBER", help="say which conventions and slips give this number")
+    conventions.add_argument(
+        "--metric", metavar="KEY", help="the metric for those, and for a cohort's ranking (default: hd95)"
+    )
+    _scoring(conventions)
+    _cohort(conventions)
 
     explain = command("explain", "say how a metric or a convention is defined")
     explain.add_argument("topic", nargs="?", metavar="METRIC", help="a metric's key or a convention; by default, all")

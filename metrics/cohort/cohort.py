@@ -17,7 +17,7 @@ from ..scores.comparison import Status
 from .misses import Misses
 from .pairing import Job, Pairing
 from .store import Record, Store
-from .workers import Resources
+from .workers import Resources, Task
 
 if TYPE_CHECKING:
     from .patterns import Patterns
@@ -83,7 +83,7 @@ class Cohort:
         return self._units[0]
 
     def heading(self, metric: Metric) -> str:
-        return metric.heading(*self._units, self.protocol.tolerance)
+        return metric.heading(*self._units, self.protocol.common_tolerance)
 
     @lazy
     def outcomes(self) -> dict[tuple[str, str], Record]:
@@ -195,6 +195,13 @@ class Cohort:
     def notes(self) -> tuple[str, ...]:
         """On the run as a whole. Each case's own are in `case_notes`."""
         return tuple(self.saved["notes"])
+
+    def keys_for(self, task: Task) -> list[dict[str, str]]:
+        """Where a further task's records are stored. They extend the scores' digests, and last as long as those."""
+        return [
+            {method: f"{key} {task.__name__}" for method, key in case["digests"].items()}
+            for case in self.saved["cases"]
+        ]
 
     def case_notes(self, case: str, method: str) -> list[str]:
         record = self.outcomes[case, method]

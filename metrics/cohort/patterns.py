@@ -127,16 +127,9 @@ class Patterns:
     kinds: pandas.DataFrame
     findings: pandas.DataFrame
 
-    @staticmethod
-    def keys(cohort: "Cohort") -> list[dict[str, str]]:
-        """They extend the scores' digests, so they last exactly as long as those."""
-        return [
-            {method: f"{key} patterns" for method, key in case["digests"].items()} for case in cohort.saved["cases"]
-        ]
-
     @classmethod
     def of(cls, cohort: "Cohort", resources: Resources) -> "Patterns":
-        keys = cls.keys(cohort)
+        keys = cohort.keys_for(patterns)
         records = complete(patterns, list(cohort.jobs.values()), keys, cohort.protocol, cohort.store, resources)
         by_case = dict(zip(cohort.jobs, keys, strict=True))
         measured = defaultdict(list)

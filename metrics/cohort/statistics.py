@@ -162,7 +162,9 @@ def badness(values: pandas.DataFrame, metric: Metric) -> pandas.DataFrame:
     return -values if metric.better is Better.HIGHER else values.abs()
 
 
-def rank(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -> pandas.DataFrame:
+def rank(
+    cohort: "Cohort", key: str, structure: str | None, misses: Misses, resamples: int = RESAMPLES
+) -> pandas.DataFrame:
     """By the mean over the cases that every method could be scored on."""
     tables = by_case(cohort, key, misses, paired=True)
     if (structure or ALL) not in tables:
@@ -180,7 +182,7 @@ def rank(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -> p
         return (means[:, None] > means + 1e-12).sum(axis=1) + 1
 
     actual = ranks(np.ones(len(table)))
-    draws = (np.bincount(rng.integers(len(table), size=len(table)), minlength=len(table)) for _ in range(RESAMPLES))
+    draws = (np.bincount(rng.integers(len(table), size=len(table)), minlength=len(table)) for _ in range(resamples))
     resampled = np.array([ranks(counts) for counts in draws])
     columns = {
         "method": table.columns,
@@ -211,7 +213,7 @@ def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses, t
         f" {test['p_holm']:.2g}, n = {test['n']}), and it comes first in {first['comes_first']:.0%} of resamples."
     )
     for other in (Misses("diagonal"), Misses("exclude")) if metric.unit is Unit.DISTANCE else ():
-        leaders = rank(cohort, key, structure, other)["method"] if other != misses else []
+        leaders = rank(cohort, key, structure, other, 1)["method"] if other != misses else []
         if len(leaders) and leaders[0] != first["method"]:
             text += (
                 f" The winner changes with the rule for misses: if they {other.describe(cohort.unit)}, it is"

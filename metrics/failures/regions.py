@@ -134,7 +134,7 @@ def _grow(
         return
     cores = Mask.from_keys(keys[seeds], wrong.order)
     joined = cores.dilated(grid.axes, corners=True) & wrong  # A gap of two voxels does not part a region.
-    numbers[seeds] = first_number + joined.components()[np.searchsorted(joined.edges, keys[seeds], side="right") // 2]
+    numbers[seeds] = first_number + joined.components()[joined.run_of(keys[seeds])]
     around, rim = np.flatnonzero(free & ~seeds), cores.boundary(grid.ndim)
     distances, nearest = search.nearest_voxels(keys[around], rim, grid)
     nearest = np.searchsorted(keys, rim.keys())[nearest]

@@ -61,7 +61,7 @@ def _brute_force(points: np.ndarray, first: int, stop: int, pool: np.ndarray, lo
 
 
 @kernel
-def _enclose(points: np.ndarray, first: int, stop: int, box: np.ndarray) -> int:
+def enclose(points: np.ndarray, first: int, stop: int, box: np.ndarray) -> int:
     """Write the centre and half-sides of the queries' box. Returns its longest axis."""
     x, y, z = points[0], points[1], points[2]
     x0, y0, z0 = x1, y1, z1 = x[first], y[first], z[first]
@@ -74,7 +74,7 @@ def _enclose(points: np.ndarray, first: int, stop: int, box: np.ndarray) -> int:
 
 
 @kernel
-def _partition(points: np.ndarray, first: int, stop: int, axis: int, middle: float) -> int:
+def partition(points: np.ndarray, first: int, stop: int, axis: int, middle: float) -> int:
     """Move the queries below the middle to the front. Returns where the others begin."""
     values = points[axis]
     low, high = np.uint64(first), np.uint64(stop)
@@ -92,7 +92,7 @@ def _partition(points: np.ndarray, first: int, stop: int, axis: int, middle: flo
 
 
 @kernel
-def _with_room(source: np.ndarray, rows: int, filled: int, room: int) -> np.ndarray:
+def with_room(source: np.ndarray, rows: int, filled: int, room: int) -> np.ndarray:
     """A larger copy of the first columns. Three rows gain a fourth, which numbers the columns."""
     copy = np.empty((rows, room))
     for row in range(4):
@@ -105,19 +105,19 @@ def _with_room(source: np.ndarray, rows: int, filled: int, room: int) -> np.ndar
 def nearest(queries: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each column of the 3×n queries, the distance to the nearest column of the targets, and its index."""
     count, candidates = queries.shape[1], targets.shape[1]
-    points = _with_room(queries, np.int64(6), count, count)
-    pool = _with_room(targets, np.int64(4), candidates, 4 * candidates)
+    points = with_room(queries, np.int64(6), count, count)
+    pool = with_room(targets, np.int64(4), candidates, 4 * candidates)
     work, box = np.empty(candidates), np.empty(6)
     boxes = [(0, count, 0, candidates)]
     while count and len(boxes):
         first, stop, low, high = boxes.pop()
         if 2 * high - low > pool.shape[1]:
-            pool = _with_room(pool, np.int64(4), high, 2 * pool.shape[1])
-        axis = _enclose(points, first, stop, box)
+            pool = with_room(pool, np.int64(4), high, 2 * pool.shape[1])
+        axis = enclose(points, first, stop, box)
         low, high = high, _prune(pool, low, high, box, work)
         split = first
         if stop - first > _LEAF and high - low > 8:
-            split = _partition(points, first, stop, axis, box[axis])
+            split = partition(points, first, stop, axis, box[axis])
         if first < split < stop:
             boxes.append((first, split, low, high))
             boxes.append((split, stop, low, high))

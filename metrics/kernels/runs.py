@@ -171,3 +171,60 @@ def positions(voxel_keys: np.ndarray, matrix: np.ndarray) -> np.ndarray:
             i, j, k = (key >> (2 * BITS)) - BIAS, ((key >> BITS) & FIELD) - BIAS, (key & FIELD) - BIAS
             points[axis, n] = a * np.int32(i) + b * np.int32(j) + c * np.int32(k)
     return points
+
+
+@kernel
+def ranks(queries: np.ndarray, edges: np.ndarray, shift: int, out: np.ndarray) -> None:
+    """For each query voxel, moved by a key shift, its place among a set's voxels, or -1 if it is not one of them."""
+    count = run = before = 0
+    for query in range(len(queries) // 2):
+        for key in range(queries[2 * query] + shift, queries[2 * query + 1] + shift):
+            while run < len(edges) and edges[np.uint64(run + 1)] <= key:
+                before += edges[np.uint64(run + 1)] - edges[np.uint64(run)]
+                run += 2
+            is_in = run < len(edges) and edges[np.uint64(run)] <= key
+            out[np.uint64(count)] = before + key - edges[np.uint64(run)] if is_in else -1
+            count += 1
+
+
+@kernel
+def block_codes(corners: np.ndarray, edges: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """For each corner, bit n says whether the voxel at ``shifts[n]`` from it is in the set."""
+    codes = np.zeros(size(corners), np.uint8)
+    for bit in range(len(shifts)):
+        count = run = 0
+        for corner in range(len(corners) // 2):
+            start, stop = corners[2 * corner] + shifts[bit], corners[2 * corner + 1] + shifts[bit]
+            while run < len(edges) and edges[np.uint64(run + 1)] <= start:
+                run += 2
+            other = run
+            while other < len(edges) and edges[np.uint64(other)] < stop:
+                for key in range(max(start, edges[np.uint64(other)]), min(stop, edges[np.uint64(other + 1)])):
+                    codes[np.uint64(count + key - start)] |= 1 << bit
+                other += 2
+            count += stop - start
+    return codes
+
+
+@kernel
+def eroded(edges: np.ndarray, reaches: np.ndarray) -> np.ndarray:
+    """The voxels v for which the set holds all from ``v + first`` to ``v + last``, for each pair of key shifts."""
+    kept, fitting = edges, np.empty_like(edges)
+    for first, last in reaches:
+        count = 0
+        for run in range(len(edges) // 2):
+            fitting[count], fitting[count + 1] = edges[2 * run] - first, edges[2 * run + 1] - last
+            count += 2 * (fitting[count] < fitting[count + 1])
+        kept = _intersect(kept, fitting[:count], np.int64(0))
+        if not len(kept):
+            break
+    return kept.copy()
+
+
+@kernel
+def mixed_corners(edges: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The voxels whose block, reaching one step back along each axis, is partly in the set."""
+    some = every = edges
+    for step in steps:
+        some, every = combine(some, some + step, np.int64(UNION)), _intersect(every, every, step)
+    return combine(some, every, np.int64(DIFFERENCE))

@@ -98,7 +98,7 @@ def marked_histogram(
             "yref": "paper",
             "yanchor": "top",
             "yshift": 3 - 14 * row,
-            "xanchor": "left" if value < 0.72 * right else "right",
+            "xanchor": "left" if value < 0.6 * right else "right",
             "showarrow": False,
             "font": {"size": 12} | ({} if colour == style.NEUTRAL else {"color": colour, "weight": 600}),
         }

@@ -14,7 +14,7 @@ REFERENCE = "#56b4e9"
 PREDICTION = "#e69f00"
 AGREEMENT = "#009e73"
 ALERT = "#d55e00"
-METHODS = ("#0072b2", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#56b4e9", "#e69f00")
+METHODS = ("#2f8bd0", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#56b4e9", "#e69f00")
 HIGHLIGHT = "#5dffc3"
 NEUTRAL = "#7d8590"
 BACKDROP = "#0b0d10"
@@ -23,6 +23,8 @@ COLOUR_MAPS: dict[str, Colormap] = {
     "hot": matplotlib.colormaps["hot"],
     # Hot without its black end, so that a point with no error still shows on a dark scan.
     "error": LinearSegmentedColormap.from_list("error", matplotlib.colormaps["hot"](np.linspace(0.13, 1, 256))),
+    # For adding to a dimmed scan: no change is black.
+    "volume": LinearSegmentedColormap.from_list("volume", ["#2080ff", "#000000", "#f08000"]),
     "signed": LinearSegmentedColormap.from_list("signed", ["#1a6fe0", REFERENCE, "#e8e8e8", PREDICTION, ALERT]),
 }
 

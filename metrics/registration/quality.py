@@ -28,21 +28,21 @@ class Measure:
 
 
 MEASURES = {
-    "dice_mean": Measure("Mean Dice", "Overlap, averaged over the structures."),
-    "hd95_mean": Measure("Mean HD95", "The gap that 95% of a surface stays within, averaged.", ".2f", True),
+    "dice_mean": Measure("Mean Dice", "Overlap, over all structures."),
+    "hd95_mean": Measure("Mean HD95", "Boundary error, over all structures.", ".2f", True),
     "worse": Measure("Got worse", "Structures whose Dice is lower than before.", ".0f"),
-    "tre_mean": Measure("Mean TRE", "How far the landmarks land from their partners.", ".2f", True),
+    "tre_mean": Measure("Mean TRE", "How far off the landmarks land.", ".2f", True),
     "tre_median": Measure("Median TRE", "The middle landmark's error.", ".2f", True),
     "tre_max": Measure("Largest TRE", "The worst landmark's error.", ".2f", True),
-    "folding": Measure("Folding", "Share of voxels turned inside out: det J ≤ 0.", ".3%"),
-    "sdlogj": Measure("SDlogJ", "How unevenly volume changes: the SD of log det J."),
+    "folding": Measure("Folding", "Share of voxels with det J ≤ 0.", ".3%"),
+    "sdlogj": Measure("SDlogJ", "How unevenly volume changes."),
     "sdlogj_learn2reg": Measure("Learn2Reg's SDlogJ", "The SD of log(det J + 3), without two voxels at each edge."),
     "jacobian_min": Measure("Least det J", "The strongest shrinking, or the deepest fold."),
     "jacobian_max": Measure("Largest det J", "The strongest growth."),
     "undefined": Measure("Undefined", "Voxels without a Jacobian, which are left out.", ",.0f"),
     "mse": Measure("MSE", "Mean squared difference. Meaningless across modalities.", ".4g"),
     "ncc": Measure("NCC", "Correlation. It misleads where contrasts differ."),
-    "nmi": Measure("NMI", "Normalised mutual information, from 1 to 2."),
+    "nmi": Measure("NMI", "Shared information, from 1 to 2."),
 }
 SIMILARITY_CAUTION = (
     "Across modalities, MSE and NCC can get worse as the alignment gets better. NMI copes with that, but a method "

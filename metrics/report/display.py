@@ -4,16 +4,24 @@ import pandas
 
 from ..cohort.cohort import Cohort
 from ..cohort.misses import FAILURES, Misses
+from ..disputes import Survey
 from ..evaluation import Result, Scored, chosen_metrics
 from ..failures.failure import Failure
+from ..grid import Grid
 from ..registration.quality import MEASURES
 from ..scores.catalog import find_metric, percentile_key
-from ..surfaces.conventions import find_convention
+from ..scores.lesions import RULES
+from ..surfaces.conventions import CONVENTIONS, find_convention
 
 
 def definition(scores: Result | Cohort) -> str:
     convention = find_convention(scores.protocol.convention)
-    return f"Convention {convention.name}. {convention.definition}"
+    protocol, words = scores.protocol, f"Convention {convention.name}. {convention.definition}"
+    if protocol.tolerances:
+        words += f" Tolerance: {protocol.tolerance_text(scores.table['unit'][0])}."
+    if any(metric.takes == "lesions" for metric in chosen_metrics(protocol)):
+        words += f" Lesions: {RULES[protocol.lesion_rule].description}."
+    return words
 
 
 def miss_rule(cohort: Cohort, misses: Misses) -> str:
@@ -31,20 +39,19 @@ def score_cells(result: Result) -> pandas.DataFrame:
         columns["Name"] = table["name"]
     if (table["status"] != "ok").any():
         columns["Status"] = table["status"]
+    if result.protocol.tolerances:
+        columns["Tolerance"] = pandas.Series([f"{one.tolerance:g} {one.pair.grid.unit}" for one in result.scored])
     for metric in chosen_metrics(result.protocol):
         columns[result.heading(metric)] = table[metric.key].map(metric.format)
     return pandas.DataFrame(columns)
 
 
-def size_text(failure: Failure) -> str:
-    grid = failure.comparison.grid
-    count = f"{failure.voxels:,} {'voxel' if grid.ndim == 3 else 'pixel'}{'s' * (failure.voxels > 1)}"
-    if grid.unit == "px":
-        return count
-    return (
-        f"{count}, {failure.size:{',.0f' if failure.size >= 100 else '.2g' if failure.size < 10 else '.0f'}}"
-        f" {grid.measure_unit}"
+def size_text(voxels: int, grid: Grid) -> str:
+    count, size = (
+        f"{voxels:,} {'voxel' if grid.ndim == 3 else 'pixel'}{'s' * (voxels > 1)}",
+        voxels * grid.voxel_measure,
     )
+    return count if grid.unit == "px" else f"{count}, {size:{',.0f' if size >= 10 else '.2g'}} {grid.measure_unit}"
 
 
 def failure_cells(scored: Scored, failures: list[Failure], percentile: float = 95) -> pandas.DataFrame:
@@ -53,7 +60,7 @@ def failure_cells(scored: Scored, failures: list[Failure], percentile: float = 9
         (
             failure.what,
             failure.where,
-            size_text(failure),
+            size_text(failure.voxels, scored.pair.grid),
             robust.format(failure.largest_error),
             dice.format(failure.if_corrected("dice")),
             robust.format(failure.if_corrected(robust.key)),
@@ -146,6 +153,10 @@ TEXT_COLUMNS = (
     "Meaning",
     "Mark",
     "Note",
+    "Surface",
+    "Metric",
+    "Conventions",
+    "Slips",
     "Role",
     "File",
     "Grid",
@@ -172,3 +183,54 @@ def counts(cohort: Cohort, misses: Misses) -> str:
         f"{statuses[status]:,} {status.replace('_', ' ')}" for status in (*FAILURES, "error") if status in statuses
     ]
     return f"n = {len(cohort.jobs):,} cases. Failed rows: {', '.join(found) or 'none'}. {miss_rule(cohort, misses)}"
+
+
+def convention_cells(survey: Survey) -> pandas.DataFrame:
+    grid, table = survey.comparison.grid, survey.table()
+    cells = {"Convention": table.index.tolist(), "Surface": [CONVENTIONS[name].surface_name for name in table.index]}
+    for metric in map(find_metric, table):
+        cells[metric.heading(grid.unit, grid.measure_unit, survey.tolerance)] = (
+            table[metric.key].map(metric.format).tolist()
+        )
+    return pandas.DataFrame(cells)
+
+
+def gap_words(survey: Survey, first: str, second: str, key: str) -> str:
+    metric, causes, grid = find_metric(key), survey.gap(first, second, key), survey.comparison.grid
+    unit = f" {metric.symbol(grid.unit, grid.measure_unit)}".rstrip()
+    values = [
+        f"{metric.format(survey.score(key, find_convention(name)))}{unit} under {name}" for name in (first, second)
+    ]
+    ordered = sorted(causes.items(), key=lambda cause: -abs(cause[1]))
+    parts = [
+        f"{cause} {'−' if size < 0 else '+'}{metric.format(abs(size))}"
+        for cause, size in ordered
+        if float(metric.format(abs(size)).replace(",", ""))
+    ]
+    return f"{metric.short} is {values[0]} and {values[1]}" + (f": {', '.join(parts)}." if parts else ".")
+
+
+def match_words(matches: pandas.DataFrame, reported: str) -> str:
+    if matches.empty:
+        return f"No convention gives {reported}, even with the usual slips. The masks or the structure may differ."
+    if matches["slips"].all():
+        return f"No convention gives {reported} as it should be used, but these slips do."
+    return f"These give {reported}. The more decimals you have, the fewer match by chance."
+
+
+def match_cells(matches: pandas.DataFrame, most: int = 12) -> pandas.DataFrame:
+    rows = [
+        (find_metric(row.metric).short, row.conventions, row.slips or "none", f"{row.value:.4f}")
+        for row in matches[:most].itertuples()
+    ]
+    return pandas.DataFrame(rows, columns=["Metric", "Conventions", "Slips", "Value"])
+
+
+def rank_by_convention_cells(ranks: pandas.DataFrame, key: str) -> pandas.DataFrame:
+    words = [
+        f"{find_metric(key).format(mean)} ({rank})" for mean, rank in zip(ranks["mean"], ranks["rank"], strict=True)
+    ]
+    table = ranks.assign(words=words, method=" " + ranks["method"]).pivot(
+        index="convention", columns="method", values="words"
+    )
+    return table.reindex(list(CONVENTIONS)).fillna("–").reset_index(names="Convention")

@@ -8,7 +8,17 @@ from ..cohort.misses import Misses
 from ..surfaces.conventions import find_convention
 from . import display, export, text
 
-_READING_CHOICES = ("labels", "regions", "ignore", "mapping", "threshold", "spacing", "resample", "reference_geometry")
+_READING_CHOICES = (
+    "lesion_rule",
+    "labels",
+    "regions",
+    "ignore",
+    "mapping",
+    "threshold",
+    "spacing",
+    "resample",
+    "reference_geometry",
+)
 
 
 def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
@@ -22,7 +32,7 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
         ),
         (
             f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the "
-            f"{convention.surface.description}, and HD95 is {convention.pooling.value}, {convention.rank.value}."
+            f"{convention.surface_words}, and HD95 is {convention.pooling.value}, {convention.rank.value}."
         ),
         f"The tolerance was {protocol.tolerance_text(cohort.unit)}.",
         (

@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., float])
 class Unit(Enum):
     FRACTION = "fraction"
     DISTANCE = "distance"
+    LENGTH = "length"
     SIZE = "volume, or area in 2D"
     COUNT = "count"
 
@@ -53,7 +54,10 @@ class Metric:
         if status is not Status.OK and self.when_missed is not None:
             fixed = {Status.MISSED: self.when_missed, Status.SPURIOUS: self.when_spurious}.get(status)
             return math.nan if fixed is None else fixed
-        measured = comparison if self.takes == "comparison" else getattr(comparison, self.takes)
+        return self.reduce(comparison if self.takes == "comparison" else getattr(comparison, self.takes), tolerance)
+
+    def reduce(self, measured: object, tolerance: float) -> float:
+        """The score from the one measurement that this metric takes."""
         return self.function(measured, tolerance=tolerance) if self.uses_tolerance else self.function(measured)
 
     @property
@@ -64,13 +68,14 @@ class Metric:
 
     def symbol(self, unit: str, measure_unit: str) -> str:
         """This metric's unit, given a grid's units of distance and of size."""
-        return {Unit.DISTANCE: unit, Unit.SIZE: measure_unit}.get(self.unit, "")
+        return {Unit.DISTANCE: unit, Unit.LENGTH: unit, Unit.SIZE: measure_unit}.get(self.unit, "")
 
-    def title(self, unit: str, tolerance: float) -> str:
+    def title(self, unit: str, tolerance: float | None) -> str:
         """The short name, with the tolerance if it depends on one."""
-        return f"{self.short} at {tolerance:g} {unit}" if self.uses_tolerance else self.short
+        at = "each structure's tolerance" if tolerance is None else f"{tolerance:g} {unit}"
+        return f"{self.short} at {at}" if self.uses_tolerance else self.short
 
-    def heading(self, unit: str, measure_unit: str, tolerance: float) -> str:
+    def heading(self, unit: str, measure_unit: str, tolerance: float | None) -> str:
         symbol = self.symbol(unit, measure_unit)
         return self.title(unit, tolerance) + (f" ({symbol})" if symbol else "")
 

@@ -11,6 +11,7 @@ from ..lazy import lazy
 from ..mask import Mask
 from ..surfaces.conventions import Convention
 from ..surfaces.distances import Field, SurfaceDistances, depths
+from .lesions import RULES, Lesions, Rule
 
 
 class Status(StrEnum):
@@ -38,6 +39,7 @@ class Comparison:
     grid: Grid
     convention: Convention
     ignored: int = 0
+    lesion_rule: Rule = RULES["iou"]
 
     @lazy
     def status(self) -> Status:
@@ -54,6 +56,10 @@ class Comparison:
     @lazy
     def surfaces(self) -> SurfaceDistances:
         return SurfaceDistances.measure(self.reference, self.prediction, self.grid, self.convention)
+
+    @lazy
+    def lesions(self) -> Lesions:
+        return Lesions.match(self.reference, self.prediction, self.grid, self.convention, self.lesion_rule)
 
     @lazy
     def components(self) -> list[Field]:

@@ -10,7 +10,7 @@ _share = partial(metric, unit=Unit.FRACTION, better=Better.HIGHER, lesson="overl
 _count = partial(metric, unit=Unit.COUNT, lesson="overlap")
 
 
-def _ratio(part: int, whole: int) -> float:
+def ratio(part: int, whole: int) -> float:
     return part / whole if whole else math.nan
 
 
@@ -29,25 +29,25 @@ def iou(counts: Counts) -> float:
 @_share("Sensitivity", formula="TP / (TP + FN)")
 def sensitivity(counts: Counts) -> float:
     """Share of the reference that was found."""
-    return _ratio(counts.tp, counts.tp + counts.fn)
+    return ratio(counts.tp, counts.tp + counts.fn)
 
 
 @_share("Precision", formula="TP / (TP + FP)")
 def precision(counts: Counts) -> float:
     """Share of the prediction that is right."""
-    return _ratio(counts.tp, counts.tp + counts.fp)
+    return ratio(counts.tp, counts.tp + counts.fp)
 
 
 @_share("Specificity", formula="TN / (TN + FP)")
 def specificity(counts: Counts) -> float:
     """Share of the background that was left alone."""
-    return _ratio(counts.tn, counts.tn + counts.fp)
+    return ratio(counts.tn, counts.tn + counts.fp)
 
 
 @_share("Accuracy", formula="(TP + TN) / (TP + FP + FN + TN)")
 def accuracy(counts: Counts) -> float:
     """Share of all voxels that are right, background included."""
-    return _ratio(counts.tp + counts.tn, sum(counts))
+    return ratio(counts.tp + counts.tn, sum(counts))
 
 
 @_count("True positives", short="TP", formula="|R ∩ P|", better=Better.HIGHER)

@@ -1,7 +1,7 @@
 """The measurement that every surface score and every picture of error is made from."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..lazy import lazy
 from ..mask import Mask, unpack
 from . import search
 from .conventions import Convention, Pooling
-from .models import Surface
+from .surface import Surface
 
 _MANY_EDGES = 20_000  # From here, two threads are worth starting for the two directions.
 
@@ -51,11 +51,12 @@ class Directed:
     target_region: Mask
     distances: np.ndarray
     from_prediction: bool
+    areas: np.ndarray | None
 
     @property
     def weights(self) -> np.ndarray:
         """Each point's share of the surface: its area, or 1."""
-        return np.ones(len(self.distances)) if self.surface.weights is None else self.surface.weights
+        return np.ones(len(self.distances)) if self.areas is None else self.areas
 
     @property
     def points(self) -> np.ndarray:
@@ -79,11 +80,11 @@ class Directed:
 
     @property
     def total_weight(self) -> float:
-        return len(self.distances) if self.surface.weights is None else float(self.surface.weights.sum())
+        return len(self.distances) if self.areas is None else float(self.areas.sum())
 
     def total(self, values: np.ndarray) -> float:
         """The weighted sum of one value for each point."""
-        return float(values.sum() if self.surface.weights is None else (values * self.surface.weights).sum())
+        return float(values.sum() if self.areas is None else (values * self.areas).sum())
 
     def mean(self) -> float:
         return self.total(self.distances) / self.total_weight
@@ -107,8 +108,9 @@ class SurfaceDistances:
         surfaces = spread(lambda mask: convention.surface.build(mask, grid), masks, worthwhile=large)
 
         def direct(side: int) -> Directed:
-            surface, target = surfaces[side], surfaces[1 - side]
-            return Directed(surface, target, masks[1 - side], target.distances_from(surface), bool(side))
+            surface = surfaces[side]
+            target = convention.target.build(masks[1 - side], grid) if convention.target else surfaces[1 - side]
+            return Directed(surface, target, masks[1 - side], target.distances_from(surface), bool(side), surface.areas)
 
         forward, backward = spread(direct, (0, 1), worthwhile=large)
         return cls(forward, backward, convention)
@@ -135,6 +137,11 @@ class SurfaceDistances:
         """The weighted mean, over both surfaces, of one value for each point."""
         return (self.reference.total(from_reference) + self.prediction.total(from_prediction)) / self.total_weight
 
+    def unweighted(self) -> "SurfaceDistances":
+        return replace(
+            self, reference=replace(self.reference, areas=None), prediction=replace(self.prediction, areas=None)
+        )
+
     def maximum(self) -> float:
         return float(max(self.reference.distances.max(), self.prediction.distances.max()))
 
@@ -144,12 +151,15 @@ class SurfaceDistances:
             return math.inf
         rank = self.convention.rank
         if self.convention.pooling is Pooling.POOLED:
-            if self.reference.surface.weights is not None:
+            if self.reference.areas is not None:
                 return rank.read(*self.pooled(), percentile)
             return rank.read(np.concatenate([side.distances for side in self.directions]), None, percentile)
-        return max(rank.read(side.distances, side.surface.weights, percentile) for side in self.directions)
+        first, second = (rank.read(side.distances, side.areas, percentile) for side in self.directions)
+        return max(first, second) if self.convention.pooling is Pooling.LARGER else (first + second) / 2
 
     def share_within(self, tolerance: float) -> float:
+        if self.convention.averages_nsd:
+            return sum(side.total(side.within(tolerance)) / side.total_weight for side in self.directions) / 2
         return self.pooled_mean(self.reference.within(tolerance), self.prediction.within(tolerance))
 
     def worst(self) -> tuple[Directed, int]:
@@ -179,6 +189,4 @@ class SurfaceDistances:
 
 def depths(errors: Mask, region: Mask, grid: Grid) -> Field:
     """The distance to a region from each voxel of a mask that lies outside it."""
-    # On a sheared grid, a region's nearest voxel need not be on its boundary.
-    target = region.boundary(grid.ndim) if grid.is_orthogonal else region
-    return Field(errors, search.voxel_distances(errors, target, grid))
+    return Field(errors, search.region_distances(errors, region, grid))

@@ -2,45 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
+from functools import partial
 
 from ..grid import Grid
-from ..lazy import lazy
 from ..mask import Mask
-from . import search
-
-
-@dataclass(frozen=True, eq=False)
-class Surface:
-    """Points on the voxel lattice. ``weights`` is None where they all count alike."""
-
-    cells: Mask
-    grid: Grid
-    weights: np.ndarray | None = None
-
-    def __bool__(self) -> bool:
-        return bool(self.cells)
-
-    @lazy
-    def points(self) -> np.ndarray:
-        """The n×3 positions, as voxel indices."""
-        return self.cells.voxels()
-
-    def voxel_keys(self) -> np.ndarray:
-        """For each point, the voxel in which it is drawn."""
-        return self.cells.keys()
-
-    def distances_from(self, other: "Surface") -> np.ndarray:
-        return search.voxel_distances(other.cells, self.cells, self.grid)
-
-    def partners(self, points: np.ndarray) -> np.ndarray:
-        """This surface's nearest point to each of the given ones."""
-        return self.points[search.nearest_points(points, self.points, self.grid)[1]]
-
-    def encloses(self, other: "Surface", region: Mask) -> np.ndarray:
-        """Which of the other surface's points lie inside this one, which was made from the region."""
-        return region.contains(other.voxel_keys())
+from .cubes import Cells
+from .smooth import Smooth
+from .surface import Solid, Surface, Surfels
 
 
 @dataclass(frozen=True)
@@ -50,8 +18,24 @@ class Model:
     build: Callable[[Mask, Grid], Surface]
 
 
-FACE = Model(
-    "face",
-    "centres of the voxels that have a background face neighbour",
-    lambda mask, grid: Surface(mask.boundary(grid.ndim), grid),
+def _open(mask: Mask, grid: Grid, *, corners: bool) -> Surface:
+    """The image's edge is not background, unless the mask fills the image and has no other."""
+    outside = mask.dilated(grid.axes, corners=corners) - mask
+    return Surface(mask & (outside.within(grid.shape) or outside).dilated(grid.axes, corners=corners), grid)
+
+
+def _surfels(mask: Mask, grid: Grid) -> Surface:
+    blocks = Cells.of(mask, grid)
+    return Surfels(blocks.mask, grid, blocks)
+
+
+_FACE = "centres of the voxels that have a background face neighbour"
+_OPEN = ", where the image's edge is not background"
+FACE = Model("face", _FACE, lambda mask, grid: Surface(mask.boundary(grid.ndim), grid))
+OPEN_FACE = Model("face, open", _FACE + _OPEN, partial(_open, corners=False))
+OPEN_FULL = Model(
+    "full, open", "centres of the voxels that have any background neighbour" + _OPEN, partial(_open, corners=True)
 )
+SURFEL = Model("surfel", "voxel corners on the boundary, weighted by marching-cubes area", _surfels)
+SOLID = Model("solid", "centres of all voxels, at distance 0 inside the other mask", Solid)
+SMOOTH = Model("smooth", "smoothed sub-voxel triangles, weighted by area", Smooth.of)

@@ -50,3 +50,9 @@ def nearest_voxels(keys: np.ndarray, target: Mask, grid: Grid) -> tuple[np.ndarr
 def nearest_points(queries: np.ndarray, targets: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The same for n×3 indices, which need not be whole."""
     return far.nearest(*(np.ascontiguousarray(grid.matrix @ points.T) for points in (queries, targets)))
+
+
+def region_distances(outside: Mask, region: Mask, grid: Grid) -> np.ndarray:
+    """The distance to a region from each voxel of a mask that lies outside it."""
+    # On a sheared grid, a region's nearest voxel need not be on its boundary.
+    return voxel_distances(outside, region.boundary(grid.ndim) if grid.is_orthogonal else region, grid)

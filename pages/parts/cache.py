@@ -99,7 +99,8 @@ def _measured(request: Request) -> Result:
 @remember(12)
 def result(request: Request) -> Result:
     """A change of tolerance or of metrics measures nothing again."""
-    measured = _measured(request.for_reading().under(convention=request.protocol.convention))
+    protocol = request.protocol
+    measured = _measured(request.for_reading().under(convention=protocol.convention, lesion_rule=protocol.lesion_rule))
     return Result(measured.case, request.protocol, earlier=measured)
 
 

@@ -22,7 +22,6 @@ from .workspace import Study
 
 HEIGHT = 470
 _LISTED = 200
-_QUICK = 60  # Up to this many cases, failures are found without asking.
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +90,7 @@ class Panels:
         self.chart(figures.accuracy_against_folding(self.cohort.pairs), "folding")
 
     def recurring(self) -> None:
-        if self.study.patterns is None and len(self.cohort.jobs) > _QUICK and not st.button("Find recurring errors"):
-            show.words("This reads each case once more, unless the saved results hold it already.", "quiet")
+        if not cohort_work.wanted(self.study, "Find recurring errors", self.study.patterns):
             return
         patterns = cohort_work.patterns(self.study)
         told = {(row.method, row.structure): f"{row.text}." for row in patterns.findings[::-1].itertuples()}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pandas
 import streamlit as st
 
-from segsight.cohort import statistics, tasks
+from segsight.cohort import robustness, statistics, tasks
 from segsight.cohort.cohort import Cohort
 from segsight.cohort.misses import Misses
 from segsight.cohort.patterns import Patterns
@@ -16,8 +16,11 @@ from segsight.cohort.store import Store
 from segsight.cohort.workers import Resources
 from segsight.registration.batch import registration
 
+from . import show
 from .cache import remember
 from .workspace import Study
+
+_QUICK = 30
 
 
 @contextmanager
@@ -50,7 +53,25 @@ def scored(study: Study) -> Cohort:
 
 def score_again(study: Study) -> None:
     """Only the files that have changed are read."""
-    study.store, study.cohort, study.patterns = study.cohort.store if study.cohort else study.store, None, None
+    study.store = study.cohort.store if study.cohort else study.store
+    study.cohort = study.patterns = study.conventions = None
+
+
+def wanted(study: Study, button: str, done: object) -> bool:
+    """Work that reads every case again starts by itself only for a small cohort."""
+    if done is not None or len(study.pairing.jobs) <= _QUICK or st.button(button):
+        return True
+    show.words("This reads each case once more, unless the saved results hold it already.", "quiet")
+    return False
+
+
+def conventions(study: Study) -> dict[str, Cohort]:
+    cohort = scored(study)
+    with study.lock:
+        if study.conventions is None:
+            with progress("Scoring under every convention") as resources:
+                study.conventions = robustness.under_each_convention(cohort, resources)
+        return study.conventions
 
 
 def patterns(study: Study) -> Patterns:

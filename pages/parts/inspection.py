@@ -12,6 +12,7 @@ from segsight.failures.fragility import cautions
 from segsight.failures.regions import Kind
 from segsight.report import display
 from segsight.scores.catalog import find_metric, percentile_key
+from segsight.scores.lesions import RULES
 from segsight.thresholds import threshold_scores
 
 from ..viewer import components
@@ -22,6 +23,7 @@ from .selection import Selection
 
 PANEL_HEIGHT = 280
 _REGIONS_AT_A_TIME = 6
+_LESIONS_LISTED = 300
 _CAUTIONS = {"cliff": "On the cliff", "small": "Few voxels across", "edge": "Cut by the image's edge"}
 
 
@@ -98,6 +100,33 @@ def regions(selection: Selection) -> None:
         )
     if found:
         show.words(" ".join(one.text for one in found), "quiet")
+
+
+def lesions(selection: Selection) -> None:
+    """Missed lesions first, then false ones, then those that were found, each the worst or the largest first."""
+    scored, default = selection.scored, selection.request.protocol.lesion_rule
+    titles = {name: f"Matched {'by ' * (name != 'iou')}{rule.description}" for name, rule in RULES.items()}
+    rule = choices.one_of("lesion rule", "Rule", list(RULES), default, format_func=titles.get, label_visibility="collapsed")
+    matched, grid = scored.comparison.lesions, scored.pair.grid
+    ordered = [
+        *sorted(matched.missed, key=lambda one: -one.reference.size),
+        *sorted(matched.false, key=lambda one: -one.prediction.size),
+    ]
+    shown = [*ordered, *sorted(matched.found, key=lambda one: one.dice)][:_LESIONS_LISTED]
+    rows = [
+        (one.kind.capitalize(), display.size_text((one.reference or one.prediction).size, grid), [f"{one.dice:.3f}"])
+        for one in shown
+    ]
+
+    def clicked(row: int) -> None:
+        mask = shown[row].reference | shown[row].prediction
+        selection.visit(mask.voxels()[mask.size // 2].tolist(), row=(f"lesions {rule}", row), mask=mask)
+
+    counts = f"{len(matched.missed):,} missed, {len(matched.false):,} false, {len(matched.found):,} found"
+    heading = f"{counts}; F1 {find_metric('lesion_f1').format(scored.score('lesion_f1'))}"
+    components.places(
+        [heading, "Dice"], rows, "lesions", PANEL_HEIGHT - 50, clicked, selection.chosen_row(f"lesions {rule}")
+    )
 
 
 def profile(selection: Selection) -> None:

@@ -13,6 +13,7 @@ _PAGES = {
     "case": ("Case", ":material/frame_inspect:"),
     "cohort": ("Cohort", ":material/scatter_plot:"),
     "registration": ("Registration", ":material/layers:"),
+    "conventions": ("Conventions", ":material/balance:"),
     "open": ("Open", ":material/folder_open:"),
 }
 _MODULES = {name: importlib.import_module(f"segsight.pages.{name}") for name in _PAGES}

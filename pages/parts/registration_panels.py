@@ -120,7 +120,7 @@ class Panels:
             (
                 f"Fold {n}",
                 f"at {', '.join(f'{x:.0f}' for x in fold.position)}",
-                [f"{fold.voxels:,}", f"{fold.least:.2f}"],
+                [f"{fold.voxels:,}", f"{fold.least:.2g}"],
             )
             for n, fold in enumerate(folds, 1)
         ]

@@ -67,7 +67,7 @@ def _layers(request: cache.Request, registration: Registration, method: str, gri
         found["Grid"] = [
             image("moves", lambda one: pictures.moves(one, method, grid), colour=style.PREDICTION) | {"kind": "grid"}
         ]
-        look = {"window": _DETERMINANTS, "colours": style.colour_stops("signed"), "opacity": 0.7, "reads": "det J"}
+        look = {"window": _DETERMINANTS, "colours": style.colour_stops("volume"), "blend": "add", "reads": "det J"}
 
         def folded() -> list[Part]:
             return [Part(Mask.from_array(pictures.jacobian(cache.registration(request), method, grid).array <= 0))]
@@ -108,7 +108,7 @@ def _overlays(selection: Selection | None, unit: str) -> dict[str, dict[str, Any
         overlay("Edges", keys=[(style.PREDICTION, "Edges of the moving image")], dim=True),
         overlay("Warped"),
         overlay("Grid", keys=[(style.PREDICTION, "Where the fixed grid's lines go")], dim=True),
-        overlay(JACOBIAN, keys=[(_FOLD, "Fold")], bar=colour_bar("signed", "det J", span=_DETERMINANTS)),
+        overlay(JACOBIAN, keys=[(_FOLD, "Fold")], bar=colour_bar("volume", "det J", span=_DETERMINANTS), dim=True),
         overlay(LANDMARKS, keys=[(style.PREDICTION, f"Error, for landmarks within 3 {unit} of the slice")], dim=True),
     ]
     if selection:

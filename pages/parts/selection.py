@@ -86,7 +86,7 @@ def pick_request(study: Study, job: Job) -> Request:
     st.session_state["protocol from"] = protocol.convention, protocol.tolerance
     hint = "Whose surface and percentile rule to use."
     convention = choices.one_of(
-        "convention", "Convention", list(CONVENTIONS), protocol.convention, linked=True, width=130, help=hint
+        "convention", "Convention", list(CONVENTIONS), protocol.convention, linked=True, width=150, help=hint
     )
     hint = "For NSD and failure regions: in mm, or in px if there is no spacing."
     tolerance = choices.number(
@@ -132,11 +132,13 @@ def pick_structure(result: Result, method: str, percentile: float) -> Scored:
 
 
 def pick_methods(
-    methods: list[str], *, default: str | None = None, beside: str | None = None
+    methods: list[str], *, default: str | None = None, beside: str | None = None, alone: bool = False
 ) -> tuple[str, str | None]:
     if len(methods) == 1:
         return methods[0], None
     method = choices.one_of("method", "Method", methods, default, linked=True, width=135)
+    if alone:
+        return method, None
     others = ["", *(other for other in methods if other != method)]
     name = "beside" if beside is None else "beside registration"
     other = choices.one_of(

@@ -72,16 +72,16 @@ def metric_help(metric: Metric) -> str:
     )
 
 
-def cells(table: pandas.DataFrame) -> None:
-    def row(tag: str, values: Iterable[object]) -> str:
+def cells(table: pandas.DataFrame, marked: Sequence[int] = ()) -> None:
+    def row(tag: str, values: Iterable[object], is_marked: bool = False) -> str:
         sides = ("" if heading in TEXT_COLUMNS else ' class="ss-number"' for heading in table)
         return (
-            "<tr>"
+            ('<tr class="ss-marked">' if is_marked else "<tr>")
             + "".join(f"<{tag}{side}>{escape(str(value))}</{tag}>" for side, value in zip(sides, values, strict=True))
             + "</tr>"
         )
 
-    body = "".join(row("td", values) for values in table.to_numpy())
+    body = "".join(row("td", values, number in marked) for number, values in enumerate(table.to_numpy()))
     st.html(
         f'<div class="ss-table"><table><thead>{row("th", table.columns)}</thead><tbody>{body}</tbody></table></div>'
     )

@@ -33,6 +33,7 @@ class Study:
     key: str = ""
     store: Store | None = None
     patterns: Patterns | None = None
+    conventions: dict[str, Cohort] | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:

@@ -87,7 +87,7 @@ def wobbled(labels: np.ndarray, amounts: dict[int, float], seed: int) -> np.ndar
 def make(brain: Brain, folder: Path) -> None:
     labels = brain.labels
     erratic = wobbled(labels, dict.fromkeys(NAMES, 0.36), seed=1)
-    erratic[brain.blob((-44, -12, 14), (4.5, 8, 5.5))] = 1  # Fluid in the Sylvian fissure, taken for ventricle.
+    erratic[brain.blob((-44, -12, 14), (4.2, 7.3, 5.1))] = 1  # Fluid in the Sylvian fissure, taken for ventricle.
     erratic[(erratic == 2) & (brain.y < -38)] = 0
     erratic[(erratic == 4) & (brain.y < -5)] = 0
     erratic[brain.blob((-34, 2, 2), (9, 6, 6)) & (erratic == 0)] = 5

@@ -29,7 +29,7 @@ function windowMenu(viewer) {
 
 export function toolbar(viewer) {
   const { scene, choices } = viewer;
-  const layers = scene.panes.flatMap((pane) => pane.layers);
+  const layers = scene.panes.flatMap((pane) => pane.layers).filter((layer) => layer.kind !== "hidden" && (layer.overlays?.includes(viewer.overlay.name) ?? true));
   const choose = (name, value) => () => viewer.choose(name, value);
   const overlays = scene.overlays.map(({ name }) => toggle(name, name === viewer.overlay.name, choose("overlay", name)));
   const help = HELP.map(([action, effect]) => element("p", {}, element("b", {}, action), effect));

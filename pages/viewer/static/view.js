@@ -5,7 +5,7 @@ import { colourTable, imageRaster, outline, sparseRaster } from "./rasters.js";
 
 const BACKDROP = "#0b0d10";
 const NO_IMAGE = "#262b33";
-const GRID_LINES = 40;
+const GRID_LINES = 26;
 const CHECKER = 8; // Squares across the picture.
 
 export class View {

@@ -1,0 +1,82 @@
+"""Figures of how conventions differ."""
+
+import math
+
+import pandas
+import plotly.graph_objects as go
+
+from ..disputes import Survey
+from ..surfaces.conventions import CONVENTIONS
+from . import style
+from .histogram import direction_bars, empty, marked_histogram
+
+
+def convention_marks(survey: Survey, first: str, second: str) -> go.Figure:
+    """The first convention's distances, under a row for each convention's HD95."""
+    surfaces, unit = survey.surfaces(CONVENTIONS[first]), survey.comparison.grid.unit
+    if not surfaces.measurable:
+        return empty("There are no distances, as a mask is empty.")
+    values = survey.table(["hd95"])["hd95"]
+    colours = {first: style.ALERT, second: style.method_colour(0)}
+    marks = [(name, values[name], colour, "solid") for name, colour in colours.items()]
+    figure = marked_histogram(direction_bars(surfaces, values[first]), marks, unit)
+    lines = [
+        style.upright(value, dash="dot", name=name) | {"opacity": 0.5}
+        for name, value in values.items()
+        if name not in colours
+    ]
+    figure.add_scatter(
+        x=values.tolist(),
+        y=values.index.tolist(),
+        yaxis="y2",
+        mode="markers",
+        marker={"size": 9, "color": [colours.get(name, style.NEUTRAL) for name in values.index]},
+        showlegend=False,
+        hovertemplate=f"%{{y}}: HD95 %{{x:.2f}} {unit}<extra></extra>",
+    )
+    left, right = figure.layout.xaxis.range
+    return figure.update_layout(
+        shapes=[*figure.layout.shapes, *lines],
+        xaxis_range=[left, max(right, 1.03 * values.max())],
+        yaxis_domain=[0, 0.4],
+        yaxis2={"domain": [0.44, 1], "autorange": "reversed", "dtick": 1, "automargin": True},
+        annotations=[note.update(y=0.42) for note in figure.layout.annotations],
+        dragmode=False,
+    )
+
+
+def gap_steps(start: tuple[str, float], causes: dict[str, float], end: str, heading: str) -> go.Figure:
+    """From one convention's number to another's, one cause at a time."""
+    values = [start[1], *causes.values(), start[1] + sum(causes.values())]
+    words = [f"{value:+.3f}" if 0 < number <= len(causes) else f"{value:.3f}" for number, value in enumerate(values)]
+    steps = go.Waterfall(
+        x=[start[0], *causes, end],
+        y=values,
+        measure=["absolute", *["relative"] * len(causes), "total"],
+        text=[
+            word if not math.isclose(value, 0, abs_tol=5e-4) else "0" for word, value in zip(words, values, strict=True)
+        ],
+        textposition="outside",
+        cliponaxis=False,
+        increasing_marker_color=style.ALERT,
+        decreasing_marker_color=style.AGREEMENT,
+        totals_marker_color=style.NEUTRAL,
+        connector_line={"color": style.NEUTRAL, "width": 1},
+        hoverinfo="skip",
+    )
+    return style.figure([steps], yaxis=style.axis(heading, rangemode="tozero"), xaxis=style.axis("", tickangle=0))
+
+
+def ranking_by_convention(ranks: pandas.DataFrame, methods: list[str], heading: str) -> go.Figure:
+    traces = [
+        go.Scatter(
+            name=style.text(method),
+            x=own["convention"],
+            y=own["mean"],
+            mode="lines+markers",
+            line_color=style.method_colour(number),
+        )
+        for number, method in enumerate(methods)
+        for own in [ranks[ranks["method"] == method]]
+    ]
+    return style.figure(traces, xaxis=style.axis("Convention"), yaxis=style.axis(f"Mean {heading}"), showlegend=True)

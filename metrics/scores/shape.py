@@ -1,0 +1,102 @@
+"""Metrics of contours and of topology."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..anatomy import planes
+from ..grid import Grid
+from ..mask import Mask
+from ..surfaces import search
+from ..surfaces.distances import with_slack
+from .catalog import Better, Unit, metric
+from .comparison import Comparison
+
+_APART = 1e7  # Slices are moved this far apart, so that no distance is measured from one to another.
+
+
+def _band(mask: Mask, grid: Grid, width: float) -> Mask:
+    """The voxels within the width of the background, or the boundary voxels if that is narrower than any voxel."""
+    if with_slack(width) < grid.spacing[list(grid.axes)].min():
+        return mask.boundary(grid.ndim)
+    return mask - mask.eroded(grid, with_slack(width))
+
+
+@metric(
+    "Boundary IoU",
+    formula="IoU of the voxels of R and of P that lie within the tolerance of their own background",
+    unit=Unit.FRACTION,
+    better=Better.HIGHER,
+    when_missed=0.0,
+    lesson="same-dice",
+)
+def boundary_iou(comparison: Comparison, *, tolerance: float) -> float:
+    """Overlap of the two inner rims, so that the interior earns nothing."""
+    ours, theirs = (_band(mask, comparison.grid, tolerance) for mask in (comparison.reference, comparison.prediction))
+    return (ours & theirs).size / (ours | theirs).size
+
+
+@metric(
+    "Added path length",
+    short="APL",
+    formula="R's contour pixels beyond the tolerance from P's in the same axial slice × the mean pixel size",
+    unit=Unit.LENGTH,
+    better=Better.LOWER,
+    lesson="thick",
+)
+def apl(comparison: Comparison, *, tolerance: float) -> float:
+    """How much contour a person would have to draw again."""
+    grid, plane = comparison.grid, planes(comparison.grid)[0]
+    axes = sorted((plane.right, plane.down))
+    contours = [
+        mask & (mask.dilated(axes, corners=False) - mask).dilated(axes, corners=False)
+        for mask in (comparison.reference, comparison.prediction)
+    ]
+    affine, normal = grid.affine.copy(), np.cross(*grid.matrix[:, axes].T)
+    affine[:3, plane.across] = _APART * normal / np.linalg.norm(normal)
+    distances = search.voxel_distances(contours[0], contours[1], replace(grid, affine=affine))
+    return float((distances > with_slack(tolerance)).sum() * grid.spacing[axes].mean())
+
+
+def _centreline(mask: Mask, grid: Grid) -> Mask:
+    """Lee's thinning. It can erase a part of even width, which then keeps its middle voxel."""
+    from skimage.morphology import skeletonize
+
+    start, stop = mask.bounds()
+    box = np.ascontiguousarray(mask.to_array(start, stop))
+    thin = skeletonize(box.reshape(np.take(box.shape, grid.axes)), method="lee").reshape(box.shape)
+    line, parts = Mask.from_voxels(np.argwhere(thin) + start, mask.order), mask.components()
+    erased = mask.select(~np.isin(parts, parts[mask.touches(line)]))
+    middles = [part.keys()[part.size // 2] for part in erased.split(erased.components())]
+    return line | Mask.from_keys(np.sort(np.array(middles, np.int64)), mask.order)
+
+
+@metric(
+    "Centreline Dice",
+    short="clDice",
+    formula="harmonic mean of the shares of R's skeleton inside P and of P's skeleton inside R",
+    unit=Unit.FRACTION,
+    better=Better.HIGHER,
+    when_missed=0.0,
+    lesson="topology",
+)
+def cldice(comparison: Comparison) -> float:
+    """Overlap along the centrelines, in which a thin branch counts as much as a thick one."""
+    masks = comparison.reference, comparison.prediction
+    lines = [_centreline(mask, comparison.grid) for mask in masks]
+    first, second = ((line & other).size / line.size for line, other in zip(lines, masks[::-1], strict=True))
+    return 2 * first * second / (first + second) if first + second else 0.0
+
+
+@metric(
+    "Component count error",
+    short="Components error",
+    formula="|parts of P − parts of R|, joined by faces, edges and corners",
+    unit=Unit.COUNT,
+    better=Better.LOWER,
+    lesson="topology",
+)
+def components_error(comparison: Comparison) -> float:
+    """How many connected parts too many or too few there are."""
+    ours, theirs = (mask.components().max(initial=-1) for mask in (comparison.reference, comparison.prediction))
+    return int(abs(ours - theirs))

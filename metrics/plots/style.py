@@ -16,6 +16,7 @@ AGREEMENT = "#009e73"
 ALERT = "#d55e00"
 METHODS = ("#2f8bd0", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#56b4e9", "#e69f00")
 HIGHLIGHT = "#5dffc3"
+FOLD = "#e619d2"
 NEUTRAL = "#7d8590"
 BACKDROP = "#0b0d10"
 

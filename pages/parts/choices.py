@@ -86,8 +86,9 @@ def text(name: str, label: str, **settings: Any) -> str:
     return _widget(st.text_input, name, current(name, ""), False, label, **settings).strip()
 
 
-def flag(name: str, label: str, **settings: Any) -> bool:
-    return _widget(st.checkbox, name, current(name, False), False, label, **settings)
+def flag(name: str, label: str, *, linked: bool = False) -> bool:
+    value = linked_value(name, lambda word: word == "True") if linked else current(name)
+    return _widget(st.checkbox, name, bool(value), linked and bool(value), label)
 
 
 def go_to(page: str, **values: Any) -> None:

@@ -14,6 +14,7 @@ _PAGES = {
     "cohort": ("Cohort", ":material/scatter_plot:"),
     "registration": ("Registration", ":material/layers:"),
     "conventions": ("Conventions", ":material/balance:"),
+    "learn": ("Learn", ":material/school:"),
     "open": ("Open", ":material/folder_open:"),
 }
 _MODULES = {name: importlib.import_module(f"segsight.pages.{name}") for name in _PAGES}

@@ -23,7 +23,7 @@ from .selection import Selection
 
 LABELS, LANDMARKS, JACOBIAN = "Labels", "Landmarks", "Jacobian"
 _BLENDS = {"Checkerboard": "checker", "Swipe": "swipe", "Flicker": "flicker"}
-_GREEN, _MAGENTA, _FOLD = "#00ff00", "#ff00ff", "#e619d2"
+_GREEN, _MAGENTA = "#00ff00", "#ff00ff"
 _DETERMINANTS = (0.0, 2.0)
 
 
@@ -74,7 +74,7 @@ def _layers(request: cache.Request, registration: Registration, method: str, gri
 
         found[JACOBIAN] = [
             image("jacobian", lambda one: pictures.jacobian(one, method, grid), **look),
-            scene.mask_layer("fill", (request, method, "folds"), folded, colour=_FOLD, opacity=1),
+            scene.mask_layer("fill", (request, method, "folds"), folded, colour=style.FOLD, opacity=1),
         ]
     if method in registration.landed:
         reach = np.maximum(3 / grid.spacing, 0.5).tolist()
@@ -108,7 +108,7 @@ def _overlays(selection: Selection | None, unit: str) -> dict[str, dict[str, Any
         overlay("Edges", keys=[(style.PREDICTION, "Edges of the moving image")], dim=True),
         overlay("Warped"),
         overlay("Grid", keys=[(style.PREDICTION, "Where the fixed grid's lines go")], dim=True),
-        overlay(JACOBIAN, keys=[(_FOLD, "Fold")], bar=colour_bar("volume", "det J", span=_DETERMINANTS), dim=True),
+        overlay(JACOBIAN, keys=[(style.FOLD, "Fold")], bar=colour_bar("volume", "det J", span=_DETERMINANTS), dim=True),
         overlay(LANDMARKS, keys=[(style.PREDICTION, f"Error, for landmarks within 3 {unit} of the slice")], dim=True),
     ]
     if selection:

@@ -39,6 +39,9 @@ def places(
     on_click: Callable[[int], None],
     chosen: int | None = None,
 ) -> None:
-    """Rows of a title, a second line and some numbers. A click gives the row's position."""
+    """Rows of a title, a second line and some numbers. A click gives the row's position.
+
+    A row whose numbers are None is a heading.
+    """
     data = {"headings": list(headings), "rows": list(rows), "chosen": chosen, "height": height}
     _mount("places", key, data, lambda event: on_click(event["row"]))

@@ -13,14 +13,14 @@ export async function mount({ data, parentElement: root, setTriggerValue }) {
   const [first, ...headings] = data.headings;
   const numbers = (cells) => cells.map((cell) => element("span", { className: "number" }, cell));
   const rows = data.rows.map(([title, detail, cells], row) =>
-    element(
+    !cells ? element("div", { className: "head part" }, title) : element(
       "button",
       { className: "place", ariaPressed: String(row === data.chosen), onclick: () => setTriggerValue("event", { row }) },
       element("span", {}, element("b", {}, title), detail && element("small", {}, detail)),
       ...numbers(cells),
     ),
   );
-  root.list.style.cssText = `max-height: ${data.height}px; --numbers: ${headings.length}`;
+  root.list.style.cssText = `max-height: ${data.height}px; --columns: minmax(0, 1fr) ${"62px ".repeat(headings.length)}`;
   root.list.replaceChildren(element("div", { className: "head" }, element("span", {}, first), ...numbers(headings)), ...rows);
   const chosen = rows[data.chosen];
   const below = chosen && chosen.getBoundingClientRect().bottom - root.list.getBoundingClientRect().bottom;

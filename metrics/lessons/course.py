@@ -1,0 +1,117 @@
+"""How a lesson is declared, and its curves."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..evaluation import Result, Scored
+from ..scores.catalog import Metric, Unit, find_metric
+from ..surfaces.conventions import CONVENTIONS
+
+Setting = float | str
+WHAT, WHERE, CODE = "What the numbers are", "Where they mislead", "Mistakes in code"
+
+
+@dataclass(frozen=True)
+class Control:
+    """A slider over numbers, or a choice among words."""
+
+    label: str
+    values: Sequence[Setting]
+    default: Setting
+
+    @property
+    def is_numeric(self) -> bool:
+        return not isinstance(self.default, str)
+
+
+def slider(label: str, low: float, high: float, default: float, step: float = 1) -> Control:
+    return Control(label, tuple(np.arange(low, high + step / 2, step).round(6).tolist()), default)
+
+
+def choice(label: str, *words: str) -> Control:
+    return Control(label, words, words[0])
+
+
+class Reading(NamedTuple):
+    """A number on a tile and, if ``plotted``, a curve. ``metric`` gives its unit and its format."""
+
+    name: str
+    value: float
+    metric: Metric
+    plotted: bool = True
+
+    @property
+    def is_distance(self) -> bool:
+        return self.metric.unit is Unit.DISTANCE
+
+
+def read(scored: Scored, key: str, *, name: str = "", convention: str = "", plotted: bool = True) -> Reading:
+    metric, comparison = find_metric(key), scored.comparison
+    value = metric.score(replace(comparison, convention=CONVENTIONS[convention]) if convention else comparison, scored.tolerance)
+    return Reading(name or metric.short + f", {convention}" * bool(convention), value, metric, plotted)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A lesson at one setting. ``arrows`` is n×2×3 indices, and ``marked`` names a boolean array to point out."""
+
+    result: Result
+    readings: Sequence[Reading]
+    remark: str = ""
+    overlay: str = "Surface error"
+    arrows: np.ndarray | None = None
+    marked: Mapping[str, np.ndarray] = field(default_factory=dict)
+    sorted_distances: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    key: str
+    part: str
+    title: str
+    question: str
+    notice: str
+    advice: str
+    formulas: tuple[str, ...]
+    controls: Mapping[str, Control]
+    build: Callable[..., Example]
+
+    def example(self, **settings: Setting) -> Example:
+        return _example(self, tuple(settings.get(name, control.default) for name, control in self.controls.items()))
+
+    def curves(self, over: str, **settings: Setting) -> dict[str, list[Reading]]:
+        """Each plotted reading over one control's whole range."""
+        found: dict[str, list[Reading]] = {}
+        for value in self.controls[over].values:
+            for reading in self.example(**settings | {over: value}).readings:
+                if reading.plotted:
+                    found.setdefault(reading.name, []).append(reading)
+        return found
+
+
+@lru_cache(maxsize=1024)
+def _example(lesson: Lesson, values: tuple[Setting, ...]) -> Example:
+    return lesson.build(*values)
+
+
+COURSE: dict[str, Lesson] = {}
+
+
+def lesson(part: str, title: str, *, formulas: str, **controls: Control) -> Callable[[Callable[..., Any]], Lesson]:
+    """Declare a lesson. Its key is the function's name, and its parameters are the controls, in order.
+
+    Its docstring has three paragraphs: the question, what to notice, and what to do about it.
+    """
+
+    def declare(build: Callable[..., Example]) -> Lesson:
+        question, notice, advice = (" ".join(part.split()) for part in (inspect.getdoc(build) or "").split("\n\n"))
+        key = build.__name__.replace("_", "-")
+        COURSE[key] = Lesson(key, part, title, question, notice, advice, tuple(formulas.split()), controls, build)
+        return COURSE[key]
+
+    return declare

@@ -1,0 +1,95 @@
+"""Mistakes that circulate in tutorials. They live here, and nowhere in the engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ..evaluation import Result, evaluate
+from ..surfaces import search
+from .course import CODE, Example, Reading, choice, lesson, read, slider
+from .shapes import bump, disc, polar
+
+_SPACING = (2.0, 0.8)
+Masks = tuple[np.ndarray, np.ndarray]
+
+
+def _bulge(error: float) -> Masks:
+    radius, angle = polar(-8, size=100, spacing=_SPACING)
+    return radius < 28, radius < 29 + error * bump(angle, 0.16)
+
+
+def _box(error: float) -> Masks:
+    """Two bands that cross the image, so that all their walls run one way."""
+    down = np.abs(np.arange(-25, 25)[:, None] * _SPACING[0]) + np.zeros(124)
+    return down < 20, down < 20 + error
+
+
+def _ragged(error: float) -> Masks:
+    radius, angle = polar(size=100, spacing=_SPACING)
+    return radius < 24, radius < 24 + error * np.maximum(np.cos(6 * angle), 0) ** 4
+
+
+def _hollow(error: float) -> Masks:
+    whole = disc(40, size=100, spacing=_SPACING)
+    return whole, whole & ~disc(22 + 0.8 * error, size=100, spacing=_SPACING)
+
+
+def _between(result: Result, points: list[np.ndarray]) -> np.ndarray:
+    grid = result.select().pair.grid
+    if not all(map(len, points)):
+        return np.zeros(1)
+    return np.concatenate([search.nearest_points(points[side], points[1 - side], grid)[0] for side in (0, 1)])
+
+
+def _sobel(result: Result, masks: Masks) -> float:
+    return _between(result, [np.argwhere(ndimage.sobel(mask.astype(float), axis=-1)[..., None]) for mask in masks]).max()
+
+
+def _sigmoid(result: Result, masks: Masks) -> float:
+    probabilities = 1 / (1 + np.exp(-np.where(masks[1], 8.0, -8.0)))
+    return evaluate(masks[0], probabilities.astype(bool)).score("dice")
+
+
+def _thinned(result: Result, masks: Masks) -> float:
+    return _between(result, [side.points[::3] for side in result.surfaces().directions]).mean()
+
+
+@dataclass(frozen=True)
+class Mistake:
+    key: str
+    masks: Callable[[float], Masks]
+    wrong: Callable[[Result, Masks], float]
+    why: str
+    convention: str = ""
+
+
+MISTAKES = {
+    "HD95 is HD × 0.95": Mistake("hd95", _bulge, lambda result, _: 0.95 * result.score("hd"), "HD95 is a percentile of all the distances, and no fraction of the largest."),
+    "Pixels times the mean spacing": Mistake("hd", _bulge, lambda _, masks: evaluate(*masks).score("hd") * float(np.mean(_SPACING)), "Each axis has its own spacing, which must be applied before the search."),
+    "Spacing in reverse order": Mistake("hd", _bulge, lambda _, masks: evaluate(*masks, spacing=_SPACING[::-1]).score("hd"), "SimpleITK gives the spacing as x, y, z, but the array as z, y, x."),
+    "A sigmoid cast to bool": Mistake("dice", _bulge, _sigmoid, "A sigmoid is never exactly 0, so the cast is true everywhere. Threshold it."),
+    "A surface by Sobel on one axis": Mistake("hd", _box, _sobel, "The filter cannot see walls that run along its axis, and here all of them do."),
+    "Every third surface point": Mistake("assd", _bulge, _thinned, "Most points lose their true partner, so even a perfect boundary seems off."),
+    "Two means averaged, as ASSD": Mistake("assd", _ragged, lambda result, _: result.score("masd"), "That is MASD. The two differ when one surface is longer than the other."),
+    "The worst error is on the boundary": Mistake("hd", _hollow, lambda result, _: result.score("hd"), "The missed pixel furthest from the prediction is in the middle of the hole, on no surface.", "simpleitk"),
+}
+
+
+@lesson(CODE, "Mistakes in tutorials", formulas="hd95 assd masd", mistake=choice("Mistake", *MISTAKES), error=slider("Size of the error (mm)", 0, 18, 12))
+def mistakes(mistake: str, error: float) -> Example:
+    """This code runs, and its number looks plausible. Is it right?
+
+    Each of these is in published tutorials. None raises an error, and some even agree with the truth on the
+    simple shape that their author tried.
+
+    Check your code against a shape with a known answer, with unequal spacing, or use a tested library.
+    """
+    chosen = MISTAKES[mistake]
+    masks = chosen.masks(error)
+    result = evaluate(*masks, spacing=_SPACING)
+    right = read(result.select(), chosen.key, convention=chosen.convention)
+    name = right.metric.short + " of the solids" * bool(chosen.convention)
+    readings = [right._replace(name=f"Right {name}"), Reading("With the mistake", float(chosen.wrong(result, masks)), right.metric)]
+    return Example(result, readings, chosen.why)

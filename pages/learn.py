@@ -1,0 +1,36 @@
+"""The Learn page."""
+
+from typing import Any
+
+import streamlit as st
+
+from segsight.lessons.course import COURSE
+from segsight.pages.parts import choices, teaching
+from segsight.pages.viewer.components import places
+
+_PRACTICE = {"sandbox": ("Sandbox", teaching.sandbox_view), "which": ("Which metric should I report?", teaching.advice_view)}
+
+
+def page() -> None:
+    key = choices.linked_value("lesson")
+    key = key if key in COURSE or key in _PRACTICE else next(iter(COURSE))
+    choices.link("lesson", key)
+    entries = [(name, lesson.part, f"{number}. {lesson.title}") for number, (name, lesson) in enumerate(COURSE.items(), 1)]
+    entries += [(name, "Your turn", title) for name, (title, _) in _PRACTICE.items()]
+    keys: list[str] = []
+    rows: list[Any] = []
+    for number, (name, part, title) in enumerate(entries):
+        if number and part != entries[number - 1][1]:
+            keys.append("")
+            rows.append((part, "", None))
+        keys.append(name)
+        rows.append((title, "", []))
+
+    contents, main = st.columns([1, 5.1], gap="medium")
+    with contents:
+        places([entries[0][1]], rows, "course", 690, lambda row: choices.choose(lesson=keys[row]), keys.index(key))
+    with main, st.container(gap="xsmall"):
+        if key in COURSE:
+            teaching.lesson_view(COURSE[key])
+        else:
+            _PRACTICE[key][1]()

@@ -1,0 +1,149 @@
+"""The parts of the Learn page: a lesson, the sandbox, and the choice of metrics."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import pandas
+import streamlit as st
+
+from segsight import plots
+from segsight.evaluation import Scored
+from segsight.lessons.advice import QUESTIONS, recommend
+from segsight.lessons.course import Control, Example, Lesson, Setting
+from segsight.lessons.sandbox import Sandbox
+from segsight.mask import Mask
+from segsight.plots import lessons as figures
+from segsight.plots import style
+from segsight.plots.histogram import compared_histogram
+from segsight.scores.catalog import find_metric
+
+from ..viewer import errors, scene
+from ..viewer.components import viewer
+from ..viewer.payloads import Part
+from . import choices, show
+
+_HEIGHT = 420
+_TOOLS = ("Paint the prediction", "Erase the prediction", "Paint the reference", "Erase the reference")
+
+
+def _scene(example: Example, key: object, identity: object, **settings: Any) -> dict[str, Any]:
+    result, image = example.result, example.result.case.image
+    grid, panes = result.scored[0].pair.grid, []
+
+    def of(method: str) -> Callable[[], list[Scored]]:
+        return lambda: [scored for scored in result.scored if scored.method == method]
+
+    for method in result.case.pairs:
+        layers = [scene.image_layer((key, "image"), lambda: image, grid, window=(0, 1))] if image else []
+        layers += errors.error_layers((key, method), of(method), 95)
+        for name, array in example.marked.items():
+            parts = [Part(Mask.from_array(array))]
+            layers.append(scene.mask_layer("fill", (key, name), parts.copy, colour=style.FOLD, opacity=1) | {"key": name})
+        if example.arrows is not None:
+            layers.append({"kind": "arrows", "colour": "#ffffff", "arrows": example.arrows.tolist()})
+        panes.append((method if len(result.case.pairs) > 1 else "", layers))
+    overlays = errors.error_overlays(grid.unit, 95, 2)
+    offered = [overlays[name] for name in dict.fromkeys([example.overlay, errors.SURFACE, errors.OVERLAP])]
+    wanted = {"overlay": example.overlay, "visit": str(identity)}
+    return scene.scene((identity, grid.shape), grid, panes, offered, voxel=(0, 0, 0), tools=False, wanted=wanted, **settings)
+
+
+def _tiles(example: Example) -> None:
+    values = [f"{reading.metric.format(reading.value)}{' mm' * reading.is_distance}" for reading in example.readings]
+    show.tiles([(escape(reading.name), value, "") for reading, value in zip(example.readings, values, strict=True)])
+
+
+def _histogram(example: Example, height: int) -> None:
+    result = example.result
+    label, methods = result.scored[0].structure.label, list(result.case.pairs)
+    if example.sorted_distances:
+        figure = figures.sorted_distances(result.select())
+    else:
+        figure = plots.distance_histogram(result) if len(methods) == 1 else compared_histogram(result, label, methods)
+    show.chart(figure.update_layout(dragmode=False), "lesson-histogram", height)
+
+
+def _control(lesson: Lesson, name: str, control: Control) -> Setting:
+    own = f"{lesson.key}.{name}"
+    if control.is_numeric:
+        low, second, *_, high = map(float, control.values)
+        value = choices.number(own, control.label, float(control.default), low, high, step=second - low, format="%g", linked=True, widget=st.slider)
+        return min(control.values, key=lambda setting: abs(float(setting) - value))
+    settings: dict[str, Any] = {} if len(control.values) > 4 else {"widget": st.segmented_control, "required": True}
+    return choices.one_of(own, control.label, control.values, linked=True, **settings)
+
+
+def lesson_view(lesson: Lesson) -> None:
+    show.words(lesson.question, "lead")
+    top = st.container()
+    left, right = st.columns([1.08, 1])
+    with left:
+        picture = st.container()
+        columns = st.columns(len(lesson.controls), gap="medium")
+        settings = {}
+        for column, (name, control) in zip(columns, lesson.controls.items(), strict=True):
+            with column:
+                settings[name] = _control(lesson, name, control)
+    example = lesson.example(**settings)
+    with top:
+        _tiles(example)
+    with picture:
+        viewer(_scene(example, (lesson.key, settings), lesson.key), "lesson-viewer", _HEIGHT)
+
+    # The curves run over the slider that was moved last.
+    sliders = [name for name, control in lesson.controls.items() if control.is_numeric]
+    before, name = st.session_state.get(f"settings {lesson.key}", settings), f"{lesson.key}.over"
+    st.session_state[f"settings {lesson.key}"] = settings
+    over = next((one for one in (*(one for one in sliders if before[one] != settings[one]), choices.linked_value(name)) if one in sliders), sliders[0])
+    choices.choose(**{name: over})
+    choices.link(name, over)
+    with right, st.container(gap=None):
+        _histogram(example, 215)
+        show.chart(figures.curves(lesson.curves(over, **settings), lesson.controls[over], settings[over]), "lesson-curves", 275)
+    formulas = " · ".join(f"{metric.short} = {metric.formula}" for metric in map(find_metric, lesson.formulas))
+    remark = f"<b>{escape(example.remark)}</b> " if example.remark else ""
+    st.html(
+        f'<div class="ss-lesson"><p>{remark}{escape(lesson.notice)}</p><p><b>What to do.</b> {escape(lesson.advice)}</p>'
+        f'<p class="ss-quiet">{escape(formulas)}. R is the reference, P the prediction, and d(P→R) the distances from P to R.</p></div>'
+    )
+
+
+def sandbox_view() -> None:
+    sandbox = st.session_state.setdefault("sandbox", Sandbox())
+    example = sandbox.example
+    show.words("Paint with the mouse, and watch the scores follow.", "lead")
+    _tiles(example)
+    left, right = st.columns([1.25, 1])
+    with right:
+        _histogram(example, 270)
+        show.words(example.remark)
+        tool = choices.one_of("tool", "Brush", _TOOLS, widget=st.radio)
+        radius = choices.number("brush", "Its radius (mm)", 3, 0.5, 12, step=0.5, format="%g", widget=st.slider)
+        with st.container(horizontal=True):
+            st.button("Start again", on_click=st.session_state.update, kwargs={"sandbox": Sandbox()})
+            st.button("Clear both", on_click=st.session_state.update, kwargs={"sandbox": sandbox.cleared()})
+    action, _, side = tool.split()
+
+    def painted(event: dict[str, Any]) -> None:
+        st.session_state["sandbox"] = st.session_state["sandbox"].painted(side, event["stroke"], radius, erase=action == "Erase")
+
+    colour = "#ffffff" if action == "Erase" else style.PREDICTION if side == "prediction" else style.REFERENCE
+    key = sandbox.reference.tobytes(), sandbox.prediction.tobytes()
+    with left:
+        viewer(_scene(example, scene.routes.digest(key), "sandbox", brush={"colour": colour, "radius": radius}), "lesson-viewer", 590, painted)
+
+
+def advice_view() -> None:
+    show.words("Which metric should I report?", "lead")
+    left, right = st.columns([1, 1.15], gap="large")
+    with left:
+        show.words("Tick what is true of your structure and your task.", "quiet")
+        facts = [name for name, words in QUESTIONS.items() if choices.flag(f"fact.{name}", words, linked=True)]
+        tolerance = choices.number("raters", "How far two raters' contours typically differ (mm)", 2, 0, 100, step=0.5, format="%g", linked=True, width=330)
+    advice = recommend(facts, tolerance)
+    with right:
+        show.cells(pandas.DataFrame([(find_metric(key).name, why) for key, why in advice.reasons.items()], columns=["Metric", "Reason"]))
+        show.notes(advice.remarks)
+        st.code(advice.command, language=None, wrap_lines=True)
+        show.words("After Metrics Reloaded: Maier-Hein et al., Nature Methods 21, 195–212 (2024).", "quiet")

@@ -13,7 +13,7 @@ from .io import files
 from .io.channels import may_have_channels, to_segmentation
 from .io.names import find_dataset, with_names
 from .io.raster import Raster
-from .io.read import Opened, Source, is_path, open_source, read_image
+from .io.read import Opened, Source, is_path, open_source, read_image, read_reference
 from .io.rtstruct import Contours
 from .kernels.pool import spread
 from .lazy import lazy
@@ -105,10 +105,12 @@ def load_case(
 
     def read(source: Source, is_reference: bool) -> Opened | InputError | None:
         try:
+            if is_reference:
+                return read_reference(source, "the reference", protocol)
             if source is None and keep_going:
                 return None
-            opened = open_source(source, "the reference" if is_reference else "the prediction", protocol)
-            if not isinstance(opened, Raster) or (not is_reference and may_have_channels(opened, protocol)):
+            opened = open_source(source, "the prediction", protocol)
+            if not isinstance(opened, Raster) or may_have_channels(opened, protocol):
                 return opened  # Where its channels are can depend on the reference's grid.
             return to_segmentation(opened, protocol)
         except InputError as error:
@@ -137,7 +139,9 @@ def make_pair(
 ) -> Pair:
     if prediction is None:
         reference = _filled(reference, reference, image)
-        prediction = replace(reference, masks={}, notes=("There is no prediction file, so every structure is missed.",))
+        prediction = replace(
+            reference, name="", masks={}, notes=("There is no prediction file, so every structure is missed.",)
+        )
         protocol = replace(protocol, mapping=())
     if isinstance(prediction, Raster):
         partner = reference.grid if isinstance(reference, Segmentation) else None

@@ -8,8 +8,8 @@ class InputError(ValueError):
     """Input that cannot be scored as it is.
 
     ``problem`` says what is wrong and ``fix`` the way out. Where an option is the way out, ``remedies``
-    maps it to the value that would serve, or to None where only the user knows the value. Options are
-    written as ``--name`` in the text; each is also a keyword of `evaluate`.
+    maps it to the values that would serve, as text with bars between them, to True, or to None where only the user
+    knows the value. Options are written as ``--name`` in the text; each is also a keyword of `evaluate`.
     """
 
     def __init__(self, problem: str, fix: str = "", remedies: Mapping[str, Any] | None = None) -> None:

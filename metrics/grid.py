@@ -108,6 +108,10 @@ class Grid:
         return "mL" if self.unit == "mm" else "px³"
 
     @property
+    def diagonal(self) -> float:
+        return math.hypot(*(self.shape[axis] * self.spacing[axis] for axis in self.axes))
+
+    @property
     def corners(self) -> np.ndarray:
         """The indices of the eight corner voxels."""
         return np.array(list(itertools.product(*((0, length - 1) for length in self.shape))))

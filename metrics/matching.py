@@ -75,7 +75,11 @@ def match(reference: Segmentation, prediction: Segmentation, protocol: Protocol)
 
     def resolve(key: Key) -> Structure:
         if isinstance(key, int):
-            return structure(key)
+            one_structure = protocol.binary or any(
+                {old, new} in ({1, white} for white in WHITE) for old, new in targets.items()
+            )
+            is_alias = one_structure and key in (1, *WHITE) and not protocol.mapping
+            return structure(next(iter({*reference.masks, *answers}), 1) if is_alias else key)
         known = [structure(label) for label in sorted({*names, *reference.masks, *answers})]
         if found := find(known, key):
             return found

@@ -72,7 +72,7 @@ class Protocol:
             "ignore": _keys,
             "mapping": lambda pairs: tuple((as_key(old), as_key(new)) for old, new in _pairs(pairs)),
             "names": lambda pairs: tuple((int(label), str(name)) for label, name in _pairs(pairs)),
-            "threshold": lambda value: value if value in (None, "otsu") else _number(value),
+            "threshold": lambda value: value if value in (None, "otsu", "argmax") else _number(value),
             "spacing": lambda sizes: tuple(_number(size, least=1e-9) for size in _items(sizes)) or None,
             "channel_axis": lambda axis: {None: None, 0: 0, -1: -1, "first": 0, "last": -1}[axis],
         }
@@ -127,7 +127,7 @@ class Protocol:
 _EXPECTED = {
     "tolerance": "Give a distance of 0 or more.",
     "tolerances": "Write them like 2,liver=5.",
-    "threshold": "Give a number, or otsu.",
+    "threshold": "Give a number, otsu or argmax.",
     "spacing": "Give one positive number for each axis, such as 1.5,0.8,0.8.",
     "channel_axis": "Give first or last.",
     "regions": "Give each region's name and its labels.",

@@ -31,9 +31,7 @@ def page() -> None:
             format_func=lambda key: cohort.heading(find_metric(key)),
             width=180,
         )
-        structure = choices.one_of(
-            "pooled", "Structure", statistics.structures(cohort) or [statistics.ALL], linked=True
-        )
+        structure = choices.one_of("pooled", "Structure", statistics.structures(cohort, key), linked=True)
         hint = "The distance that a missed or spurious structure counts as."
         rule = choices.one_of(
             "misses", "A miss counts as", list(_RULES), linked=True, format_func=_RULES.get, help=hint, width=200
@@ -64,13 +62,11 @@ def page() -> None:
             ),
         ]
     )
-    charts = {}
-    if cohort.structures:
-        charts = {"Distributions": panels.distributions, "Heatmap": panels.heatmap}
-        charts |= {"Dice against HD95": panels.boundary} if {"dice", "hd95"} <= set(keys) else {}
-        charts |= {"Method against method": panels.versus} if len(cohort.methods) > 1 else {}
-        charts |= {} if cohort.is_registration else {"Recurring errors": panels.recurring}
-        charts["Statistics"] = panels.statistics
+    charts = {"Distributions": panels.distributions, "Heatmap": panels.heatmap}
+    charts |= {"Dice against HD95": panels.boundary} if {"dice", "hd95"} <= set(keys) else {}
+    charts |= {"Method against method": panels.versus} if len(cohort.methods) > 1 else {}
+    charts |= {} if cohort.is_registration else {"Recurring errors": panels.recurring}
+    charts["Statistics"] = panels.statistics
     if cohort.is_registration:
         charts["Accuracy against folding"] = panels.folding
     if len(problems) == len(cohort.outcomes):
@@ -83,8 +79,6 @@ def page() -> None:
         panels.worst_first()
     with left:
         show.tabs(charts, "cohort")
-    if not cohort.structures:
-        return
     with lead:
         metric = find_metric(key)
         show.words(cohort_work.verdict(cohort, key, structure, misses) or f"{metric.name}: {metric.meaning}", "lead")

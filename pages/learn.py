@@ -8,14 +8,19 @@ from segsight.lessons.course import COURSE
 from segsight.pages.parts import choices, teaching
 from segsight.pages.viewer.components import places
 
-_PRACTICE = {"sandbox": ("Sandbox", teaching.sandbox_view), "which": ("Which metric should I report?", teaching.advice_view)}
+_PRACTICE = {
+    "sandbox": ("Sandbox", teaching.sandbox_view),
+    "which": ("Which metric should I report?", teaching.advice_view),
+}
 
 
 def page() -> None:
     key = choices.linked_value("lesson")
     key = key if key in COURSE or key in _PRACTICE else next(iter(COURSE))
     choices.link("lesson", key)
-    entries = [(name, lesson.part, f"{number}. {lesson.title}") for number, (name, lesson) in enumerate(COURSE.items(), 1)]
+    entries = [
+        (name, lesson.part, f"{number}. {lesson.title}") for number, (name, lesson) in enumerate(COURSE.items(), 1)
+    ]
     entries += [(name, "Your turn", title) for name, (title, _) in _PRACTICE.items()]
     keys: list[str] = []
     rows: list[Any] = []

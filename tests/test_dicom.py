@@ -110,7 +110,7 @@ def test_overlapping_segments_of_two_crops(tmp_path):
     assert table["fn"].tolist() == (low & ~high).sum(axis=(0, 1, 2)).tolist()
 
 
-@pytest.mark.parametrize("ending", ["csv", "json"])
+@pytest.mark.parametrize("ending", ["csv", "json", "html"])
 def test_no_identifier_reaches_an_export(tmp_path, command, ending):
     reference = writers.dicom_seg(tmp_path / "case7.dcm", organs(), OBLIQUE)
     scan = writers.dicom_series(tmp_path / "ct", writers.slices(SCAN, OBLIQUE))

@@ -17,11 +17,7 @@ def test_every_file_opens_as_labels_or_as_an_image(data):
             read_segmentation(path, "", Protocol())
         except InputError as error:
             assert any(words in str(error) for words in ("looks like", "time points")), str(error)
-            assert (
-                not any(word in path.parent.name + path.name for word in ("seg", "mask", "label", "_gt"))
-                or "ct_image" in path.name
-                or path.parent.name == "totalseg"
-            ), str(error)
+            assert not any(word in path.name.lower() for word in ("seg", "mask", "label", "_gt")), str(error)
             assert read_image(path).grid.size > 1
 
 

@@ -49,7 +49,13 @@ def test_a_freesurfer_table(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("1,a\n1,b\n", "both a and b"), ("1,a\nx,b\n", "Line 2"), ("a,b\n", "no line"), ("{", "damaged")],
+    [
+        ("1,a\n1,b\n", "both a and b"),
+        ("1,a\nx,b\n", "Line 2"),
+        ("a,b\n", "no line"),
+        ("0,1,a\n1,2,b\n", "two columns"),
+        ("{", "damaged"),
+    ],
 )
 def test_bad_tables_name_their_cause(tmp_path, text, cause):
     (path := tmp_path / "names.csv").write_text(text)

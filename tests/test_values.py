@@ -178,3 +178,30 @@ def test_exchanged_labels_are_scored_as_given_and_pointed_out():
     assert "the reference's left is the prediction's right" in result.notes[0]
     assert "label 1 is the prediction's label 5" in segsight.evaluate(organs(), organs() * 5).notes[0]
     assert dice(organs(), np.choose(organs(), (0, 2, 1)), mapping={1: 2, 2: 1}) == {1: 1, 2: 1}
+
+
+def test_a_threshold_leaves_the_reference_alone(tmp_path):
+    logits = np.where(DISC, 3.5, -2.5)
+    references = (
+        DISC * 1.00000006,
+        ndimage.gaussian_filter(DISC * 1.0, 0.4),
+        picture(tmp_path / "r.jpg", DISC * np.uint8(255)),
+    )
+    assert [list(dice(reference, logits, threshold=0).values()) for reference in references] == [[1]] * 3
+    assert dice(logits, logits, threshold=0) == dice(DISC, references[2], threshold=0.5) == {1: 1}
+    with pytest.raises(InputError, match="every voxel"):
+        dice(DISC, references[1], threshold=0)
+
+
+def test_a_background_channel_is_never_a_structure():
+    one_hot = np.eye(3)[organs()]
+    gap = one_hot.copy()
+    gap[0, 0, 0] = 0
+    assert dice(organs(), gap) == dice(organs(), one_hot * 8.5 - 4, threshold=0) == {1: 1, 2: 1}
+    assert dice(organs(), one_hot * 2.5 + 7, threshold="argmax") == {1: 1, 2: 1}
+    with pytest.raises(InputError, match="--threshold argmax"):
+        dice(organs(), one_hot * 8.5 - 4)
+
+
+def test_a_binary_structure_can_be_chosen_by_either_value():
+    assert [list(dice(DISC * 255, DISC, labels=[label]).values()) for label in (1, 255)] == [[1], [1]]

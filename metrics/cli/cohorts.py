@@ -34,8 +34,7 @@ def score_cohort(
 ) -> Cohort:
     """The results are kept beside the output, and nowhere if there is none."""
     first = pairing.jobs[0]
-    paths = [*first.shared.values(), *(path for own in first.methods.values() for path in own.values())]
-    names = [f"{path.parent.name}/{path.name}" for path in paths]
+    names = [f"{path.parent.name}/{path.name}" for path in first.paths]
     if len(pairing.jobs) > 1:
         say(f"{len(pairing.jobs)} cases are paired. {first.case}, for example, is {', '.join(names)}.")
     say_notes(pairing.notes)
@@ -47,11 +46,7 @@ def score_cohort(
     with progress_bar("Scoring") as progress:
         cohort = run(pairing, protocol, store, resources(options, progress), task)
     say_notes(note for note in cohort.notes if note not in pairing.notes)
-    notes = list(dict.fromkeys(note for record in cohort.outcomes.values() for note in record.get("notes", ())))
-    say_notes(
-        notes[:_MOST_NOTES]
-        + [f"{len(notes) - _MOST_NOTES} more notes are in the exported table."] * (len(notes) > _MOST_NOTES)
-    )
+    say_notes(cohort.gathered_notes(_MOST_NOTES))
     return cohort
 
 
@@ -60,7 +55,7 @@ def print_summary(cohort: Cohort, misses: Misses) -> None:
 
     print(text.plain(display.summary_cells(cohort, cohort.summary(misses=misses.rule))), end="\n\n")
     paragraph(f"Mean ± SD. {display.miss_rule(cohort, misses)} {display.definition(cohort)}")
-    for key in statistics.headline_metrics(cohort) if len(cohort.methods) > 1 and cohort.structures else ():
+    for key in statistics.headline_metrics(cohort) if len(cohort.methods) > 1 else ():
         print()
         paragraph(statistics.verdict(cohort, key, None, misses, cohort.compare([key], misses=misses.rule)))
 

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from ..io.fields import CHANGES, FORMATS
-from ..registration.quality import MEASURES
 from ..scores.catalog import CATALOG, find_metric
+from ..scores.measures import MEASURES
 from ..surfaces.conventions import CONVENTIONS
 from .output import paragraph
 

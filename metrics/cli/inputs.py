@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from ..case import load_case, make_protocol, name_methods
+from ..cohort.cohort import Cohort
 from ..cohort.pairing import Job, Pairing, holds_cases
 from ..cohort.run import pair_cohort
 from ..errors import InputError
@@ -56,6 +57,20 @@ def chosen_cases(options: Namespace) -> list[str]:
         with files.reading(path := files.as_path(given)):
             given = ",".join(read_text(path).splitlines())
     return [case.strip() for case in given.split(",") if case.strip()]
+
+
+def open_saved(options: Namespace) -> Cohort:
+    given = [
+        name
+        for name in ("predictions", "image", "cases", *(field.name for field in fields(Protocol)))
+        if getattr(options, name, None)
+    ]
+    if given:
+        raise InputError(
+            f"Saved results are opened as they were scored, so {', '.join(given)} cannot be given.",
+            fix="To change that, give the folders.",
+        )
+    return Cohort.open(options.reference)
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from ..io import files
 from ..protocol import Protocol
 from ..registration import batch
 from ..registration.evaluate import method_sources
-from ..registration.quality import SIMILARITY_CAUTION
 from ..registration.result import Registration, load
 from ..report import display, export, text
+from ..scores.measures import SIMILARITY_CAUTION
 from . import cohorts, view
 from .inputs import chosen_cases, named_paths, protocol_of, split_name
 from .output import paragraph, say_notes
@@ -57,21 +57,25 @@ def run(options: Namespace) -> int:
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
     if options.view:
-        view.offer(options, "registration" if is_cohort else job.case, pairing, protocol, is_registration=True)
+        view.offer(
+            options,
+            "registration" if is_cohort else job.case,
+            pairing,
+            protocol,
+            is_registration=True,
+            pair_again=lambda: gather(options)[0],
+        )
         return view.serve(options)
     if is_cohort:
         cohort = cohorts.score_cohort(pairing, protocol, options, folder and folder / "results", batch.registration)
         if folder:
             _write(folder, cohort)
         else:
-            means = cohort.pairs.groupby("method", sort=False).mean(numeric_only=True).reset_index()
-            print(
-                f"Means over {len(cohort.jobs)} pairs\n{text.plain(display.registration_cells(means, cohort.unit))}\n"
-            )
-            if cohort.structures:
-                cohorts.print_summary(cohort, misses)
+            cohorts.print_summary(cohort, misses)
         return cohorts.finish(cohort, options)
 
+    if options.summary:
+        raise InputError("--summary is for many pairs.", fix="For one pair, -o writes its summary.")
     result = load(job.case, job.shared, job.methods, protocol)
     say_notes(pairing.notes + result.notes)
     if folder:

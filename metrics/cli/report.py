@@ -2,13 +2,12 @@
 
 from argparse import Namespace
 
-from ..cohort.cohort import Cohort
 from ..cohort.store import SUFFIX
 from ..io import files
 from ..report import export
 from ..report.html import report
 from . import cohorts
-from .inputs import Inputs
+from .inputs import Inputs, open_saved
 from .output import progress_bar
 
 
@@ -16,12 +15,14 @@ def run(options: Namespace) -> int:
     misses, path = cohorts.check_options(options), files.as_path(options.output)
     export.check_destination(path, (".html",))
     if (options.reference or "").endswith(SUFFIX):
-        cohort = Cohort.open(options.reference)
+        cohort = open_saved(options)
     else:
         inputs = Inputs.of(options)
         if not inputs.is_cohort:
             inputs.result()  # One case that cannot be read is bad input, not a row of errors.
-        cohort = cohorts.score_cohort(inputs.pairing(), inputs.protocol, options, path if inputs.is_cohort else None)
+        cohort = cohorts.score_cohort(
+            inputs.pairing(), inputs.protocol, options, path.with_suffix(".report.html") if inputs.is_cohort else None
+        )
     patterns = None
     if not cohort.is_registration:
         with progress_bar("Finding failures") as progress:

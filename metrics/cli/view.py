@@ -38,16 +38,15 @@ def offer(options: Namespace, *arguments: Any, **settings: Any) -> None:
 
 
 def open_files(options: Namespace) -> None:
-    from ..cohort.cohort import Cohort
     from ..cohort.store import SUFFIX
     from ..io import files
-    from .inputs import Inputs
+    from .inputs import Inputs, open_saved
 
     reference = files.as_path(options.reference)
     if reference.suffix == SUFFIX:
-        cohort = Cohort.open(reference)
+        cohort = open_saved(options)
         return offer(options, reference.stem, cohort.pairing, cohort.protocol, cohort.is_registration, cohort=cohort)
     inputs = Inputs.of(options)
     if not inputs.is_cohort:
         inputs.result()  # Refuse here, where the options that are the way out can be typed.
-    return offer(options, files.stem(reference), inputs.pairing(), inputs.protocol)
+    return offer(options, files.stem(reference), inputs.pairing(), inputs.protocol, pair_again=inputs.pairing)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas
 
+from ..errors import InputError
 from ..evaluation import chosen_metrics, score_table
 from ..io import files
 from ..io.read import Source
@@ -14,6 +15,7 @@ from ..lazy import lazy
 from ..protocol import Protocol, plain_name
 from ..scores.catalog import Metric, Unit, find_metric
 from ..scores.comparison import Status
+from ..scores.measures import COMPARED
 from .misses import Misses
 from .pairing import Job, Pairing
 from .store import Record, Store
@@ -21,6 +23,9 @@ from .workers import Resources, Task
 
 if TYPE_CHECKING:
     from .patterns import Patterns
+
+
+WHOLE = "Whole pair"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +50,43 @@ class Cohort:
 
     @property
     def metrics(self) -> list[Metric]:
-        return chosen_metrics(self.protocol)
+        """Those of the table, and those of whole registrations that have values."""
+        whole = [
+            find_metric(key)
+            for key in COMPARED
+            if self.is_registration and key in self.pairs and self.pairs[key].notna().any()
+        ]
+        return (chosen_metrics(self.protocol) if self.structures or not whole else []) + whole
+
+    def rows_for(self, metric: Metric) -> pandas.DataFrame:
+        """The `details`, or for a score of whole registrations the `pairs` in the same form."""
+        if metric.key not in [one.key for one in self.metrics]:
+            raise InputError(
+                f"{metric.key} was not scored for this cohort.", fix="Add it to the metrics, and score again."
+            )
+        if metric.takes != "pair":
+            return self.details
+        rows = self.pairs.assign(
+            structure=WHOLE, label="", diagonal=[one.get("diagonal", math.nan) for one in self.outcomes.values()]
+        )
+        return rows.assign(tre_mean=rows["tre_mean"].mask(rows["status"] == Status.NO_PREDICTION.value, math.inf))
+
+    def has_changed(self, case: str) -> bool:
+        """Whether its files are no longer the ones that were scored."""
+        return self.jobs[case].stamp() != self._stamps[case]
+
+    @lazy
+    def _stamps(self) -> dict[str, str]:
+        return {case["case"]: case["files"] for case in self.saved["cases"]}
+
+    def gathered_notes(self, most: int) -> list[str]:
+        """Each case's own notes, under its name."""
+        notes = list(
+            dict.fromkeys(
+                f"{case}: {note}" for (case, _), record in self.outcomes.items() for note in record.get("notes", ())
+            )
+        )
+        return notes[:most] + [f"{len(notes) - most:,} more notes are in the exported table."] * (len(notes) > most)
 
     @property
     def methods(self) -> list[str]:
@@ -93,7 +134,7 @@ class Cohort:
             for method, key in case["digests"].items():
                 record = self.records[key]
                 if record.get("unit", self.unit) != self.unit and any(
-                    m.unit is not Unit.FRACTION for m in self.metrics
+                    m.unit is not Unit.FRACTION for m in chosen_metrics(self.protocol)
                 ):
                     record = {"error": f"Its distances are in {record['unit']}, but the other cases' in {self.unit}."}
                 found[case["case"], method] = record
@@ -102,7 +143,7 @@ class Cohort:
     @lazy
     def table(self) -> pandas.DataFrame:
         """One row for each case, method and structure. A case that could not be scored has one row, with no label."""
-        failed = [[None, "", Status.ERROR.value, *[math.nan] * len(self.metrics)]]
+        failed = [[None, "", Status.ERROR.value, *[math.nan] * len(chosen_metrics(self.protocol))]]
         rows = [
             (case, method, *row, record.get("unit", self.unit), self.protocol.convention)
             for (case, method), record in self.outcomes.items()
@@ -166,17 +207,6 @@ class Cohort:
         from . import statistics
 
         key = statistics.headline_metrics(self)[-1]
-        if not self.structures:
-            registered = self.pairs[self.pairs["method"] != "before"].set_index("case")
-            keys = [key for key in ("tre_mean", "folding") if key in registered]
-            return (
-                registered[keys]
-                .groupby("case")
-                .max()
-                .reindex(list(self.jobs))
-                .sort_values(keys, ascending=False)
-                .index.tolist()
-            )
         means = statistics.by_case(self, key, Misses())[statistics.ALL].drop(columns="before", errors="ignore")
         worst = statistics.badness(means, find_metric(key)).max(axis=1).reindex(list(self.jobs))
         return worst.sort_values(ascending=False, kind="stable").index.tolist()

@@ -1,5 +1,6 @@
 """Finding each case's files in folders."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -13,6 +14,7 @@ from ..matching import listed
 _LABEL_WORDS = "seg|segs|segmentation|segmentations|mask|masks|label|labels|gt|truth|ref|reference"
 _PREDICTION_WORDS = "pred|prediction"
 _IMAGE_WORDS = r"img|image|imaging|\d{4}"
+_SCAN_WORDS = _IMAGE_WORDS + r"|ct|mri?|pet|t[12]\w{0,2}|flair|scan|volume"
 _ENDING = re.compile(rf"([_\-. ]({_LABEL_WORDS}|{_PREDICTION_WORDS}))+$", re.IGNORECASE)
 _IMAGE_ENDING = re.compile(rf"[_\-. ]({_IMAGE_WORDS})$", re.IGNORECASE)
 
@@ -24,6 +26,14 @@ class Job:
     case: str
     shared: Mapping[str, Path]
     methods: Mapping[str, Mapping[str, Path]]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.shared.values(), *(path for own in self.methods.values() for path in own.values())]
+
+    def stamp(self) -> str:
+        """It changes when any of the files is written."""
+        return hashlib.sha256(repr([files.fingerprint(path) for path in self.paths]).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -62,7 +72,9 @@ def _inside_case_folder(folder: Path, role: str, per_structure: bool) -> list[Pa
         return [path for path in members if path not in labels + predictions][:1]
     if per_structure and members:
         return [path for path in labels if path.is_dir()] or [folder]
-    return (predictions if role == "prediction" else []) or labels or members
+    if role == "prediction":  # A file called "label" may be a copy of the reference, so it wins over images only.
+        return predictions or [path for path in members if not _has_word(path, _SCAN_WORDS)] or members
+    return labels or members
 
 
 def find_cases(
@@ -84,6 +96,11 @@ def find_cases(
             for path in files.visible(folder)
             if path.is_dir()
         ]
+    if role == "prediction" and any(
+        path.parent != folder and _has_word(path, _PREDICTION_WORDS) for _, own in entries for path in own
+    ):
+        # Where the case folders mark their predictions, a folder with none holds only its reference.
+        entries = [(name, [path for path in own if _has_word(path, _PREDICTION_WORDS)]) for name, own in entries]
     for name, candidates in entries:
         case = _ENDING.sub("", name) or name
         if role == "image" and case.casefold() not in known:

@@ -18,7 +18,8 @@ def points(cohort: "Cohort", key: str, structure: str | None, misses: Misses) ->
 
     No structure means a point for each one. `ALL` means each case's mean, with its worst structure's label.
     """
-    metric, rows = statistics.scored_metric(cohort, key), cohort.details
+    metric = find_metric(key)
+    rows = cohort.rows_for(metric)
     rows = rows.assign(value=misses.apply(rows, metric), failed=rows["status"].isin(FAILURES))
     rows = rows[rows["value"].notna() | rows["failed"]][["case", "method", "structure", "label", "value", "failed"]]
     rows = _worst_first(rows, key)

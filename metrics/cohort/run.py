@@ -62,24 +62,21 @@ def pair_cohort(
 
 def run(pairing: Pairing, protocol: Protocol, store: Store, resources: Resources, task: Task = tasks.scores) -> Cohort:
     chosen_metrics(protocol)
-    keys = [digests(job, protocol) for job in pairing.jobs]
+    keys, stamps = [digests(job, protocol) for job in pairing.jobs], [job.stamp() for job in pairing.jobs]
     records = complete(task, pairing.jobs, keys, protocol, store, resources)
-    notes = list(pairing.notes)
+    notes, kept = list(pairing.notes), [key for own in keys for key in own.values()]
 
     # Whether 1 and 255 are one structure is decided for all cases together.
-    values = [side for own in keys for key in own.values() for side in records[key].get("values", ())]
+    values = [side for key in kept for side in records[key].get("values", ())]
     seen = {value for side in values for value in side}
     if protocol.binary is None and len(seen & {1, *WHITE}) > 1:
-        protocol = replace(protocol, binary=seen <= {1, *WHITE} and all(len(side) < 2 for side in values))
-        if protocol.binary:
-            notes.append("Every file is a binary mask, so 1 and 255 are one structure.")
-        again = [n for n, own in enumerate(keys) if any(_depends_on_binary(records[key]) for key in own.values())]
-        first_keys = [key for own in keys for key in own.values()]
-        for n in again:
-            keys[n] = digests(pairing.jobs[n], protocol)
+        is_binary = seen <= {1, *WHITE} - set(protocol.ignore) and all(len(side) < 2 for side in values)
+        protocol = replace(protocol, binary=is_binary)
+        notes += ["Every file is a binary mask, so 1 and 255 are one structure."] * is_binary
+        for number, job in enumerate(pairing.jobs):
+            if protocol.labels or any(_depends_on_binary(records[key]) for key in keys[number].values()):
+                keys[number] = digests(job, protocol)
         records |= complete(task, pairing.jobs, keys, protocol, store, resources)
-    else:
-        first_keys = []
     grids = {records[key].get("grid") for own in keys for key in own.values()}
     if len(keys) > 1 and len(grids) == 1 and values and all(len(side) < 2 for side in values) and task is tasks.scores:
         notes.append("All files are binary masks on one grid. If each is a structure of one case, use --per-structure.")
@@ -99,11 +96,12 @@ def run(pairing: Pairing, protocol: Protocol, store: Store, resources: Resources
                 "shared": stored(job.shared),
                 "methods": {method: stored(own) for method, own in job.methods.items()},
                 "digests": own_keys,
+                "files": stamp,
             }
-            for job, own_keys in zip(pairing.jobs, keys, strict=True)
+            for job, own_keys, stamp in zip(pairing.jobs, keys, stamps, strict=True)
         ],
     }
-    store.finish(saved, first_keys + [key for own in keys for key in own.values()])
+    store.finish(saved, kept + [key for own in keys for key in own.values()])
     return Cohort(store, saved, records)
 
 

@@ -24,21 +24,17 @@ RESAMPLES = 2000
 SEED = 0
 
 
-def structures(cohort: "Cohort") -> list[str]:
-    """What is summarised: each structure and, where there are several, each case's mean over them."""
-    return [ALL, *cohort.structures] if len(cohort.structures) > 1 else cohort.structures
+def structures(cohort: "Cohort", key: str) -> list[str]:
+    """What is summarised: each structure and, where there are several or none, each case's mean over them."""
+    if find_metric(key).takes == "pair":
+        return cohort.rows_for(find_metric(key))["structure"][:1].tolist()
+    return cohort.structures if len(cohort.structures) == 1 else [ALL, *cohort.structures]
 
 
 def headline_metrics(cohort: "Cohort") -> list[str]:
-    """Dice and HD95 where they were scored, or else the first metric."""
-    return [key for key in ("dice", "hd95") if key in cohort.table] or [cohort.metrics[0].key]
-
-
-def scored_metric(cohort: "Cohort", key: str) -> Metric:
-    metric = find_metric(key)
-    if key not in cohort.table:
-        raise InputError(f"{key} was not scored for this cohort.", fix="Add it to the metrics, and score again.")
-    return metric
+    """TRE, Dice and HD95 where they were scored, or else the first metric."""
+    scored = [metric.key for metric in cohort.metrics]
+    return [key for key in ("tre_mean", "dice", "hd95") if key in scored] or scored[:1]
 
 
 @lru_cache(maxsize=16)
@@ -47,8 +43,11 @@ def by_case(cohort: "Cohort", key: str, misses: Misses, *, paired: bool = False)
 
     In a ``paired`` table, a method that rightly leaves out what another invents has a perfect value there.
     """
-    metric, rows = scored_metric(cohort, key), cohort.details
+    metric = find_metric(key)
+    rows = cohort.rows_for(metric)
     rows = rows.assign(value=misses.apply(rows, metric))[rows["structure"] != ""]
+    if rows.empty:
+        return {ALL: pandas.DataFrame(columns=cohort.methods, dtype=float)}
     cells = rows.groupby(["structure", "case", "method"], sort=False)
     values = cells["value"].mean().unstack("method").reindex(columns=cohort.methods)
     if paired and metric.unit in (Unit.FRACTION, Unit.DISTANCE):
@@ -80,53 +79,38 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 
 
 def summarise(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.DataFrame:
-    rows = cohort.details
-    failed = rows[rows["status"].isin(FAILURES)]
-    failures = failed.groupby(["structure", "method"])["case"].nunique().to_dict()
-    failures |= {(ALL, method): count for method, count in failed.groupby("method")["case"].nunique().items()}
-    errors = rows[rows["status"] == Status.ERROR.value].groupby("method").size()
+    problems = cohort.problems
+    errors = problems["method"][problems["status"] == Status.ERROR.value].value_counts()
     tables = {key: by_case(cohort, key, misses) for key in keys}
+    failures: dict[tuple[str, str], int] = {}
+    for rows in {find_metric(key).takes == "pair": cohort.rows_for(find_metric(key)) for key in keys}.values():
+        failed = rows[rows["status"].isin(FAILURES)]
+        failures |= {
+            (ALL, method): count
+            for method, count in failed.groupby("method")["case"].nunique().items()
+            if (ALL, method) not in failures
+        }
+        failures |= failed.groupby(["structure", "method"])["case"].nunique().to_dict()
 
-    def describe(key: str, structure: str, method: str) -> tuple[object, ...]:
-        values = tables[key][structure][method].dropna().to_numpy()
-        counts = len(values), failures.get((structure, method), 0), int(errors.get(method, 0))
-        median, low, high = np.percentile(values, [50, 25, 75]) if len(values) else [math.nan] * 3
-        mean, deviation = (
-            values.mean() if len(values) else math.nan,
-            values.std(ddof=1) if len(values) > 1 else math.nan,
-        )
+    def describe(key: str, structure: str, method: str) -> dict[str, object]:
+        values = tables[key][structure][method].dropna()
+        counts = {"n": len(values), "failures": failures.get((structure, method), 0), "errors": errors.get(method, 0)}
+        quartiles = dict(zip(("median", "q1", "q3"), values.quantile([0.5, 0.25, 0.75]), strict=True))
+        ends = dict(zip(("ci_low", "ci_high"), interval(values.to_numpy()), strict=True))
+        named = {"metric": key, "structure": structure, "method": method}
         return (
-            key,
-            structure,
-            method,
-            *counts,
-            mean,
-            deviation,
-            median,
-            low,
-            high,
-            *interval(values),
-            str(misses.rule),
+            named
+            | counts
+            | {"mean": values.mean(), "sd": values.std()}
+            | quartiles
+            | ends
+            | {"misses": str(misses.rule)}
         )
 
-    columns = [
-        "metric",
-        "structure",
-        "method",
-        "n",
-        "failures",
-        "errors",
-        "mean",
-        "sd",
-        "median",
-        "q1",
-        "q3",
-        "ci_low",
-        "ci_high",
-        "misses",
+    cells = [
+        (key, structure, method) for key in keys for structure in structures(cohort, key) for method in cohort.methods
     ]
-    cells = itertools.product(keys, structures(cohort), cohort.methods)
-    return pandas.DataFrame(spread(lambda cell: describe(*cell), cells), columns=columns)
+    return pandas.DataFrame(spread(lambda cell: describe(*cell), cells))
 
 
 def compare(cohort: "Cohort", keys: Sequence[str], misses: Misses, *, intervals: bool = True) -> pandas.DataFrame:
@@ -150,7 +134,12 @@ def compare(cohort: "Cohort", keys: Sequence[str], misses: Misses, *, intervals:
             float(p),
         )
 
-    cells = itertools.product(keys, structures(cohort), itertools.combinations(cohort.methods, 2))
+    cells = [
+        (key, one, pair)
+        for key in keys
+        for one in structures(cohort, key)
+        for pair in itertools.combinations(cohort.methods, 2)
+    ]
     columns = ["metric", "structure", "method", "other", "n", "difference", "ci_low", "ci_high", "p"]
     table = pandas.DataFrame(spread(lambda cell: test(*cell), cells), columns=columns)
     adjusted = table.groupby("metric")["p"].transform(lambda p: holm(p.to_numpy()))
@@ -204,7 +193,9 @@ def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses, t
     if second["rank"] == 1:
         return f"{first['method']} and {second['method']} tie on {metric.short}."
     pair = tests["method"].isin(ranking["method"][:2]) & tests["other"].isin(ranking["method"][:2])
-    test = tests[pair & (tests["metric"] == key) & (tests["structure"] == (structure or structures(cohort)[0]))].iloc[0]
+    test = tests[
+        pair & (tests["metric"] == key) & (tests["structure"] == (structure or structures(cohort, key)[0]))
+    ].iloc[0]
     unit = f" {cohort.unit}" if metric.unit is Unit.DISTANCE else ""
     means = f"{metric.format(first['mean'])} against {metric.format(second['mean'])}{unit} for {second['method']}"
     real = "The difference is" if test["p_holm"] < 0.05 else "The difference is not"

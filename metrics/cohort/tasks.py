@@ -1,10 +1,7 @@
 """What is done for one case of a cohort. A task never raises on bad input: the error goes into its record."""
 
-import math
 from collections.abc import Callable
 from functools import partial
-
-import numpy as np
 
 from ..case import Case, load_case
 from ..errors import InputError
@@ -52,7 +49,7 @@ def describe_scores(result: Result, method: str | None = None) -> Record:
         "rows": [[*row[2:5], *map(float, row[5:-2])] for row in result.rows if row[1] == method],
         "unit": grid.unit,
         "measure_unit": grid.measure_unit,
-        "diagonal": math.hypot(*(np.multiply(grid.shape, grid.spacing)[list(grid.axes)])),
+        "diagonal": grid.diagonal,
         "grid": str(grid),
         "values": [_values(side) for side in pair.stored],
         "notes": list(result.notes),
@@ -64,9 +61,13 @@ def _values(side: Segmentation) -> list[int]:
     return [0, 0] if side.names else list(side.masks)[:3]
 
 
+def mark_missing(record: Record) -> Record:
+    """Without a file, each of the reference's structures fails. If it has none, the case still does."""
+    rows = record["rows"] if record.get("missing") else []
+    for row in [row for row in rows if row[2] == Status.MISSED] or rows:
+        row[2] = Status.NO_PREDICTION.value
+    return record
+
+
 def scores(job: Job, protocol: Protocol) -> dict[str, Record]:
-    records = for_each_method(job, protocol, describe_scores)
-    for record in records.values():
-        for row in record["rows"] if record.get("missing") else ():
-            row[2] = Status.NO_PREDICTION.value if row[2] == Status.MISSED else row[2]
-    return records
+    return {method: mark_missing(record) for method, record in for_each_method(job, protocol, describe_scores).items()}

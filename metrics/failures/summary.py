@@ -1,5 +1,6 @@
 """One sentence that says why a structure scores as it does."""
 
+import heapq
 from collections.abc import Sequence
 
 from ..mask import Mask
@@ -27,14 +28,17 @@ def summarise(
     robust, largest = find_metric(percentile_key(percentile)), find_metric("hd")
     value, maximum = robust.score(comparison, tolerance), largest.score(comparison, tolerance)
     opening = f"{robust.short} is {value:.1f} {unit}"
-    regions = [failure for failure in failures[:_TRIED] if failure.region.kind is not Kind.SINGLE_VOXEL]
+    regions = [failure for failure in failures if failure.region.kind is not Kind.SINGLE_VOXEL]
+    largest_ones = heapq.nlargest(_TRIED - 1, regions, key=lambda failure: failure.voxels)
     if not failures:
         return f"{opening}, and no error is beyond the tolerance of {tolerance:g} {unit}."
     if not regions:
         return f"{opening}, and no error is more than a single voxel."
-    if value > tolerance and (cause := _cause(robust, value, regions)):
+    if value > tolerance and (
+        cause := _cause(robust, value, list(dict.fromkeys(regions[:1] + largest_ones + regions[1:_TRIED])))
+    ):
         return f"{opening} because of {cause}."
-    if cause := _cause(largest, maximum, regions):
+    if cause := _cause(largest, maximum, regions[:_TRIED]):
         return f"{opening}, but HD is {maximum:.1f} {unit} because of {cause}."
     worst = f"the largest, {maximum:.1f} {unit}, is {_one(regions[0])}"
     return f"{opening}, and no single region decides it; {worst}."
@@ -49,11 +53,14 @@ def _one(failure: Failure) -> str:
 def _cause(metric: Metric, value: float, regions: Sequence[Failure]) -> str:
     comparison = regions[0].comparison
     unit = comparison.grid.unit
-    for failure in regions:
+    for failure in regions[:_TRIED]:
         if (without := failure.if_corrected(metric.key)) <= _EXPLAINS * value:
             return f"{_one(failure)}; without it, {without:.1f} {unit}"
-    for count in range(2, len(regions) + 1):
+    for count in range(2, min(len(regions), _TRIED) + 1):
         wrong = Mask.union((failure.mask for failure in regions[:count]), comparison.reference.order)
         if (without := metric.score(corrected(comparison, wrong), 0)) <= _EXPLAINS * value:
-            return f"{count} regions, the worst being {_one(regions[0])}; without them, {without:.1f} {unit}"
+            return (
+                f"{count} regions together, among them {_one(max(regions[:count], key=lambda one: one.voxels))};"
+                f" without them, {without:.1f} {unit}"
+            )
     return ""

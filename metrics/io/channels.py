@@ -105,31 +105,37 @@ def _varies(array: np.ndarray, axis: int) -> bool:
 
 def _channels(channels: np.ndarray, name: str, protocol: Protocol) -> Decoded:
     check_structures(len(channels), name)
-    if _sums_to_one(channels, 0):
-        if len(channels) == 2 and protocol.threshold is not None:
-            return decode(channels[1], name, protocol)
-        stretches = Stretches.scan(channels.argmax(axis=0).astype(np.min_scalar_type(len(channels))))
-        note = (
-            f"The {len(channels)} channels of {name} sum to 1, so each voxel took the largest. Channel 0 is background."
+    if protocol.threshold == "argmax" or _sums_to_one(channels, 0):
+        is_cut = len(channels) == 2 and protocol.threshold not in (None, "argmax")
+        return decode(channels[1], name, protocol) if is_cut else _argmax(channels, name)
+    parts = [decode(channel, name, protocol) for channel in channels]
+    if crowded := [number for number, part in enumerate(parts, 1) if len(part.masks) > 1]:
+        raise InputError(
+            f"{name} has {len(channels)} channels or time points, and number {crowded[0]} holds several labels.",
+            fix="Save each time point as a file of its own.",
         )
-        level = 0.5 if len(channels) == 2 and channels.dtype.kind == "f" else None
-        return Decoded(stretches.by_value(), stretches.order, (note,), level)
-    level = None
-    masks: dict[int, Mask] = {}
+    order = parts[0].order
+    masks = {label: mask.reordered(order) for label, part in enumerate(parts, 1) for mask in part.masks.values()}
     notes = [f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."]
-    for label, channel in enumerate(channels, 1):
-        found, order, channel_notes, channel_level = decode(channel, name, protocol)
-        level = level if channel_level is None else channel_level
-        if len(found) > 1:
-            raise InputError(
-                f"{name} has {len(channels)} channels or time points, and number {label} holds several labels.",
-                fix="Save each time point as a file of its own.",
-            )
-        if found:
-            (masks[label],) = found.values()
-        notes += channel_notes
-    masks = {label: mask.reordered(order) for label, mask in masks.items()}
+    if 1 in masks and 2 * masks[1].size > channels[0].size:
+        others = Mask.union((mask for label, mask in masks.items() if label > 1), order)
+        if (others & masks[1]).size <= 0.2 * others.size:  # It is most of the image, and gives way to the rest.
+            return _argmax(channels, name)
+        notes.append(f"Channel 0 fills most of {name}. If it is the background, use --threshold argmax.")
+    notes += [note for part in parts for note in part.notes]
+    level = next((part.threshold for part in parts if part.threshold is not None), None)
     return Decoded(masks, order, tuple(dict.fromkeys(notes)), level)
+
+
+def _argmax(channels: np.ndarray, name: str) -> Decoded:
+    if channels.dtype.kind == "f" and np.isnan(channels.max()):
+        raise InputError(f"{name} holds NaN, so it looks like a failed prediction.")
+    stretches = Stretches.scan(channels.argmax(axis=0).astype(np.min_scalar_type(len(channels))))
+    note = (
+        f"The {len(channels)} channels of {name} are classes, so each voxel took the largest. Channel 0 is background."
+    )
+    is_probability = len(channels) == 2 and channels.dtype.kind == "f" and channels.min() >= 0
+    return Decoded(stretches.by_value(), stretches.order, (note,), 0.5 if is_probability else None)
 
 
 def _colours(array: np.ndarray, name: str) -> Decoded:

@@ -61,6 +61,8 @@ def is_dicom_folder(folder: Path) -> bool:
 
 def fingerprint(path: Path) -> tuple[tuple[str, int, int], ...]:
     """Changes whenever a file, its data file beside it, or anything in a folder is written."""
+    if not path.exists():
+        return ()
     if path.is_dir():
         related = visible(path)
     elif suffix(path) in (".hdr", ".img", ".mhd", ".nhdr"):

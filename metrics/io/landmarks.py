@@ -133,8 +133,20 @@ def _table(text: str, name: str) -> Landmarks:
             raise InputError(
                 f"Line {line} of {name} has {cells[columns[known.argmin()]]!r} where a coordinate belongs."
             )
-    words = [column for column in range(values.shape[1]) if column not in columns and np.isnan(values[0, column])]
-    names = tuple(cells[words[0]] for _, cells in rows) if words else ()
+    others = [column for column in range(values.shape[1]) if column not in columns]
+    titles = [plain_name(cell) for cell in heading] if len(heading) == values.shape[1] else [""] * values.shape[1]
+    if any(titles[column] == "slice" and np.ptp(values[:, column]) for column in others) and len(columns) == 2:
+        raise InputError(
+            f"{name} has its third coordinate as Slice, which ImageJ counts from 1.",
+            fix="Head it z, counted as x and y are.",
+        )
+    naming = [column for column in others if np.isnan(values[0, column])]
+    naming += [
+        column
+        for column in others
+        if titles[column] in ("id", "name", "label", "landmark", "point") or not (heading or column)
+    ]
+    names = tuple(cells[naming[0]] for _, cells in rows) if naming else ()
     return Landmarks(name, values[:, columns], names, stated or by_heading)
 
 

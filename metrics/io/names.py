@@ -70,6 +70,10 @@ def _two_columns(text: str, name: str) -> list[tuple[int, str]]:
     cells = rows[first][1]
     numbers = [column for column, cell in enumerate(cells) if _is_label(cell)]
     words = [column for column in range(len(cells)) if column not in numbers]
+    if len(numbers) == 2 and words and not set(headings) & set(_LABEL_HEADINGS):
+        raise InputError(
+            f"{name} has two columns of numbers, and nothing says which holds the labels.", fix="Head that one label."
+        )
     label_column = _column(headings, _LABEL_HEADINGS, numbers)
     name_column = _column(headings, _NAME_HEADINGS, words or [column for column in numbers if column != label_column])
     pairs = []

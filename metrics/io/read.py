@@ -69,6 +69,16 @@ def read_segmentation(
     return to_segmentation(opened, protocol, partner) if isinstance(opened, Raster) else opened
 
 
+def read_reference(source: Source, role: str, protocol: Protocol) -> Segmentation | Contours:
+    """A threshold is meant for predictions. It cuts a reference only if that cannot be read without one."""
+    try:
+        return read_segmentation(source, role, replace(protocol, threshold=None))
+    except InputError as error:
+        if protocol.threshold is None or "threshold" not in error.remedies:
+            raise
+    return read_segmentation(source, role, protocol)
+
+
 def read_image(source: Source, role: str = "the image") -> Volume:
     if isinstance(source, Volume):
         return source

@@ -1,6 +1,7 @@
 """Small text tables, as people and spreadsheets save them."""
 
 import csv
+import re
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -30,6 +31,10 @@ def split_rows(text: str) -> list[tuple[int, list[str]]]:
         if line.strip(' \t,;|"\x1a') and not line.lstrip('" ').startswith(("#", "sep="))
     ]
     separator = next((mark for mark in "\t;|," if 2 * sum(mark in line.strip() for _, line in lines) > len(lines)), " ")
+    if all(
+        re.fullmatch(r"(\S+ +)?-?\d+(,\d+)?( +-?\d+(,\d+)?)+", line.strip()) for _, line in lines[1:] or lines
+    ) and not any(", " in line for _, line in lines):
+        separator = " "  # Those commas are decimal commas.
     rows = []
     for number, line in lines:
         cells = next(

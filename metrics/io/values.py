@@ -27,8 +27,8 @@ class Decoded(NamedTuple):
 
 def resolve_threshold(threshold: float | str | None, values: Callable[[], np.ndarray]) -> float:
     """The level at or above which a voxel is foreground."""
-    if not isinstance(threshold, str):
-        return 0.5 if threshold is None else threshold
+    if threshold != "otsu":
+        return threshold if isinstance(threshold, float) else 0.5
     from skimage.filters import threshold_otsu
 
     array = values()
@@ -55,7 +55,7 @@ def decode(array: np.ndarray, name: str, protocol: Protocol, *, is_picture: bool
     if array.dtype.kind == "f":
         whole = np.rint(stretches.values)
         if (error := np.abs(whole - stretches.values).max()) > 0:
-            if whole.max() <= 1:
+            if whole.max() <= 1 and (error > 0.01 or len(np.unique(stretches.values)) > 3):
                 return _continuous(array, name, protocol, is_picture)
             notes = (f"The labels of {name} are floats up to {error:.2g} from whole numbers, and were rounded.",)
         stretches = replace(stretches, values=whole)
@@ -87,7 +87,7 @@ def _whole_numbers(
         if levels is None and not is_scan:
             check_structures(len(masks), name)
             return Decoded(masks, stretches.order, notes)
-        if levels is not None and protocol.threshold is None:
+        if levels is not None and not (isinstance(protocol.threshold, float) and protocol.threshold > 1):
             return _snap(stretches, levels, name)
     if protocol.threshold is not None:
         return _threshold(array, name, protocol)
@@ -141,13 +141,16 @@ def _continuous(array: np.ndarray, name: str, protocol: Protocol, is_picture: bo
         raise InputError(
             f"{span}, and a label cannot be negative.",
             fix="If -1 marks unlabelled voxels, leave them out (--ignore -1).",
-            remedies={"ignore": (-1,)},
+            remedies={"ignore": "-1"},
         )
     if low < 0:
         raise InputError(
             f"{span}, so it looks like logits or an image, not labels.",
-            fix="For logits, give --threshold 0, which is a probability of 0.5; for several classes, take the argmax.",
-            remedies={"threshold": 0.0},
+            fix=(
+                "For logits, give --threshold 0, which is a probability of 0.5; for classes that exclude each other,"
+                " --threshold argmax."
+            ),
+            remedies={"threshold": "0|argmax"},
         )
     raise InputError(
         f"{span} that are not whole numbers, so it looks like an image, or labels that were interpolated.",
@@ -158,6 +161,12 @@ def _continuous(array: np.ndarray, name: str, protocol: Protocol, is_picture: bo
 
 def _threshold(array: np.ndarray, name: str, protocol: Protocol) -> Decoded:
     level = resolve_threshold(protocol.threshold, lambda: array)
+    if level == 0 and array.min() >= 0:
+        raise InputError(
+            f"{name} has no negative value, so a threshold of 0 would select every voxel.",
+            fix="For probabilities, give 0.5.",
+            remedies=_THRESHOLD,
+        )
     mask = Mask.from_array(array >= level)
     how = " (Otsu)" if protocol.threshold == "otsu" else ""
     note = f"{name} holds a score for each voxel, and was thresholded at {level:.4g}{how}."

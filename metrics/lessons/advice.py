@@ -51,4 +51,6 @@ def recommend(facts: Collection[str], tolerance: float = 2) -> Recommendation:
     if "absent" in facts:
         remarks.append("State the rule for misses and their number. By default a miss counts as the image's diagonal.")
     option = f" --tolerance {tolerance:g}" if {"nsd", "apl"} & set(reasons) else ""
-    return Recommendation(reasons, remarks, f"segsight score REFERENCE PREDICTION --metrics {','.join(reasons)}{option}")
+    return Recommendation(
+        reasons, remarks, f"segsight score REFERENCE PREDICTION --metrics {','.join(reasons)}{option}"
+    )

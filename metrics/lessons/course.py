@@ -52,7 +52,9 @@ class Reading(NamedTuple):
 
 def read(scored: Scored, key: str, *, name: str = "", convention: str = "", plotted: bool = True) -> Reading:
     metric, comparison = find_metric(key), scored.comparison
-    value = metric.score(replace(comparison, convention=CONVENTIONS[convention]) if convention else comparison, scored.tolerance)
+    value = metric.score(
+        replace(comparison, convention=CONVENTIONS[convention]) if convention else comparison, scored.tolerance
+    )
     return Reading(name or metric.short + f", {convention}" * bool(convention), value, metric, plotted)
 
 

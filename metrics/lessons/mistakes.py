@@ -44,7 +44,9 @@ def _between(result: Result, points: list[np.ndarray]) -> np.ndarray:
 
 
 def _sobel(result: Result, masks: Masks) -> float:
-    return _between(result, [np.argwhere(ndimage.sobel(mask.astype(float), axis=-1)[..., None]) for mask in masks]).max()
+    return _between(
+        result, [np.argwhere(ndimage.sobel(mask.astype(float), axis=-1)[..., None]) for mask in masks]
+    ).max()
 
 
 def _sigmoid(result: Result, masks: Masks) -> float:
@@ -66,18 +68,56 @@ class Mistake:
 
 
 MISTAKES = {
-    "HD95 is HD × 0.95": Mistake("hd95", _bulge, lambda result, _: 0.95 * result.score("hd"), "HD95 is a percentile of all the distances, and no fraction of the largest."),
-    "Pixels times the mean spacing": Mistake("hd", _bulge, lambda _, masks: evaluate(*masks).score("hd") * float(np.mean(_SPACING)), "Each axis has its own spacing, which must be applied before the search."),
-    "Spacing in reverse order": Mistake("hd", _bulge, lambda _, masks: evaluate(*masks, spacing=_SPACING[::-1]).score("hd"), "SimpleITK gives the spacing as x, y, z, but the array as z, y, x."),
-    "A sigmoid cast to bool": Mistake("dice", _bulge, _sigmoid, "A sigmoid is never exactly 0, so the cast is true everywhere. Threshold it."),
-    "A surface by Sobel on one axis": Mistake("hd", _box, _sobel, "The filter cannot see walls that run along its axis, and here all of them do."),
-    "Every third surface point": Mistake("assd", _bulge, _thinned, "Most points lose their true partner, so even a perfect boundary seems off."),
-    "Two means averaged, as ASSD": Mistake("assd", _ragged, lambda result, _: result.score("masd"), "That is MASD. The two differ when one surface is longer than the other."),
-    "The worst error is on the boundary": Mistake("hd", _hollow, lambda result, _: result.score("hd"), "The missed pixel furthest from the prediction is in the middle of the hole, on no surface.", "simpleitk"),
+    "HD95 is HD × 0.95": Mistake(
+        "hd95",
+        _bulge,
+        lambda result, _: 0.95 * result.score("hd"),
+        "HD95 is a percentile of all the distances, and no fraction of the largest.",
+    ),
+    "Pixels times the mean spacing": Mistake(
+        "hd",
+        _bulge,
+        lambda _, masks: evaluate(*masks).score("hd") * float(np.mean(_SPACING)),
+        "Each axis has its own spacing, which must be applied before the search.",
+    ),
+    "Spacing in reverse order": Mistake(
+        "hd",
+        _bulge,
+        lambda _, masks: evaluate(*masks, spacing=_SPACING[::-1]).score("hd"),
+        "SimpleITK gives the spacing as x, y, z, but the array as z, y, x.",
+    ),
+    "A sigmoid cast to bool": Mistake(
+        "dice", _bulge, _sigmoid, "A sigmoid is never exactly 0, so the cast is true everywhere. Threshold it."
+    ),
+    "A surface by Sobel on one axis": Mistake(
+        "hd", _box, _sobel, "The filter cannot see walls that run along its axis, and here all of them do."
+    ),
+    "Every third surface point": Mistake(
+        "assd", _bulge, _thinned, "Most points lose their true partner, so even a perfect boundary seems off."
+    ),
+    "Two means averaged, as ASSD": Mistake(
+        "assd",
+        _ragged,
+        lambda result, _: result.score("masd"),
+        "That is MASD. The two differ when one surface is longer than the other.",
+    ),
+    "The worst error is on the boundary": Mistake(
+        "hd",
+        _hollow,
+        lambda result, _: result.score("hd"),
+        "The missed pixel furthest from the prediction is in the middle of the hole, on no surface.",
+        "simpleitk",
+    ),
 }
 
 
-@lesson(CODE, "Mistakes in tutorials", formulas="hd95 assd masd", mistake=choice("Mistake", *MISTAKES), error=slider("Size of the error (mm)", 0, 18, 12))
+@lesson(
+    CODE,
+    "Mistakes in tutorials",
+    formulas="hd95 assd masd",
+    mistake=choice("Mistake", *MISTAKES),
+    error=slider("Size of the error (mm)", 0, 18, 12),
+)
 def mistakes(mistake: str, error: float) -> Example:
     """This code runs, and its number looks plausible. Is it right?
 
@@ -91,5 +131,8 @@ def mistakes(mistake: str, error: float) -> Example:
     result = evaluate(*masks, spacing=_SPACING)
     right = read(result.select(), chosen.key, convention=chosen.convention)
     name = right.metric.short + " of the solids" * bool(chosen.convention)
-    readings = [right._replace(name=f"Right {name}"), Reading("With the mistake", float(chosen.wrong(result, masks)), right.metric)]
+    readings = [
+        right._replace(name=f"Right {name}"),
+        Reading("With the mistake", float(chosen.wrong(result, masks)), right.metric),
+    ]
     return Example(result, readings, chosen.why)

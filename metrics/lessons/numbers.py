@@ -14,7 +14,13 @@ _STEPS = {
 }
 
 
-@lesson(WHAT, "Overlap", formulas="dice iou specificity", shift=slider("Shift (mm)", 0, 44, 14, 2), image=slider("Size of the image (mm)", 100, 300, 100, 20))
+@lesson(
+    WHAT,
+    "Overlap",
+    formulas="dice iou specificity",
+    shift=slider("Shift (mm)", 0, 44, 14, 2),
+    image=slider("Size of the image (mm)", 100, 300, 100, 20),
+)
 def overlap(shift: float, image: float) -> Example:
     """How do four areas become Dice, IoU and the rest?
 
@@ -29,7 +35,13 @@ def overlap(shift: float, image: float) -> Example:
     return Example(result, counts + shares, overlay="Overlap")
 
 
-@lesson(WHAT, "Distance, step by step", formulas="hd assd masd", step=choice("Step", *_STEPS), bulge=slider("Bulge (mm)", 0, 12, 9))
+@lesson(
+    WHAT,
+    "Distance, step by step",
+    formulas="hd assd masd",
+    step=choice("Step", *_STEPS),
+    bulge=slider("Bulge (mm)", 0, 12, 9),
+)
 def distances(step: str, bulge: float) -> Example:
     """How far apart are two boundaries?
 
@@ -38,10 +50,18 @@ def distances(step: str, bulge: float) -> Example:
 
     Always measure both ways. Give a mean for the typical error, and HD95 for the bad ones.
     """
-    radius, angle = polar(-4, size=48)
-    result = evaluate(radius < 13, radius < 10.5 + (2.5 + bulge) * bump(angle, 0.3), spacing=1)
+    radius, angle = polar(-6, size=44)
+    result = evaluate(radius < 14, radius < 9.5 + (4.5 + bulge) * bump(angle, 0.3), spacing=1)
     surfaces = result.surfaces()
-    sides = {"P → R": [surfaces.prediction], "R → P": [surfaces.reference], "Sorted": list(surfaces.directions)}.get(step, [])
+    sides = {"P → R": [surfaces.prediction], "R → P": [surfaces.reference], "Sorted": list(surfaces.directions)}.get(
+        step, []
+    )
     arrows = [np.stack([side.points, side.target.partners(side.points)], axis=1) for side in sides]
     readings = [read(result.select(), key) for key in ("hd", "hd95", "assd", "masd")]
-    return Example(result, readings, _STEPS[step], arrows=np.concatenate(arrows) if arrows else None, sorted_distances=step == "Sorted")
+    return Example(
+        result,
+        readings,
+        _STEPS[step],
+        arrows=np.concatenate(arrows) if arrows else None,
+        sorted_distances=step == "Sorted",
+    )

@@ -39,10 +39,23 @@ def same_dice(length: float) -> Example:
     spike = reference | stroke([(60, 60), (60, 68 + length)], 5)
     rim = radius.ravel().argsort(kind="stable").argsort().reshape(radius.shape) < spike.sum()
     result = evaluate(reference, {"rim": rim, "spike": spike}, spacing=1)
-    return Example(result, [read(one, key, name=f"{name}, {one.method}") for key, name in (("dice", "Dice"), ("hd95", "HD95")) for one in result.scored])
+    return Example(
+        result,
+        [
+            read(one, key, name=f"{name}, {one.method}")
+            for key, name in (("dice", "Dice"), ("hd95", "HD95"))
+            for one in result.scored
+        ],
+    )
 
 
-@lesson(WHERE, "One outlier: the 5% cliff", formulas="hd hd95", size=slider("Size of the island (pixels)", 0, 90, 6, 3), gap=slider("Its distance (mm)", 10, 40, 30, 5))
+@lesson(
+    WHERE,
+    "One outlier: the 5% cliff",
+    formulas="hd hd95",
+    size=slider("Size of the island (pixels)", 0, 90, 6, 3),
+    gap=slider("Its distance (mm)", 10, 40, 30, 5),
+)
 def outlier(size: float, gap: float) -> Example:
     """A stray island lies far away. When does HD95 notice?
 
@@ -64,7 +77,7 @@ def outlier(size: float, gap: float) -> Example:
 def small(radius: float) -> Example:
     """The same one-pixel error, on structures of different sizes. Is the score the same?
 
-    The distances are: HD is 1 mm at every size. Dice is not. It is 0.98 for a large organ and under 0.7 for a
+    The distances are the same: HD is 1 mm at every size. Dice is not. It is 0.98 for a large organ and under 0.7 for a
     tiny lesion, because nearly all of a small structure is boundary.
 
     Never compare or average Dice across structures of very different sizes. NSD treats them alike.
@@ -73,7 +86,13 @@ def small(radius: float) -> Example:
     return Example(result, [read(result.select(), key) for key in ("dice", "nsd", "hd")])
 
 
-@lesson(WHERE, "Too large, too small, apart", formulas="dice bias", growth=slider("Change of radius (mm)", -10, 10, -6), shift=slider("Shift (mm)", 0, 64, 0, 4))
+@lesson(
+    WHERE,
+    "Too large, too small, apart",
+    formulas="dice bias",
+    growth=slider("Change of radius (mm)", -10, 10, -6),
+    shift=slider("Shift (mm)", 0, 64, 0, 4),
+)
 def size(growth: float, shift: float) -> Example:
     """Is 6 mm too small as bad as 6 mm too large? And what if there is no overlap at all?
 
@@ -101,7 +120,13 @@ def holes(hole: float) -> Example:
     return Example(result, [read(scored, "dice"), read(scored, "hd", name="HD of the surfaces"), solid])
 
 
-@lesson(WHERE, "A cut vessel, a missed lesion", formulas="cldice lesion_recall", case=choice("Case", "Cut vessel", "Missed lesion"), extent=slider("Width of what is lost (mm)", 0, 20, 8))
+@lesson(
+    WHERE,
+    "A cut vessel, a missed lesion",
+    formulas="cldice lesion_recall",
+    case=choice("Case", "Cut vessel", "Missed lesion"),
+    extent=slider("Width of what is lost (mm)", 0, 20, 10),
+)
 def topology(case: str, extent: float) -> Example:
     """What is lost is small, but it is what mattered. Which metric notices?
 
@@ -120,12 +145,18 @@ def topology(case: str, extent: float) -> Example:
     return Example(result, [read(result.select(), key) for key in keys])
 
 
-@lesson(WHERE, "Thick slices", formulas="nsd", thickness=slider("Slice thickness (mm)", 1, 8, 5, 0.5), tolerance=slider("Tolerance (mm)", 0, 8, 2, 0.5))
+@lesson(
+    WHERE,
+    "Thick slices",
+    formulas="nsd",
+    thickness=slider("Slice thickness (mm)", 1, 8, 5, 0.5),
+    tolerance=slider("Tolerance (mm)", 0, 8, 2, 0.5),
+)
 def thick(thickness: float, tolerance: float) -> Example:
     """The true error is 1.5 mm. What do thick slices make of it?
 
     Across slices an error is either nothing or a whole slice, so the distances jump with the thickness, and can
-    be several times the truth. NSD then fails points that are within the tolerance. The smooth surface stays closer.
+    be several times the truth. NSD then fails points that are within the tolerance.
 
     Choose a tolerance that the voxels can resolve, such as how far two raters differ, and report the spacing.
     """
@@ -133,4 +164,4 @@ def thick(thickness: float, tolerance: float) -> Example:
     reference, prediction = (disc(30, y=y, size=80, spacing=spacing) for y in (-0.6, 0.9))
     result = evaluate(reference, prediction, spacing=spacing, tolerance=tolerance)
     scored = result.select()
-    return Example(result, [read(scored, "nsd"), read(scored, "hd95"), read(scored, "hd95", convention="smooth")])
+    return Example(result, [read(scored, "nsd"), read(scored, "hd95")])

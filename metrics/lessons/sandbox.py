@@ -27,5 +27,7 @@ class Sandbox:
 
     @lazy
     def example(self) -> Example:
-        result = evaluate(self.reference, self.prediction, spacing=1)
-        return Example(result, [read(result.select(), key) for key in ("dice", "hd", "hd95", "assd", "nsd")], result.summary())
+        result = evaluate(self.reference, self.prediction, spacing=1, names={1: "shape"})
+        return Example(
+            result, [read(result.select(), key) for key in ("dice", "hd", "hd95", "assd", "nsd")], result.summary()
+        )

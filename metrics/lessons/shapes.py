@@ -8,14 +8,18 @@ import numpy as np
 SIZE = 120
 
 
-def polar(x: float = 0, y: float = 0, size: int = SIZE, spacing: tuple[float, float] = (1, 1)) -> tuple[np.ndarray, np.ndarray]:
+def polar(
+    x: float = 0, y: float = 0, size: int = SIZE, spacing: tuple[float, float] = (1, 1)
+) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's distance and angle from a point, which is given in mm right of and below the middle."""
     rows, columns = (np.arange(-(size // (2 * step)), size // (2 * step)) * step for step in spacing)
     down, right = rows[:, None] - y, columns - x
     return np.hypot(right, down), np.arctan2(down, right)
 
 
-def disc(radius: float, x: float = 0, y: float = 0, size: int = SIZE, spacing: tuple[float, float] = (1, 1)) -> np.ndarray:
+def disc(
+    radius: float, x: float = 0, y: float = 0, size: int = SIZE, spacing: tuple[float, float] = (1, 1)
+) -> np.ndarray:
     return polar(x, y, size, spacing)[0] < radius
 
 

@@ -10,9 +10,9 @@ from ..cohort.cohort import Cohort
 from ..cohort.misses import Misses
 from ..cohort.patterns import CELLS, Pooled
 from ..cohort.points import points
-from ..cohort.statistics import ALL
-from ..registration.quality import MEASURES
+from ..cohort.statistics import ALL, structures
 from ..scores.catalog import Better, find_metric
+from ..scores.measures import MEASURES
 from . import style
 from .histogram import empty
 
@@ -59,9 +59,10 @@ def distributions(
     cohort: Cohort, metric: str = "hd95", structure: str = ALL, *, misses: float | str = "diagonal"
 ) -> go.Figure:
     """Quartiles, with every case as a point. A cross is a failure, at the value that the rule gives it."""
-    side_by_side = structure == ALL and len(cohort.table) <= _MOST_POINTS and len(cohort.structures) <= 20
+    names = [name for name in structures(cohort, metric) if name != ALL]
+    side_by_side = structure == ALL and len(cohort.table) <= _MOST_POINTS and len(names) <= 20
     rows = points(cohort, metric, None if side_by_side else structure, Misses.of(misses)).dropna(subset="value")
-    groups = cohort.structures if side_by_side else ["Mean over the structures" if structure == ALL else structure]
+    groups = names if side_by_side else ["Mean over the structures" if structure == ALL else structure]
     rows = rows.assign(place=rows["structure"].map({name: n for n, name in enumerate(groups)}) if side_by_side else 0)
     width, traces = 0.8 / len(cohort.methods), []
     for number, method in enumerate(cohort.methods):
@@ -94,7 +95,7 @@ def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diag
     rows = points(cohort, metric, None, rule)
     cases = points(cohort, metric, ALL, rule)["case"].unique()[first : first + HEATMAP_CASES].tolist()
     worst = set(rows["structure"].unique()[: max(_HEATMAP_ROWS // len(cohort.methods), 1)])
-    lines = [(name, method) for name in cohort.structures if name in worst for method in cohort.methods]
+    lines = [(name, method) for name in structures(cohort, metric) if name in worst for method in cohort.methods]
     low, high = rows["value"][~rows["failed"]].quantile([0.02, 0.98]).fillna(0)
     rows = rows[rows["case"].isin(cases) & rows["structure"].isin(worst)]
     colours, higher = style.colour_stops("error")[::-1], declared.better is Better.HIGHER
@@ -119,7 +120,9 @@ def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diag
         },
     }
     names = [style.text(f"{name} · {method}" if len(cohort.methods) > 1 else name) for name, method in lines]
-    title = f"The {len(worst)} worst of {len(cohort.structures)} structures. " * (len(worst) < len(cohort.structures))
+    title = f"The {len(worst)} worst of {len(cohort.structures)} structures. " * (
+        1 < len(worst) < len(cohort.structures)
+    )
     return style.figure(
         [cells],
         xaxis=style.axis(

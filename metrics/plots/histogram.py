@@ -82,7 +82,7 @@ def marked_histogram(
     tail: tuple[float, float] | None = None,
 ) -> go.Figure:
     """Bars with lines, each a name, a value, a colour and a dash. Their labels are stacked, so none collide."""
-    left = min(trace.customdata[0][0] for trace in traces)
+    left = min(0, *(trace.customdata[0][0] for trace in traces))
     right = max(trace.customdata[-1][1] for trace in traces)
     right = max(right, *(value for _, value, _, _ in marks), 1) * 1.02
     lowest = math.floor(math.log10(min(min(trace.y) for trace in traces)) - 0.2)

@@ -12,7 +12,7 @@ from . import style
 
 
 def curves(readings: Mapping[str, Sequence[Reading]], control: Control, value: Setting) -> go.Figure:
-    """Each reading over a control's range, with the present value marked. Distances beside shares are dashed, on the right."""
+    """Each reading over a control's range, with the present value marked. Beside shares, distances are dashed."""
     kinds = {own[0].is_distance for own in readings.values()}
     traces = []
     for number, (name, own) in enumerate(readings.items()):
@@ -20,29 +20,59 @@ def curves(readings: Mapping[str, Sequence[Reading]], control: Control, value: S
         sizes = [9 * (setting == value) for setting in control.values]
         line = {"color": style.method_colour(number), "width": 2, "dash": "dash" if on_right else "solid"}
         points = {"x": control.values, "y": [reading.value for reading in own], "yaxis": "y2" if on_right else "y"}
-        traces.append({"type": "scatter", "name": name, "mode": "lines+markers", "line": line, "marker": {"size": sizes, "opacity": 1, "line": {"width": 0}}, **points})
+        traces.append(
+            {
+                "type": "scatter",
+                "name": name,
+                "mode": "lines+markers",
+                "line": line,
+                "marker": {"size": sizes, "opacity": 1, "line": {"width": 0}},
+                **points,
+            }
+        )
     distances = [reading.value for own in readings.values() for reading in own if reading.is_distance]
     squashed = len(kinds) == 1 and distances and min(distances) > 0.5 and max(distances) > 60
     distance = style.axis("mm", **({"type": "log", "dtick": 1} if squashed else {"rangemode": "tozero"}))
     axes: dict[str, Any] = {"yaxis": distance if kinds == {True} else style.axis("Score", rangemode="tozero")}
     if len(kinds) > 1:
         axes["yaxis2"] = distance | {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
-    return style.figure(traces, xaxis=style.axis(control.label), shapes=[style.upright(float(value), dash="dot")], showlegend=True, **axes)
+    return style.figure(
+        traces,
+        xaxis=style.axis(control.label),
+        shapes=[style.upright(float(value), dash="dot")],
+        showlegend=True,
+        **axes,
+    )
 
 
 def sorted_distances(scored: Scored) -> go.Figure:
     """Each direction's distances in order, with the scores as levels."""
     names = (("Reference → prediction", style.REFERENCE), ("Prediction → reference", style.PREDICTION))
     traces = [
-        go.Scatter(name=name, x=np.linspace(0, 100, len(side.distances)), y=np.sort(side.distances), mode="markers", marker={"color": colour, "size": 4})
+        go.Scatter(
+            name=name,
+            x=np.linspace(0, 100, len(side.distances)),
+            y=np.sort(side.distances),
+            mode="markers",
+            marker={"color": colour, "size": 4},
+        )
         for side, (name, colour) in zip(scored.comparison.surfaces.directions, names, strict=True)
     ]
     levels = {name: scored.score(name.lower()) for name in ("HD", "HD95", "ASSD")}
-    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "line": {"color": style.NEUTRAL, "width": 1, "dash": "dot"}}
+    line = {
+        "type": "line",
+        "xref": "paper",
+        "x0": 0,
+        "x1": 1,
+        "line": {"color": style.NEUTRAL, "width": 1, "dash": "dot"},
+    }
     return style.figure(
         traces,
         xaxis=style.axis("Points, sorted (%)"),
         yaxis=style.axis("Distance (mm)", rangemode="tozero"),
         shapes=[style.upright(95, style.ALERT), *(line | {"y0": level, "y1": level} for level in levels.values())],
-        annotations=[{"text": f"{name} {level:.2f}", "x": 10 + 22 * n, "y": level, "yshift": 7, "showarrow": False} for n, (name, level) in enumerate(levels.items())],
+        annotations=[
+            {"text": f"{name} {level:.2f}", "x": 10 + 22 * n, "y": level, "yshift": 7, "showarrow": False}
+            for n, (name, level) in enumerate(levels.items())
+        ],
     )

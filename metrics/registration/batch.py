@@ -8,14 +8,13 @@ from pathlib import Path
 
 from ..cohort.pairing import Job, Pairing, choose, find_cases, holds_cases
 from ..cohort.store import Record
-from ..cohort.tasks import describe_scores, guarded
+from ..cohort.tasks import describe_scores, guarded, mark_missing
 from ..errors import InputError
 from ..io import affines, files, landmarks
 from ..io.tables import read_text, split_rows
 from ..matching import listed
 from ..protocol import Protocol, plain_name
-from ..scores.comparison import Status
-from .quality import MEASURES
+from ..scores.measures import MEASURES
 from .result import BEFORE, load
 
 SHARED_ROLES = ("fixed_labels", "fixed", "fixed_landmarks", "moving_labels", "moving", "moving_landmarks", "mask")
@@ -37,12 +36,9 @@ def registration(job: Job, protocol: Protocol) -> dict[str, Record]:
                 if method in result.pairs
                 else {"rows": [], "unit": result.unit, "measure_unit": ""}
             )
-            missing = method != BEFORE and not job.methods[method]
-            for row in record["rows"] if missing else ():
-                row[2] = Status.NO_PREDICTION.value
             points = result.landmarks[result.landmarks["method"] == method]
-            found[method] = record | {
-                "missing": missing,
+            found[method] = mark_missing(record | {"missing": method != BEFORE and not job.methods[method]}) | {
+                "diagonal": result.diagonal,
                 "notes": [*result.input_notes, *result.method_notes(method)],
                 "summary": summary.loc[method, list(MEASURES)].astype(float).to_dict(),
                 "landmarks": points.iloc[:, 2:].to_dict("records"),

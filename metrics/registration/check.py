@@ -5,18 +5,30 @@ It only ever advises. The scores stay those of the reading that the file or the 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..case import Case, make_pair
+from ..evaluation import Result
 from ..grid import Grid
-from ..mask import Mask, pack
-from ..matching import Structure
+from ..mask import pack
+from ..matching import Structure, match
+from ..protocol import Protocol
+from ..segmentation import Segmentation
 from ..transforms import Chain, Transform
-from .readings import Alternative, Step, alternatives
+from .readings import Alternative, alternatives
 from .sides import Pairs
 
+if TYPE_CHECKING:
+    from .result import Registration
+
+BEFORE = "before"
+WORSE = 0.005  # A smaller fall in Dice is noise.
+_AGREES = 0.95  # The mean Dice between given and recomputed warped labels, which may differ in interpolation.
 _PROBES = 3000
-_CLEARLY = 0.7  # Another reading fits if it leaves at most this share of the error.
+# Another reading fits if it leaves this share of the error: when the given one does harm, and when it does not.
+_CLEARLY, _PLAINLY = 0.7, 0.4
 
 Cost = Callable[[Transform], float]
 
@@ -29,14 +41,14 @@ class Advice:
     options: dict[str, str | bool]
 
 
-def label_cost(targets: Sequence[tuple[Structure, Mask]], fixed: Grid, moving: Grid) -> Cost:
-    """The share of probes that a transform gets wrong. Each structure's reference should receive its moving mask.
+def label_cost(targets: Sequence[Structure], fixed: Grid, moving: Grid) -> Cost:
+    """The share of probes that a transform gets wrong. Each structure's reference should receive its prediction.
 
     The probes lie inside the structures, and just outside them.
     """
     rng, probes = np.random.default_rng(0), []
-    for structure, source in targets:
-        inside = structure.reference
+    for structure in targets:
+        inside, source = structure.reference, structure.prediction
         for wanted, region in ((True, inside), (False, inside.dilated(fixed.axes, corners=False) - inside)):
             runs = rng.choice(len(region.lengths), _PROBES // (2 * len(targets)) + 4, p=region.lengths / region.size)
             voxels = region.starts[runs]
@@ -65,25 +77,77 @@ def landmark_cost(pairs: Pairs) -> Cost:
     return cost
 
 
-def better_reading(steps: Sequence[Step], cost: Cost, fixed: Grid | None, moving: Grid | None) -> Alternative | None:
-    """The plainest reading of any one step that fits clearly better, or the chain in reverse."""
-    chain = [step.transform for step in steps]
-    found = [
-        Alternative(Chain([*chain[:at], other.transform, *chain[at + 1 :]]), other.words, other.options)
-        for at, step in enumerate(steps)
-        for other in alternatives(step.stored, fixed, moving)
-    ]
-    if len(chain) > 1:
-        found.append(Alternative(Chain(chain[::-1]), "the same files in reverse order", {}))
-    costs = np.array([cost(other.transform) for other in found])
-    if not found or costs.min() > _CLEARLY * cost(Chain(chain)):
-        return None
-    return found[int(np.argmax(costs <= 1.02 * costs.min() + 1e-6))]
+@dataclass(frozen=True, eq=False)
+class Check:
+    """One method's transform, held against its warped labels, the landmarks or the fixed labels."""
+
+    registration: "Registration"
+    name: str
+
+    def advice(self) -> Advice | None:
+        registration, name = self.registration, self.name
+        method, fixed, pairs = registration.methods[name], registration.fixed.labels, registration.landmark_pairs
+        if method.transform is None:
+            return None
+        has_labels = bool(fixed and registration.moving.labels)
+        if has_labels and method.labels:
+            agreement = self._mean_dice(method.labels, method.transform)
+            symptom = f"The transform of {name} disagrees with its warped labels (mean Dice {agreement:.3f})."
+            if agreement < _AGREES:
+                return self._by_labels(method.labels, symptom, "they agree at", is_worse=True)
+        if not (pairs or (has_labels and not method.labels)):
+            return None
+        before, after = (registration.summary.set_index("method").loc[one] for one in (BEFORE, name))
+        if pairs:
+            symptom = (
+                f"{name} takes the mean TRE from {before['tre_mean']:.2f} to {after['tre_mean']:.2f}"
+                f" {registration.unit}."
+            )
+            cost, is_worse = landmark_cost(pairs), not after["tre_mean"] <= before["tre_mean"]
+            other = self._better_reading(cost, is_worse)
+            return _advise(symptom, other, f"it would be {cost(other.transform):.2f}" if other else "", is_worse)
+        assert fixed
+        symptom = f"{name} takes the mean Dice from {before['dice_mean']:.3f} to {after['dice_mean']:.3f}."
+        return self._by_labels(
+            fixed, symptom, "it would be", is_worse=after["dice_mean"] < max(before["dice_mean"] - WORSE, 0.05)
+        )
+
+    def _mean_dice(self, reference: Segmentation, transform: Transform) -> float:
+        pair = make_pair(reference, self.registration.warp(transform), Protocol(names=self.registration.protocol.names))
+        return float(Result(Case("", {"": pair}), Protocol(metrics=("dice",))).table["dice"].mean())
+
+    def _by_labels(self, target: Segmentation, symptom: str, verb: str, *, is_worse: bool) -> Advice | None:
+        moving, other = self.registration.moving.labels, None
+        assert moving
+        # The two lie on different grids, so this only says which labels belong together.
+        structures = match(target, moving, Protocol(names=self.registration.protocol.names)).structures
+        if both := [one for one in structures if one.reference and one.prediction]:
+            other = self._better_reading(label_cost(both, target.grid, moving.grid), is_worse)
+        return _advise(
+            symptom, other, f"{verb} {self._mean_dice(target, other.transform):.3f}" if other else "", is_worse
+        )
+
+    def _better_reading(self, cost: Cost, is_worse: bool) -> Alternative | None:
+        """The plainest reading of any one step that fits clearly better, or the chain in reverse."""
+        registration = self.registration
+        steps = registration.methods[self.name].steps
+        chain = [step.transform for step in steps]
+        found = [
+            Alternative(Chain([*chain[:at], other.transform, *chain[at + 1 :]]), other.words, other.options)
+            for at, step in enumerate(steps)
+            for other in alternatives(step.stored, registration.fixed.grid, registration.moving.grid)
+        ]
+        if len(chain) > 1:
+            found.append(Alternative(Chain(chain[::-1]), "the same files in reverse order", {}))
+        costs = np.array([cost(other.transform) for other in found])
+        if not found or costs.min() >= (_CLEARLY if is_worse else _PLAINLY) * cost(Chain(chain)) - 1e-3:
+            return None
+        return found[int(np.argmax(costs <= 1.02 * costs.min() + 1e-6))]
 
 
-def advise(symptom: str, other: Alternative | None, outcome: str) -> Advice:
+def _advise(symptom: str, other: Alternative | None, outcome: str, is_worse: bool) -> Advice | None:
     if other is None:
-        return Advice(f"{symptom} No other reading of its transform fits clearly better.", {})
+        return Advice(f"{symptom} No other reading of its transform fits clearly better.", {}) if is_worse else None
     flags = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f" {value}")
         for name, value in other.options.items()

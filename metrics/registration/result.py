@@ -11,24 +11,23 @@ from ..case import Case, Pair, make_pair
 from ..errors import InputError
 from ..evaluation import Result, score_table
 from ..grid import Frame, Grid
+from ..io.affines import StoredMatrix
 from ..io.fields import StoredField
 from ..io.read import Source
 from ..kernels.pool import spread
 from ..lazy import lazy
 from ..mask import Mask
-from ..matching import listed, match
+from ..matching import listed
 from ..protocol import Protocol
 from ..resampling import Motion
+from ..scores.measures import MEASURES
 from ..segmentation import Segmentation
 from ..transforms import Affine, Chain, Transform, jacobian
 from ..volume import Volume
-from . import check, quality
+from . import quality
+from .check import BEFORE, WORSE, Advice, Check
 from .readings import Step, interpret, read_stored
 from .sides import Pairs, Side, load_image, load_labels, pair_landmarks
-
-BEFORE = "before"
-_AGREES = 0.95  # The mean Dice between given and recomputed warped labels, which may differ in interpolation.
-_WORSE = 0.005  # A smaller fall in Dice is noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +52,12 @@ def load(
         method: [read_stored(source) for role, source in own.items() if role.startswith("transform")]
         for method, own in methods.items()
     }
-    overrule = all(
-        one.stated not in (None, "fsl") for own in stored.values() for one in own if isinstance(one, StoredField)
-    )
+    given = [one for own in stored.values() for one in own]
+    if protocol.invert and given and not any(isinstance(one, StoredMatrix) for one in given):
+        raise InputError(
+            "Only affines can be inverted, and none was given.", fix="Give the inverse field that your tool writes."
+        )
+    overrule = all(one.stated not in (None, "fsl") for one in given if isinstance(one, StoredField))
     loaded = {BEFORE: Method((Step(same := Affine(np.eye(4)), same),))} if moving.grid or moving.landmarks else {}
     for method, own in methods.items():
         if method == BEFORE and own:
@@ -72,7 +74,7 @@ def load(
             )
     mask = load_labels(shared["mask"], "the mask", protocol, fixed.image) if "mask" in shared else None
     registration = Registration(name, fixed, moving, loaded, pair_landmarks(fixed, moving, protocol), mask, protocol)
-    if not (registration.pairs or registration.landmark_pairs or (fixed.image and loaded) or any(stored.values())):
+    if not (registration.pairs or registration.landmark_pairs or (fixed.image and loaded) or given):
         raise InputError(
             "There is nothing to judge.",
             fix="Give labels, landmarks or images for both sides, or at least a transform.",
@@ -100,9 +102,17 @@ class Registration:
 
     @property
     def unit(self) -> str:
-        return self.grid.unit if self.grid else "mm"
+        return self.grid.unit if self.grid else self.landmark_pairs.unit if self.landmark_pairs else "mm"
 
-    def _warp(self, transform: Transform) -> Segmentation:
+    @property
+    def diagonal(self) -> float:
+        """Of the fixed image or, without one, of the box around the landmarks."""
+        pairs = self.landmark_pairs
+        spread_out = float(np.linalg.norm(np.ptp([*pairs.fixed, *pairs.moving], axis=0))) if pairs else math.nan
+        return self.grid.diagonal if self.grid else spread_out
+
+    def warp(self, transform: Transform) -> Segmentation:
+        """The moving labels on the fixed labels' grid."""
         fixed, moving = self.fixed.labels, self.moving.labels
         assert fixed and moving
         # Two scans have two frames of reference, and it is the transform that joins them.
@@ -122,7 +132,7 @@ class Registration:
             )
         for name, method in self.methods.items():
             transform = method.transform
-            warped = method.labels or (self._warp(transform) if fixed and self.moving.labels and transform else None)
+            warped = method.labels or (self.warp(transform) if fixed and self.moving.labels and transform else None)
             if fixed and (warped or not (transform or method.image)):
                 found[name] = make_pair(fixed, warped, replace(self.protocol, spacing=None))
         return found
@@ -146,7 +156,7 @@ class Registration:
         before = {one.structure.label: one.score("dice") for one in self.labels.scored if one.method == BEFORE}
         found: dict[str, list[str]] = {method: [] for method in self.pairs if before and method != BEFORE}
         for one in self.labels.scored:
-            if one.score("dice") < before.get(one.structure.label, 0) - _WORSE:
+            if one.score("dice") < before.get(one.structure.label, 0) - WORSE:
                 found[one.method].append(one.structure.title)
         return found
 
@@ -227,61 +237,12 @@ class Registration:
         rows = [
             {"case": self.name, "method": method, **self._scores(method), "unit": self.unit} for method in self.methods
         ]
-        return pandas.DataFrame(rows, columns=["case", "method", *quality.MEASURES, "unit"])
-
-    def _mean_dice(self, reference: Segmentation, transform: Transform) -> float:
-        pair = make_pair(reference, self._warp(transform), Protocol(names=self.protocol.names))
-        result = Result(Case("", {"": pair}), Protocol(metrics=("dice",)))
-        return float(result.table["dice"].mean())
-
-    def _label_advice(self, method: Method, target: Segmentation, symptom: str, verb: str) -> check.Advice:
-        moving, other = self.moving.labels, None
-        assert moving
-        matched = match(replace(target, masks=dict(target.masks)), moving, Protocol(names=self.protocol.names))
-        if both := [(one, one.prediction) for one in matched.structures if one.reference and one.prediction]:
-            cost = check.label_cost(both, target.grid, moving.grid)
-            other = check.better_reading(method.steps, cost, self.fixed.grid, self.moving.grid)
-        return check.advise(symptom, other, f"{verb} {self._mean_dice(target, other.transform):.3f}" if other else "")
-
-    def _advice(self, name: str, method: Method) -> check.Advice | None:
-        transform, fixed = method.transform, self.fixed.labels
-        if transform is None or name == BEFORE:
-            return None
-        if (
-            method.labels
-            and fixed
-            and self.moving.labels
-            and (agreement := self._mean_dice(method.labels, transform)) < _AGREES
-        ):
-            symptom = f"The transform of {name} disagrees with its warped labels (mean Dice {agreement:.3f})."
-            return self._label_advice(method, method.labels, symptom, "they agree at")
-        scores = self.summary.set_index("method")
-        before, after = (scores.loc[one] if one in scores.index else scores.loc[name] for one in (BEFORE, name))
-        if self.landmark_pairs and (after["tre_mean"] > before["tre_mean"] or math.isnan(after["tre_mean"])):
-            cost = check.landmark_cost(self.landmark_pairs)
-            other = check.better_reading(method.steps, cost, self.fixed.grid, self.moving.grid)
-            symptom = (
-                f"{name} makes the landmarks worse (mean TRE {before['tre_mean']:.2f} to {after['tre_mean']:.2f}"
-                f" {self.unit})."
-            )
-            return check.advise(
-                symptom, other, f"TRE would be {cost(other.transform):.2f} {self.unit}" if other else ""
-            )
-        if (
-            fixed
-            and not method.labels
-            and (after["dice_mean"] < before["dice_mean"] - _WORSE or after["dice_mean"] < 0.05)
-        ):
-            symptom = (
-                f"{name} does the labels no good (mean Dice {before['dice_mean']:.3f} to {after['dice_mean']:.3f})."
-            )
-            return self._label_advice(method, fixed, symptom, "Dice would be")
-        return None
+        return pandas.DataFrame(rows, columns=["case", "method", *MEASURES, "unit"])
 
     @lazy
-    def advice(self) -> dict[str, check.Advice]:
+    def advice(self) -> dict[str, Advice]:
         """The convention check's findings, by method."""
-        return {name: found for name, method in self.methods.items() if (found := self._advice(name, method))}
+        return {name: found for name in self.methods if name != BEFORE and (found := Check(self, name).advice())}
 
     def reading_notes(self, name: str) -> list[str]:
         notes = [note for step in self.methods[name].steps for note in step.notes]

@@ -23,6 +23,8 @@ _PICTURE = np.array([[0, -1, 0, 0], [-1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1.0]]
 def in_world(grid: Grid, is_picture: bool, protocol: Protocol) -> Grid:
     """A grid with no header gets the place that registration tools give it."""
     if grid.frame is not Frame.INDEX:
+        if protocol.spacing:
+            raise InputError("A spacing is only for files with no header: a transform belongs to the header's world.")
         return grid
     if is_picture and grid.ndim == 2:
         grid = replace(grid, affine=_PICTURE)
@@ -84,6 +86,7 @@ class Pairs:
     fixed: np.ndarray
     moving: np.ndarray
     notes: tuple[str, ...]
+    unit: str
 
 
 def pair_landmarks(fixed: Side, moving: Side, protocol: Protocol) -> Pairs | None:
@@ -116,7 +119,11 @@ def pair_landmarks(fixed: Side, moving: Side, protocol: Protocol) -> Pairs | Non
                 ),
                 remedies={"landmark_space": None},
             )
-        placed.append(own.in_world(space, side.grid, is_picture=side.is_picture))
+        in_pixels = space.startswith("voxel") and not (fixed.grid or moving.grid)
+        grid = in_world(Grid.of_array((2,) * own.points.shape[1]), False, protocol) if in_pixels else side.grid
+        placed.append(own.in_world(space, grid, is_picture=side.is_picture))
+        if grid is None and own.points.shape[1] == 2:
+            notes.append(f"{own.name} is taken to be in mm. If it is in pixels, give its image too.")
         if side.grid:
             indices = side.grid.to_index(placed[-1])
             if outside := int(((indices < -0.5) | (indices > np.array(side.grid.shape) - 0.5)).any(axis=1).sum()):
@@ -128,5 +135,12 @@ def pair_landmarks(fixed: Side, moving: Side, protocol: Protocol) -> Pairs | Non
     if keys[0] != keys[1] and set(keys[0]) == set(keys[1]) and len(set(keys[0])) == len(ours.points):
         placed[1] = placed[1][[keys[1].index(key) for key in keys[0]]]
         notes.append("The landmarks are in different orders, and were paired by name.")
+    elif astray := [
+        name for name, key, other in zip(ours.names, *keys, strict=False) if key != other and key in keys[1]
+    ]:
+        raise InputError(
+            f"{ours.name} and {theirs.name} name different landmarks, and have {astray[0]} on different lines.",
+            fix="Keep the same landmarks in both.",
+        )
     names = ours.names if len(ours.names) == len(ours.points) else tuple(map(str, range(1, len(ours.points) + 1)))
-    return Pairs(names, placed[0], placed[1], tuple(notes))
+    return Pairs(names, placed[0], placed[1], tuple(notes), grid.unit if grid else "mm")

@@ -8,9 +8,9 @@ from ..disputes import Survey
 from ..evaluation import Result, Scored, chosen_metrics
 from ..failures.failure import Failure
 from ..grid import Grid
-from ..registration.quality import MEASURES
 from ..scores.catalog import find_metric, percentile_key
 from ..scores.lesions import RULES
+from ..scores.measures import MEASURES
 from ..surfaces.conventions import CONVENTIONS, find_convention
 
 
@@ -80,16 +80,18 @@ def failure_cells(scored: Scored, failures: list[Failure], percentile: float = 9
 
 def summary_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame:
     """A paper's table: a row for each structure and method, with mean ± SD for each metric."""
-    first = summary[summary["metric"] == summary["metric"].iloc[0]] if len(summary) else summary
-    cells = first[["structure", "method", "n", "failures", "errors"]].astype(str).reset_index(drop=True)
-    cells.columns = ["Structure", "Method", "n", "Failures", "Errors"]
-    for key, rows in summary.groupby("metric", sort=False):
-        metric = find_metric(key)
-        cells[cohort.heading(metric)] = [
-            f"{metric.format(row.mean)} ± {metric.format(row.sd)}" + (f" (n = {row.n})" if str(row.n) != n else "")
-            for row, n in zip(rows.itertuples(), cells["n"], strict=True)
-        ]
-    return cells
+    cells: dict[tuple[str, str], dict[str, str]] = {}
+    for row in summary.itertuples():
+        metric, counts = (
+            find_metric(row.metric),
+            {"n": str(row.n), "Failures": str(row.failures), "Errors": str(row.errors)},
+        )
+        own = cells.setdefault(
+            (row.structure, row.method), {"Structure": row.structure, "Method": row.method, **counts}
+        )
+        fewer = f" (n = {row.n})" if str(row.n) != own["n"] else ""
+        own[cohort.heading(metric)] = f"{metric.format(row.mean)} ± {metric.format(row.sd)}{fewer}"
+    return pandas.DataFrame(cells.values()).fillna("")
 
 
 def spread_cells(summary: pandas.DataFrame) -> pandas.DataFrame:
@@ -178,7 +180,7 @@ def registration_cells(summary: pandas.DataFrame, unit: str, *, meanings: bool =
 
 def counts(cohort: Cohort, misses: Misses) -> str:
     """What every summary must show: n, the failures and the rule."""
-    statuses = cohort.table["status"].value_counts()
+    statuses = (cohort.table if cohort.structures else cohort.problems)["status"].value_counts()
     found = [
         f"{statuses[status]:,} {status.replace('_', ' ')}" for status in (*FAILURES, "error") if status in statuses
     ]

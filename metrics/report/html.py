@@ -20,6 +20,7 @@ from ..cohort.patterns import Patterns
 from ..cohort.points import points
 from ..errors import InputError
 from ..evaluation import Result
+from ..matching import listed
 from ..plots import cohorts as figures
 from ..plots.slices import error_components, to_bytes
 from ..registration.result import BEFORE, load
@@ -38,13 +39,10 @@ def _plot(figure: go.Figure, height: int = 380) -> Part:
 
 
 def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
+    yield "table", display.summary_cells(cohort, cohort.summary(misses=misses.rule))
+    yield "quiet", f"Mean ± SD. {display.counts(cohort, misses)}"
     if cohort.is_registration:
-        means = cohort.pairs.groupby("method", sort=False).mean(numeric_only=True).reset_index()
-        yield from [("table", display.registration_cells(means, cohort.unit)), ("quiet", "Means over the pairs.")]
         yield _plot(figures.accuracy_against_folding(cohort.pairs))
-    if cohort.structures:
-        yield "table", display.summary_cells(cohort, cohort.summary(misses=misses.rule))
-        yield "quiet", f"Mean ± SD. {display.miss_rule(cohort, misses)}"
 
 
 def _metric(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
@@ -60,7 +58,7 @@ def _metric(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
 
 def _cases(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
     yield _plot(figures.heatmap(cohort, key, misses=misses.rule), 460)
-    if {"dice", "hd95"} <= set(cohort.table):
+    if {"dice", "hd95"} <= {metric.key for metric in cohort.metrics}:
         yield _plot(figures.overlap_against_boundary(cohort, misses=misses.rule))
 
 
@@ -83,6 +81,8 @@ def _worst(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
         yield "title", f"{row.case}, {row.method}, {row.structure}"
         job = cohort.jobs[row.case]
         try:
+            if cohort.has_changed(row.case):
+                raise InputError("Its files have changed or moved since it was scored.")
             if cohort.is_registration:
                 result = load(job.case, job.shared, {row.method: job.methods[row.method]}, cohort.protocol).labels
             else:
@@ -99,20 +99,17 @@ def _worst(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
 
 
 def report(cohort: Cohort, misses: Misses, patterns: Patterns | None = None) -> bytes:
-    keys = statistics.headline_metrics(cohort) if cohort.structures else []
+    keys = statistics.headline_metrics(cohort) if len(cohort.problems) < len(cohort.outcomes) else []
     problems = cohort.problems.rename(columns=str.capitalize)
     reviews = pandas.DataFrame(
         [(case, *review) for case, review in cohort.store.reviews().items() if any(review)],
         columns=["Case", "Mark", "Note"],
     )
-    notes = list(
-        dict.fromkeys(
-            [*cohort.notes, *(note for record in cohort.outcomes.values() for note in record.get("notes", ()))]
+    notes = [*cohort.notes, *cohort.gathered_notes(_MOST_NOTES)]
+    if changed := [case for case in cohort.jobs if cohort.has_changed(case)]:
+        notes.insert(
+            0, f"The files of these cases have changed or moved since they were scored: {listed(changed, 50)}."
         )
-    )
-    notes[_MOST_NOTES:] = [f"{len(notes) - _MOST_NOTES} more notes are in the exported table."] * (
-        len(notes) > _MOST_NOTES
-    )
     protocol = json.dumps(export.provenance(cohort), ensure_ascii=False)
     sections: list[tuple[str, Any]] = [
         ("Summary", _summary(cohort, misses)),
@@ -120,7 +117,7 @@ def report(cohort: Cohort, misses: Misses, patterns: Patterns | None = None) -> 
         *((cohort.heading(find_metric(key)), _metric(cohort, key, misses)) for key in keys),
         ("Case by case", _cases(cohort, keys[-1], misses) if keys and len(cohort.jobs) > 1 else ()),
         ("Recurring errors", _patterns(cohort, patterns) if patterns else ()),
-        ("The worst cases", _worst(cohort, keys[-1], misses) if keys else ()),
+        ("The worst cases", _worst(cohort, keys[-1], misses) if cohort.structures else ()),
         ("Review", [("table", reviews)] * (len(reviews) > 0)),
         ("Notes on the input", [("quiet", note) for note in notes]),
         ("Methods", [("plain", paper.methods_paragraph(cohort, misses)), ("quiet", f"Protocol: {protocol}")]),

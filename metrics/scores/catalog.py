@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from ..errors import InputError
 from .comparison import Comparison, Status
+from .measures import COMPARED, MEASURES
 
 Function = TypeVar("Function", bound=Callable[..., float])
 
@@ -48,9 +49,12 @@ class Metric:
     lesson: str
     takes: str
     uses_tolerance: bool
+    digits: str = ""
 
     def score(self, comparison: Comparison, tolerance: float) -> float:
         status = comparison.status
+        if self.takes == "pair":
+            raise InputError(f"{self.key} scores a registration as a whole, not a structure.")
         if status is not Status.OK and self.when_missed is not None:
             fixed = {Status.MISSED: self.when_missed, Status.SPURIOUS: self.when_spurious}.get(status)
             return math.nan if fixed is None else fixed
@@ -82,7 +86,7 @@ class Metric:
     def format(self, value: float) -> str:
         if not math.isfinite(value):
             return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
-        return format(value, {Unit.FRACTION: ".3f", Unit.COUNT: ",.0f"}.get(self.unit, ",.2f"))
+        return format(value, self.digits or {Unit.FRACTION: ".3f", Unit.COUNT: ",.0f"}.get(self.unit, ",.2f"))
 
 
 CATALOG: dict[str, Metric] = {}
@@ -134,7 +138,7 @@ def percentile_key(percentile: float) -> str:
 
 @lru_cache(maxsize=256)
 def find_metric(key: str) -> Metric:
-    """A declared metric, or ``hdNN`` for any percentile NN."""
+    """A declared metric, ``hdNN`` for any percentile NN, or a score of a whole registration."""
     if key in CATALOG:
         return CATALOG[key]
     if (found := re.fullmatch(r"hd(\d+(\.\d+)?)", key)) and float(found[1]) <= 100:
@@ -143,6 +147,12 @@ def find_metric(key: str) -> Metric:
             field: getattr(model, field).replace("95", found[1]) for field in ("name", "short", "meaning", "formula")
         }
         return replace(model, key=key, function=partial(model.function, percentile=float(found[1])), **words)
+    if key in COMPARED:
+        measure, unit = MEASURES[key], Unit.DISTANCE if MEASURES[key].is_distance else Unit.FRACTION
+        words = dict.fromkeys(("name", "short"), measure.name) | dict.fromkeys(("meaning", "formula"), measure.meaning)
+        return replace(
+            CATALOG["hd"], key=key, unit=unit, digits=measure.digits, takes="pair", lesson="registration", **words
+        )
     close = difflib.get_close_matches(key, CATALOG, n=1)
     hint = f"Did you mean {close[0]}? " if close else ""
     raise InputError(f"There is no metric {key}.", fix=f"{hint}`segsight explain` lists them all.")

@@ -16,10 +16,9 @@ from ..mask import Mask
 from .cubes import Cells, cases, corner_steps
 from .surface import Surface, Surfels
 
-RATES = np.array([0.6] * 12, np.float32)
-MARGIN = 0.05
-POWER = 1.0
-WIDTH = 1
+# Sixteen rounds of blurring, then four pairs that sharpen and blur, which undo most of the shrinking.
+_RATES = np.array([0.8] * 16 + [-1.36, 0.8] * 4, np.float32)
+_MARGIN = 0.03
 _POINTS_AT_A_TIME = 30_000
 
 
@@ -28,12 +27,10 @@ def _field(mask: Mask, blocks: Cells, grid: Grid) -> np.ndarray:
     band = blocks.mask
     for step in np.eye(3, dtype=int)[list(grid.axes)]:
         band |= band.moved(-step)
-    for _ in range(WIDTH):
-        band = band.dilated(grid.axes, corners=False)
     signs = np.where(mask.ranks(band) >= 0, np.float32(1), np.float32(-1))
     neighbours = np.stack([band.ranks(band, sign * step) for step in np.eye(3, dtype=int) for sign in (-1, 1)])
-    weights = np.isin(range(3), grid.axes) / grid.spacing**POWER
-    values = mesh.relax(signs, neighbours, (weights / (2 * weights.sum())).astype(np.float32), RATES, MARGIN)
+    weights = np.isin(range(3), grid.axes) / grid.spacing
+    values = mesh.relax(signs, neighbours, (weights / (2 * weights.sum())).astype(np.float32), _RATES, _MARGIN)
     return np.stack([values[band.ranks(blocks.mask, step)] for step in corner_steps(grid)])
 
 
@@ -90,7 +87,7 @@ class Smooth(Surfels):
             grid, (steps, triangles) = self.grid, self._nearest(other.samples[shared])
             second = triangles[:, 2] - triangles[:, 0]
             if grid.ndim == 2:
-                second = np.cross(*grid.matrix[:, grid.axes].T)
+                second = -np.cross(*grid.matrix[:, grid.axes].T)
             handed = np.linalg.det(grid.matrix) if grid.ndim == 3 else 1
             inside[shared] = handed * (steps * np.cross(triangles[:, 1] - triangles[:, 0], second)).sum(axis=1) < 0
         return inside

@@ -42,8 +42,7 @@ class Request:
     @classmethod
     def of(cls, job: Job, protocol: Protocol) -> "Request":
         methods = tuple((method, tuple(own.items())) for method, own in job.methods.items())
-        paths = [*job.shared.values(), *(path for own in job.methods.values() for path in own.values())]
-        return cls(job.case, tuple(job.shared.items()), methods, protocol, tuple(map(files.fingerprint, paths)))
+        return cls(job.case, tuple(job.shared.items()), methods, protocol, tuple(map(files.fingerprint, job.paths)))
 
     @property
     def job(self) -> Job:

@@ -12,7 +12,7 @@ from segsight.cohort.misses import Misses
 from segsight.cohort.points import points
 from segsight.cohort.statistics import ALL
 from segsight.plots import cohorts as figures
-from segsight.registration.quality import MEASURES
+from segsight.registration.result import BEFORE
 from segsight.report import display, export, html, paper
 from segsight.scores.catalog import find_metric
 
@@ -70,7 +70,14 @@ class Panels:
         )
 
     def boundary(self) -> None:
-        self.chart(figures.overlap_against_boundary(self.cohort, self.structure, misses=self.misses.rule), "boundary")
+        self.chart(
+            figures.overlap_against_boundary(
+                self.cohort,
+                self.structure if self.structure in self.cohort.structures else ALL,
+                misses=self.misses.rule,
+            ),
+            "boundary",
+        )
 
     def versus(self) -> None:
         methods = self.cohort.methods
@@ -132,22 +139,10 @@ class Panels:
 
     def worst_first(self) -> None:
         cohort, reviews = self.cohort, self.cohort.store.reviews()
-        if cohort.structures:
-            metric = find_metric(self.key)
-            heading, rows = (
-                cohort.heading(metric),
-                points(cohort, self.key, None if self.structure == ALL else self.structure, self.misses),
-            )
-            rows = rows[rows["method"] != "before"] if cohort.is_registration and len(cohort.methods) > 1 else rows
-            values = [
-                metric.format(value) + " ×" * failed
-                for value, failed in zip(rows["value"][:_LISTED], rows["failed"], strict=False)
-            ]
-        else:
-            key = "tre_mean" if cohort.pairs.get("tre_mean", cohort.pairs["case"]).notna().any() else "folding"
-            rows = cohort.pairs.query("method != 'before' and status == 'ok'").assign(structure="", label="")
-            rows = rows.sort_values(key, ascending=False) if len(rows) else rows.assign(**{key: []})
-            heading, values = MEASURES[key].name, list(map(MEASURES[key].format, rows[key][:_LISTED]))
+        metric, structure = find_metric(self.key), None if self.structure == ALL else self.structure
+        heading, rows = cohort.heading(metric), points(cohort, self.key, structure, self.misses)
+        rows = rows[rows["method"] != BEFORE] if cohort.is_registration and len(cohort.methods) > 1 else rows
+        values = [metric.format(row.value) + " ×" * row.failed for row in rows[:_LISTED].itertuples()]
         shown = list(rows[:_LISTED].itertuples())
         listed = [
             (row.case, " · ".join(filter(None, (row.method, row.structure, *reviews.get(row.case, ())))), [value])
@@ -176,7 +171,7 @@ class Panels:
             show.download(
                 "Every pair, CSV", f"{name} pairs.csv", lambda: export.registration_files(cohort)["summary.csv"]
             )
-        for label, ending in (("CSV", ".csv"), ("Markdown", ".md"), ("LaTeX", ".tex")) if cohort.structures else ():
+        for label, ending in (("CSV", ".csv"), ("Markdown", ".md"), ("LaTeX", ".tex")):
             show.download(
                 f"Summary, {label}", f"{name} summary{ending}", partial(paper.summary_file, cohort, misses, ending)
             )

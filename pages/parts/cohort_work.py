@@ -53,6 +53,8 @@ def scored(study: Study) -> Cohort:
 
 def score_again(study: Study) -> None:
     """Only the files that have changed are read."""
+    with show.problems():
+        study.pairing = study.pair_again() if study.pair_again else study.pairing
     study.store = study.cohort.store if study.cohort else study.store
     study.cohort = study.patterns = study.conventions = None
 

@@ -106,7 +106,9 @@ def lesions(selection: Selection) -> None:
     """Missed lesions first, then false ones, then those that were found, each the worst or the largest first."""
     scored, default = selection.scored, selection.request.protocol.lesion_rule
     titles = {name: f"Matched {'by ' * (name != 'iou')}{rule.description}" for name, rule in RULES.items()}
-    rule = choices.one_of("lesion rule", "Rule", list(RULES), default, format_func=titles.get, label_visibility="collapsed")
+    rule = choices.one_of(
+        "lesion rule", "Rule", list(RULES), default, format_func=titles.get, label_visibility="collapsed"
+    )
     matched, grid = scored.comparison.lesions, scored.pair.grid
     ordered = [
         *sorted(matched.missed, key=lambda one: -one.reference.size),

@@ -67,7 +67,7 @@ def segmentations() -> None:
         inputs = Inputs.of(
             Namespace(reference=truth, predictions=answers, image=image[0] if image else None, **vars(given))
         )
-        return Study(files.stem(inputs.reference), inputs.pairing(), inputs.protocol)
+        return Study(files.stem(inputs.reference), inputs.pairing(), inputs.protocol, pair_again=inputs.pairing)
 
     _preview(study, _understood_case)
 
@@ -104,8 +104,15 @@ def registrations() -> None:
             role: given[role] if many else [file for path in given[role] for file in sources.members(path)]
             for role in roles
         }
-        pairing, protocol, is_cohort = gather(Namespace(**paths, **vars(options)))
-        return Study("registration" if is_cohort else pairing.jobs[0].case, pairing, protocol, is_registration=True)
+        arguments = Namespace(**paths, **vars(options))
+        pairing, protocol, is_cohort = gather(arguments)
+        return Study(
+            "registration" if is_cohort else pairing.jobs[0].case,
+            pairing,
+            protocol,
+            is_registration=True,
+            pair_again=lambda: gather(arguments)[0],
+        )
 
     _preview(study, _understood_registration)
 

@@ -22,7 +22,7 @@ _TEXTS = {
     "regions": ("Merge labels into regions", "whole tumour=1,2,4; core=1,4"),
     "ignore": ("Ignore a label", "255"),
     "mapping": ("Pair labels, prediction=reference", "3=4; GTV=tumour"),
-    "threshold": ("Threshold", "0.5, or otsu"),
+    "threshold": ("Threshold", "0.5, otsu or argmax"),
     "spacing": ("Spacing in mm, by axis", "0.8, 0.8, 1.5"),
     "tolerance": ("Tolerance", "2"),
     "metrics": ("Metrics", "dice, hd95, nsd"),
@@ -104,8 +104,7 @@ def remedies(offered: dict[str, Any]) -> None:
                 st.text_input(_TEXTS[name][0], placeholder=_TEXTS[name][1], key=f"remedy-{name}", width=280)
                 buttons = [(f"Use this {name}", None)]
             else:
-                words = ",".join(map(str, value)) if isinstance(value, tuple) else f"{value:g}"
-                buttons = [(f"{name.capitalize()} {words}", words)]
+                buttons = [(f"{name.capitalize()} {words}", words) for words in value.split("|")]
             for label, chosen in buttons:
                 st.button(label, on_click=apply, args=(name, chosen), key=f"apply-{label}", help=FORMATS.get(label))
 
@@ -119,7 +118,10 @@ def understood(result: Result) -> None:
     """Each file's grid and structures, before anything is scored."""
     pairs = result.case.pairs
     first = next(iter(pairs.values()))
-    sides = [("Reference", first.stored[0]), *((method, pair.stored[1]) for method, pair in pairs.items())]
+    sides = [
+        ("Reference", first.stored[0]),
+        *((method, pair.stored[1]) for method, pair in pairs.items() if pair.stored[1].name),
+    ]
     rows = [
         (
             role,

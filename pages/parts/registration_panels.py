@@ -8,10 +8,10 @@ import streamlit as st
 
 from segsight.matching import listed
 from segsight.plots.cohorts import accuracy_against_folding
-from segsight.registration.quality import MEASURES, SIMILARITY_CAUTION
 from segsight.registration.result import BEFORE, Registration
 from segsight.report import display, export
 from segsight.scores.catalog import find_metric, percentile_key
+from segsight.scores.measures import MEASURES, SIMILARITY_CAUTION
 
 from ..viewer import components
 from . import choices, show

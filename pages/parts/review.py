@@ -24,6 +24,8 @@ def review_bar(study: Study, job: Job) -> None:
         if study.cohort is None:
             show.words("Once the cohort is scored, its cases come worst first and can be marked here.", "quiet")
             return
+        if study.cohort.has_changed(job.case):
+            show.words("Its files have changed since the cohort was scored.", "problem")
         store, keys = study.cohort.store, [f"{name} {study.address(job)}" for name in ("mark", "note")]
         mark, note = store.reviews().get(job.case, ("", ""))
 

@@ -23,7 +23,7 @@ from ..viewer.components import viewer
 from ..viewer.payloads import Part
 from . import choices, show
 
-_HEIGHT = 420
+_HEIGHT = 426
 _TOOLS = ("Paint the prediction", "Erase the prediction", "Paint the reference", "Erase the reference")
 
 
@@ -36,17 +36,33 @@ def _scene(example: Example, key: object, identity: object, **settings: Any) -> 
 
     for method in result.case.pairs:
         layers = [scene.image_layer((key, "image"), lambda: image, grid, window=(0, 1))] if image else []
+        for side, colour in (("reference", style.REFERENCE), ("prediction", style.PREDICTION)):
+            filled = [Part(getattr(scored.structure, side)) for scored in of(method)()]
+            layers.append(
+                scene.mask_layer(
+                    "fill",
+                    (key, method, side, "fill"),
+                    filled.copy,
+                    colour=colour,
+                    opacity=0.2,
+                    overlays=[errors.SURFACE, errors.SIGNED],
+                )
+            )
         layers += errors.error_layers((key, method), of(method), 95)
         for name, array in example.marked.items():
             parts = [Part(Mask.from_array(array))]
-            layers.append(scene.mask_layer("fill", (key, name), parts.copy, colour=style.FOLD, opacity=1) | {"key": name})
+            layers.append(
+                scene.mask_layer("fill", (key, name), parts.copy, colour=style.FOLD, opacity=1) | {"key": name}
+            )
         if example.arrows is not None:
             layers.append({"kind": "arrows", "colour": "#ffffff", "arrows": example.arrows.tolist()})
         panes.append((method if len(result.case.pairs) > 1 else "", layers))
     overlays = errors.error_overlays(grid.unit, 95, 2)
     offered = [overlays[name] for name in dict.fromkeys([example.overlay, errors.SURFACE, errors.OVERLAP])]
     wanted = {"overlay": example.overlay, "visit": str(identity)}
-    return scene.scene((identity, grid.shape), grid, panes, offered, voxel=(0, 0, 0), tools=False, wanted=wanted, **settings)
+    return scene.scene(
+        (identity, grid.shape), grid, panes, offered, voxel=(0, 0, 0), tools=False, wanted=wanted, **settings
+    )
 
 
 def _tiles(example: Example) -> None:
@@ -68,7 +84,17 @@ def _control(lesson: Lesson, name: str, control: Control) -> Setting:
     own = f"{lesson.key}.{name}"
     if control.is_numeric:
         low, second, *_, high = map(float, control.values)
-        value = choices.number(own, control.label, float(control.default), low, high, step=second - low, format="%g", linked=True, widget=st.slider)
+        value = choices.number(
+            own,
+            control.label,
+            float(control.default),
+            low,
+            high,
+            step=second - low,
+            format="%g",
+            linked=True,
+            widget=st.slider,
+        )
         return min(control.values, key=lambda setting: abs(float(setting) - value))
     settings: dict[str, Any] = {} if len(control.values) > 4 else {"widget": st.segmented_control, "required": True}
     return choices.one_of(own, control.label, control.values, linked=True, **settings)
@@ -95,17 +121,27 @@ def lesson_view(lesson: Lesson) -> None:
     sliders = [name for name, control in lesson.controls.items() if control.is_numeric]
     before, name = st.session_state.get(f"settings {lesson.key}", settings), f"{lesson.key}.over"
     st.session_state[f"settings {lesson.key}"] = settings
-    over = next((one for one in (*(one for one in sliders if before[one] != settings[one]), choices.linked_value(name)) if one in sliders), sliders[0])
+    over = next(
+        (
+            one
+            for one in (*(one for one in sliders if before[one] != settings[one]), choices.linked_value(name))
+            if one in sliders
+        ),
+        sliders[0],
+    )
     choices.choose(**{name: over})
     choices.link(name, over)
     with right, st.container(gap=None):
         _histogram(example, 215)
-        show.chart(figures.curves(lesson.curves(over, **settings), lesson.controls[over], settings[over]), "lesson-curves", 275)
+        show.chart(
+            figures.curves(lesson.curves(over, **settings), lesson.controls[over], settings[over]), "lesson-curves", 275
+        )
     formulas = " · ".join(f"{metric.short} = {metric.formula}" for metric in map(find_metric, lesson.formulas))
-    remark = f"<b>{escape(example.remark)}</b> " if example.remark else ""
+    remark = f"<p><b>{escape(example.remark)}</b></p>" if example.remark else ""
     st.html(
-        f'<div class="ss-lesson"><p>{remark}{escape(lesson.notice)}</p><p><b>What to do.</b> {escape(lesson.advice)}</p>'
-        f'<p class="ss-quiet">{escape(formulas)}. R is the reference, P the prediction, and d(P→R) the distances from P to R.</p></div>'
+        f'<div class="ss-lesson">{remark}<p>{escape(lesson.notice)}</p><p><b>What to do.</b>'
+        f' {escape(lesson.advice)}</p><p class="ss-quiet">{escape(formulas)}. R is the reference, P the prediction, and'
+        " d(P→R) the distances from P to R.</p></div>"
     )
 
 
@@ -126,12 +162,19 @@ def sandbox_view() -> None:
     action, _, side = tool.split()
 
     def painted(event: dict[str, Any]) -> None:
-        st.session_state["sandbox"] = st.session_state["sandbox"].painted(side, event["stroke"], radius, erase=action == "Erase")
+        st.session_state["sandbox"] = st.session_state["sandbox"].painted(
+            side, event["stroke"], radius, erase=action == "Erase"
+        )
 
     colour = "#ffffff" if action == "Erase" else style.PREDICTION if side == "prediction" else style.REFERENCE
     key = sandbox.reference.tobytes(), sandbox.prediction.tobytes()
     with left:
-        viewer(_scene(example, scene.routes.digest(key), "sandbox", brush={"colour": colour, "radius": radius}), "lesson-viewer", 590, painted)
+        viewer(
+            _scene(example, scene.routes.digest(key), "sandbox", brush={"colour": colour, "radius": radius}),
+            "lesson-viewer",
+            590,
+            painted,
+        )
 
 
 def advice_view() -> None:
@@ -140,10 +183,24 @@ def advice_view() -> None:
     with left:
         show.words("Tick what is true of your structure and your task.", "quiet")
         facts = [name for name, words in QUESTIONS.items() if choices.flag(f"fact.{name}", words, linked=True)]
-        tolerance = choices.number("raters", "How far two raters' contours typically differ (mm)", 2, 0, 100, step=0.5, format="%g", linked=True, width=330)
+        tolerance = choices.number(
+            "raters",
+            "How far two raters' contours typically differ (mm)",
+            2,
+            0,
+            100,
+            step=0.5,
+            format="%g",
+            linked=True,
+            width=330,
+        )
     advice = recommend(facts, tolerance)
     with right:
-        show.cells(pandas.DataFrame([(find_metric(key).name, why) for key, why in advice.reasons.items()], columns=["Metric", "Reason"]))
+        show.cells(
+            pandas.DataFrame(
+                [(find_metric(key).name, why) for key, why in advice.reasons.items()], columns=["Metric", "Reason"]
+            )
+        )
         show.notes(advice.remarks)
         st.code(advice.command, language=None, wrap_lines=True)
         show.words("After Metrics Reloaded: Maier-Hein et al., Nature Methods 21, 195–212 (2024).", "quiet")

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class Study:
     store: Store | None = None
     patterns: Patterns | None = None
     conventions: dict[str, Cohort] | None = None
+    pair_again: Callable[[], Pairing] | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
@@ -56,12 +57,9 @@ class Study:
     def ordered_jobs(self) -> list[Job]:
         return [self.cohort.jobs[case] for case in self.cohort.worst_first] if self.cohort else list(self.pairing.jobs)
 
-    def paths(self) -> Iterator[Path]:
+    def paths(self) -> list[Path]:
         """The first case's files, which are enough to tell where the study lives."""
-        job = self.pairing.jobs[0]
-        yield from job.shared.values()
-        for own in job.methods.values():
-            yield from own.values()
+        return self.pairing.jobs[0].paths
 
     def address(self, job: Job) -> str:
         """How the address bar names one of its cases."""

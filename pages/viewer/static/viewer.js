@@ -200,7 +200,7 @@ class Viewer {
   read(pane = 0, voxel = this.cursor) {
     const { grid } = this.scene;
     if (voxel.some((place, axis) => place < 0 || place >= grid.shape[axis])) return this.read();
-    const items = [["Voxel", grid.axes.map((axis) => voxel[axis]).join(", ")]];
+    const items = [[grid.axes.length > 2 ? "Voxel" : "Pixel", grid.axes.map((axis) => voxel[axis]).join(", ")]];
     if (grid.affine) {
       const world = grid.affine.map((row) => row[3] + voxel.reduce((sum, place, axis) => sum + place * row[axis], 0));
       items.push(["RAS", `${world.map((value) => number(value, 1)).join(", ")} mm`]);

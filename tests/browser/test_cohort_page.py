@@ -1,0 +1,120 @@
+import io
+
+import pandas
+from driver import Tab, dashboard
+from phantoms import organs, save
+
+import segsight
+from segsight.sample_data import FOLDER
+
+
+def clicked_case(tab, key, trace, point):
+    carried = tab.chart(key).evaluate(
+        f"chart => chart._fullData.filter((one) => one.customdata)[{trace}].customdata[{point}]"
+    )
+    tab.click_point(key, trace, point)
+    return carried[:3]
+
+
+def check_opened_at_its_worst_place(tab, case, method, label):
+    result = segsight.evaluate(FOLDER / f"cohort/labels/{case}.nii.gz", FOLDER / f"cohort/{method}/{case}.nii.gz")
+    assert all(part in tab.page.url for part in (case, f"method={method}", f"structure={label}"))
+    assert tab.viewer("v.cursor") == result.surfaces(label).worst_voxel().tolist()
+
+
+def test_a_point_or_a_cell_leads_to_its_case_and_back(server, open_tab):
+    tab = open_tab(f"{server.url}/cohort?study=abdomen")
+    assert all(words in tab.text() for words in ("n = 20 cases", "1 missed", "diagonal", "Holm"))
+    for name, key, trace, point in (
+        ("Distributions", "distributions", 1, 1),
+        ("Heatmap", "heatmap", 0, 4),
+        ("Dice against HD95", "boundary", 1, 2),
+        ("Method against method", "versus", 0, 1),
+    ):
+        tab.click(name, "tab")
+        check_opened_at_its_worst_place(tab, *clicked_case(tab, key, trace, point))
+        tab.page.go_back() if trace else tab.click("Cohort", exact=False)
+        tab.settle()
+        assert tab.page.get_by_role("tab", name=name).get_attribute("aria-selected") == "true"
+    tab.click("Recurring errors", "tab")
+    assert (
+        "under-segmented at the right end"
+        in tab.page.get_by_role("combobox", name="Method and structure").input_value()
+    )
+    tab.click("Statistics", "tab")
+    assert "Comes first" in tab.text()
+
+
+def test_marks_are_saved_with_the_results_and_exported(tmp_path, open_tab, command):
+    for number in range(3):
+        save(tmp_path / f"truth/c{number}.nii", organs()), save(tmp_path / f"model/c{number}.nii", organs(shift=number))
+    command("score", tmp_path / "truth", tmp_path / "model", "-o", tmp_path / "scores.csv")
+    with dashboard(tmp_path / "scores.segsight") as server:
+        tab = open_tab(server.url)
+        assert "/cohort" in tab.page.url
+        tab.page.locator(".place").first.click()
+        tab.settle()
+        tab.click("Reject", "radio")
+        tab.type("Note", "leaks at the top")
+        tab.click("Cohort", exact=False)
+        assert "Reject · leaks at the top" in tab.page.locator(".place[aria-pressed=true]").inner_text()
+    with dashboard(tmp_path / "scores.segsight") as server:
+        tab, files = open_tab(server.url), {}
+        tab.click("Export", exact=False)
+        for label in ("Every case, CSV", "Summary, LaTeX", "Report, HTML"):
+            with tab.page.expect_download() as download:
+                tab.click(label, exact=False)
+            files[label] = download.value.path().read_text("utf-8")
+    marked = pandas.read_csv(io.StringIO(files["Every case, CSV"])).dropna(subset="mark")
+    assert (set(marked["case"]), set(marked["review"])) == ({"c2"}, {"leaks at the top"})
+    assert r"\begin{tabular}" in files["Summary, LaTeX"]
+
+    (tmp_path / "report.html").write_text(files["Report, HTML"], "utf-8")
+    tab.context.set_offline(True)
+    tab.requests.clear()
+    tab.page.goto((tmp_path / "report.html").as_uri())
+    assert tab.page.locator(".js-plotly-plot .point").count() > 10
+    assert tab.page.locator("img").evaluate_all("all => all.map((one) => one.naturalWidth > 0)") == [True] * 3
+    assert tab.requests.pop(0).startswith("file:")
+
+
+def test_a_reload_during_scoring_and_a_refresh_after_it(tmp_path, open_tab):
+    for number in range(400):
+        save(tmp_path / f"truth/c{number}.nii", organs()), save(tmp_path / f"model/c{number}.nii", organs(shift=1))
+    (tmp_path / "model/c7.nii").unlink()
+    with dashboard(tmp_path / "truth", tmp_path / "model", "--metrics", "all") as server:
+        tab: Tab = open_tab(f"{server.url}/open")
+        tab.page.goto(f"{server.url}/cohort")
+        tab.page.get_by_text("s left").wait_for()
+        tab.page.reload()
+        tab.settle()
+        assert "n = 400 cases. Failed rows: 2 no prediction" in tab.text()
+        save(tmp_path / "model/c7.nii", organs())
+        tab.click("refresh", exact=False)
+        assert "Failed rows: none" in tab.text()
+
+
+def test_the_conventions_page(server, open_tab):
+    tab = open_tab(f"{server.url}/conventions?case=brain&structure=1&against=medpy")
+    deepmind = segsight.evaluate(
+        FOLDER / "brain/reference.nii.gz", FOLDER / "brain/model_a.nii.gz", convention="deepmind"
+    )
+    assert "under medpy: pooling −" in tab.text()
+    lines = tab.chart("marks").evaluate(
+        "chart => Object.fromEntries(chart.layout.shapes.map((one) => [one.name, one.x0]))"
+    )
+    assert (len(lines), lines["deepmind"]) == (11, deepmind.score("hd95", 1))
+    tab.click("The gap's causes", "tab")
+    assert "percentile rule" in tab.chart("gap").text_content()
+    tab.click("Whose number is this?", "tab")
+    tab.type("A number that someone reported for this structure", f"{deepmind.score('masd', 1):.4f}")
+    assert "MASD\tdeepmind\tnone" in tab.text()
+    tab.pick("Case", "case_04")
+    tab.click("The cohort's ranking", "tab")
+    assert "by mean HD95" in tab.text()
+    tab.go("?case=retina&structure=2&convention=smooth")
+    tab.click("Lesions", "tab")
+    before = tab.viewer("v.cursor")
+    tab.page.locator(".place").first.click()
+    tab.settle()
+    assert tab.viewer("v.cursor") != before

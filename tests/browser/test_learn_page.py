@@ -1,0 +1,52 @@
+from driver import coloured
+
+from segsight.lessons.course import COURSE
+
+BOTTOM = "element => element.getBoundingClientRect().bottom"
+
+
+def tiles(tab):
+    return tab.page.locator(".ss-tiles").inner_text()
+
+
+def test_every_lesson_fits_the_screen_and_follows_its_control(server, open_tab):
+    tab = open_tab(f"{server.url}/learn")
+    for lesson in COURSE.values():
+        tab.click(lesson.title, exact=False)
+        assert lesson.question in tab.text()
+        assert tab.page.locator(".ss-lesson").evaluate(BOTTOM) <= 768, lesson.key
+        name, control = next(pair for pair in lesson.controls.items() if pair[1].is_numeric)
+        picture = tab.pixels(-1).tobytes()
+        tab.page.get_by_role("slider", name=control.label).press("End")
+        tab.page.wait_for_url(lambda url, wanted=f"{lesson.key}.{name}={float(control.values[-1])}": wanted in url)
+        tab.settle()
+        assert all(
+            reading.metric.format(reading.value) in tiles(tab)
+            for reading in lesson.example(**{name: control.values[-1]}).readings
+        )
+        assert tab.pixels(-1).tobytes() != picture
+    tab.pick("Mistake", "A sigmoid cast to bool")
+    assert tiles(open_tab(tab.page.url)) == tiles(tab)
+
+
+def test_painting_in_the_sandbox(server, open_tab):
+    tab = open_tab(f"{server.url}/learn?lesson=sandbox")
+    canvas, before = tab.page.locator(".view canvas"), tiles(tab)
+    tab.drag(canvas, (0.8, 0.1), (0.85, 0.2))
+    assert "stray island" in tab.text()
+    assert coloured(tab.pixels()[:120, -180:], "#ffffff", 60).any()
+    tab.page.get_by_text("Erase the prediction").click()
+    tab.settle()
+    tab.drag(canvas, (0.8, 0.1), (0.85, 0.2))
+    assert tiles(tab) == before
+
+
+def test_the_recommendation_and_the_links_to_lessons(server, open_tab):
+    tab = open_tab(f"{server.url}/learn?lesson=which")
+    tab.page.get_by_text("It is a tube or a tree").click()
+    tab.settle()
+    assert "--metrics cldice,components_error,nsd --tolerance 2" in tab.text()
+    tab.go("?case=brain")
+    with tab.context.expect_page() as opened:
+        tab.page.locator(".ss-tiles a", has_text="HD95").click()
+    opened.value.get_by_text(COURSE["outlier"].question).wait_for()

@@ -1,0 +1,387 @@
+"""From folders to statistics and reports."""
+
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas
+import pytest
+from phantoms import ball, image, organs, save, stored_as
+from PIL import Image
+from scipy import stats
+
+import segsight
+from segsight import InputError
+from segsight.cohort import statistics, tasks
+from segsight.cohort.cohort import Cohort
+from segsight.cohort.misses import Misses
+from segsight.cohort.store import Store
+from segsight.report import paper
+
+
+def folders(root, count=8, methods=("a", "b")):
+    for number in range(count):
+        save(root / f"truth/case{number:03}.nii.gz", organs())
+        for worse, method in enumerate(methods):
+            save(root / f"{method}/case{number:03}.nii.gz", np.roll(organs(), number % 3 + worse, axis=number % 2))
+    return [root / name for name in ("truth", *methods)]
+
+
+def paired(reference, prediction, **options):
+    cohort = segsight.evaluate_cohort(reference, {"m": prediction}, **options)
+    return {case: [path.name for path in job.paths] for case, job in cohort.jobs.items()}
+
+
+def test_nnunet_s_layout_suffixes_letter_case_and_clutter(tmp_path):
+    for path in (
+        "labelsTs/A_01.nii.gz",
+        "labelsTs/b_seg.nii.gz",
+        "imagesTs/A_01_0000.nii.gz",
+        "imagesTs/A_01_0001.nii.gz",
+        "out/a_01_pred.nii",
+        "out/B_mask.nii.gz",
+    ):
+        save(tmp_path / path, organs())
+    for clutter in (".DS_Store", "._a_01.nii.gz", "plans.json", "a_01_pred.npz", "a_01_pred.pkl"):
+        (tmp_path / "out" / clutter).write_text("clutter")
+    expected = {"A_01": ["A_01.nii.gz", "A_01_0000.nii.gz", "a_01_pred.nii"], "b": ["b_seg.nii.gz", "B_mask.nii.gz"]}
+    assert paired(tmp_path / "labelsTs", tmp_path / "out") == expected
+
+
+def test_every_pairing_problem_is_listed_before_scoring(tmp_path):
+    truth, a, b = folders(tmp_path, 3)
+    save(a / "case000_pred.nii.gz", organs()), save(b / "case001.nii", organs())
+    (b / "case002.nii.gz").unlink()
+    with pytest.raises(
+        InputError, match=r"(?s)case000 has 2 candidates in a.*case001 has 2 candidates in b.*no prediction for case002"
+    ):
+        segsight.evaluate_cohort(truth, [a, b])
+
+
+def test_a_folder_per_case_never_scores_the_reference_against_itself(tmp_path):
+    for case in ("s1", "s2"):
+        (
+            save(tmp_path / f"all/{case}/{case}_seg.nii.gz", organs()),
+            save(tmp_path / f"all/{case}/imaging.nii.gz", organs()),
+        )
+    save(tmp_path / "all/s1/s1_pred.nii.gz", organs(shift=1))
+    assert paired(tmp_path / "all", tmp_path / "all") == {
+        "s1": ["s1_seg.nii.gz", "s1_pred.nii.gz"],
+        "s2": ["s2_seg.nii.gz"],
+    }
+    save(tmp_path / "run/s1/label.nii.gz", organs()), save(tmp_path / "run/s1/output.nii.gz", organs(shift=1))
+    with pytest.raises(InputError, match="2 candidates"):
+        paired(tmp_path / "all", tmp_path / "run")
+
+
+def test_missing_and_corrupt_cases_show_in_every_summary(tmp_path, command):
+    truth, model = folders(tmp_path, 50, ["a"])
+    for number in (3, 17, 40):
+        (model / f"case{number:03}.nii.gz").unlink()
+    (model / "case005.nii.gz").write_bytes((model / "case005.nii.gz").read_bytes()[:90])
+    summaries = [part for ending in ("csv", "md", "tex") for part in ("--summary", tmp_path / f"summary.{ending}")]
+    status, out, err = command("score", truth, model, *summaries)
+    assert (status, all(f"case{number:03}" in err for number in (3, 5, 17, 40))) == (1, True)
+    assert "All structures a 49 3 1" in " ".join(out.split())
+    assert pandas.read_csv(tmp_path / "summary.csv")[
+        ["n", "failures", "errors"]
+    ].drop_duplicates().to_numpy().tolist() == [[49, 3, 1]]
+    assert "| 49 | 3 | 1 |" in (tmp_path / "summary.md").read_text()
+    assert "& 49 & 3 & 1 &" in (tmp_path / "summary.tex").read_text()
+    assert command("report", truth, model, "-o", tmp_path / "report.html")[0] == 1
+    assert all(
+        f"<td>case{number:03}</td>" in (tmp_path / "report.html").read_text("utf-8") for number in (3, 5, 17, 40)
+    )
+    assert command("score", truth, model, "-o", tmp_path / "scores.csv")[0] == 1
+    table = pandas.read_csv(tmp_path / "scores.csv")
+    assert table["status"].value_counts().to_dict() == {"ok": 92, "no_prediction": 6, "error": 1}
+    assert "case005.nii.gz is truncated" in table["notes"][table["status"] == "error"].item()
+    assert command("score", truth, model, "--cases", "case001,case002", "-o", tmp_path / "two.csv")[0] == 0
+    assert "2 chosen" in pandas.read_csv(tmp_path / "two.csv")["protocol"][0]
+
+
+def test_a_missing_file_fails_even_where_the_reference_is_empty(tmp_path):
+    truth, model = folders(tmp_path, 2, ["a"])
+    save(truth / "healthy.nii.gz", organs() * 0)
+    assert segsight.evaluate_cohort(truth, model).summary(["dice"]).loc[0, ["n", "failures"]].tolist() == [3, 1]
+
+
+def test_a_cohort_in_which_every_case_fails_says_so(tmp_path, command):
+    truth, model = folders(tmp_path, 2, ["a"])
+    for path in model.iterdir():
+        path.write_bytes(b"")
+    status, out, _ = command("score", truth, model, "--metrics", "dice")
+    assert (status, "All structures a 0 0 2" in " ".join(out.split())) == (1, True)
+    assert command("report", truth, model, "-o", tmp_path / "report.html")[0] == 1
+
+
+def test_255_is_decided_once_for_all_cases(tmp_path):
+    disc = ball((20, 20), (10, 10), 5).astype(np.uint8)
+
+    def scores(pairs, **options):
+        for name in ("r", "p"):
+            shutil.rmtree(tmp_path / name, ignore_errors=True), (tmp_path / name).mkdir()
+        for number, pair in enumerate(pairs):
+            for name, array in zip(("r", "p"), pair, strict=True):
+                Image.fromarray(array).save(tmp_path / name / f"{number}.png")
+        return (
+            segsight.evaluate_cohort(tmp_path / "r", tmp_path / "p", **options)
+            .table[["label", "status"]]
+            .to_numpy()
+            .tolist()
+        )
+
+    assert scores([(disc * 255, disc), (disc, disc), (disc * 255, disc * 0)]) == [[1, "ok"], [1, "ok"], [1, "missed"]]
+    assert scores([(disc * 255, disc), (disc, disc)], labels=[255]) == [[1, "ok"], [1, "ok"]]
+    assert scores([(disc * 255, disc), (disc * 2, disc * 2)]) == [[1, "spurious"], [255, "missed"], [2, "ok"]]
+    assert scores([(disc * 255, 1 - disc), (disc, disc)], ignore=255) == [[1, "spurious"], [1, "ok"]]
+
+
+def check_against_scipy(cohort, key, structure, label):
+    table = cohort.table[cohort.table["label"] == label].pivot(index="case", columns="method", values=key)
+    summary = cohort.summary([key]).set_index(["structure", "method"])
+    for method in cohort.methods:
+        values = table[method].to_numpy()
+        ends = stats.bootstrap((values,), np.mean, n_resamples=2000, method="percentile", rng=0).confidence_interval
+        expected = [
+            len(values),
+            np.mean(values),
+            stats.tstd(values),
+            *stats.scoreatpercentile(values, [50, 25, 75]),
+            *ends,
+        ]
+        assert summary.loc[
+            (structure, method), ["n", "mean", "sd", "median", "q1", "q3", "ci_low", "ci_high"]
+        ].tolist() == pytest.approx(expected)
+    tests = cohort.compare([key])
+    for test in tests[tests["structure"] == structure].itertuples():
+        differences = table[test.method] - table[test.other]
+        ends = stats.bootstrap(
+            (differences,), np.mean, n_resamples=2000, method="percentile", rng=0
+        ).confidence_interval
+        assert [test.difference, test.ci_low, test.ci_high, test.p] == pytest.approx(
+            [differences.mean(), *ends, stats.wilcoxon(table[test.method], table[test.other]).pvalue]
+        )
+    ordered = tests.sort_values("p")
+    assert ordered["p_holm"].tolist() == pytest.approx(
+        [min(1, max((len(tests) - n) * p for n, p in enumerate(ordered["p"][: at + 1]))) for at in range(len(tests))]
+    )
+
+
+def test_statistics_equal_scipy_s(tmp_path):
+    truth, *methods = folders(tmp_path, 12, "abc")
+    cohort = segsight.evaluate_cohort(truth, methods)
+    check_against_scipy(cohort, "hd95", "label 2", 2)
+    ranking = cohort.ranking("dice")
+    assert ranking[["method", "rank", "comes_first"]].to_numpy().tolist() == [["a", 1, 1], ["b", 2, 0], ["c", 3, 0]]
+    per_case = cohort.table.query("method == 'a'").groupby("case")["dice"].mean()
+    assert cohort.summary(["dice"]).loc[0, ["structure", "n", "sd"]].tolist() == [
+        "All structures",
+        12,
+        pytest.approx(per_case.std()),
+    ]
+
+
+@pytest.mark.parametrize("name", ["lidc_raters", "msd_hippocampus"])
+def test_real_cohorts_from_folders_to_a_report(data, tmp_path, command, name):
+    if name == "lidc_raters":
+        arguments = [data / name / f"reader{number}" for number in (1, 2, 3, 4)]
+    else:
+        cases = ",".join(path.name for path in (data / name / "derived/fields").iterdir())
+        arguments = [data / name / part for part in ("labels", "derived/affine_labels", "derived/demons_labels")] + [
+            "--cases",
+            cases,
+        ]
+    assert command("report", *arguments, "-o", tmp_path / "out.html")[0] == 0
+    cohort = Cohort.open(tmp_path / "out.report.segsight")
+    assert (len(cohort.jobs), len(cohort.methods)) == ((20, 3) if name == "lidc_raters" else (9, 2))
+    for key in ("dice", "hd95"):
+        check_against_scipy(cohort, key, "label 1", 1)
+    page = (tmp_path / "out.html").read_text("utf-8")
+    assert (f"{cohort.summary(['dice'])['mean'][0]:.3f} ±" in page, page.count("data:image/jpeg;base64,/9j/")) == (
+        True,
+        6,
+    )
+
+
+def test_the_rule_for_misses_can_change_the_winner(tmp_path):
+    truth, careful, timid = folders(tmp_path, 6)
+    for number in range(6):
+        save(careful / f"case{number:03}.nii.gz", np.roll(organs(), 1 + 3 * (number == 0), axis=1))
+        save(timid / f"case{number:03}.nii.gz", np.roll(organs(), 1, axis=1) * (number > 0))
+    cohort = segsight.evaluate_cohort(truth, [careful, timid])
+    means = [
+        cohort.summary(["hd"], misses=rule).loc[1, ["n", "mean"]].tolist() for rule in ("diagonal", "exclude", 100)
+    ]
+    diagonal = np.linalg.norm(np.multiply(organs().shape, (0.8, 1.1, 2.5)))
+    np.testing.assert_allclose(means, [[6, (5.5 + diagonal) / 6], [5, 1.1], [6, 105.5 / 6]], rtol=1e-6)
+    verdict = statistics.verdict(cohort, "hd", None, Misses(), cohort.compare(["hd"]))
+    assert verdict.startswith("a has the best") and verdict.endswith("if they are left out, it is b.")
+
+
+def test_only_what_changed_is_scored_again(tmp_path, monkeypatch):
+    truth, a, b = folders(tmp_path, 4)
+    read, load_case = [], tasks.load_case
+    monkeypatch.setattr(
+        tasks,
+        "load_case",
+        lambda reference, own, *rest, **more: (
+            read.append((reference.name[:7], *own)) or load_case(reference, own, *rest, **more)
+        ),
+    )
+
+    def scored(**options):
+        read.clear()
+        segsight.evaluate_cohort(truth, [a, b], save=tmp_path / "kept.segsight", **options)
+        return sorted(read)
+
+    assert scored() == [(f"case00{number}", "a", "b") for number in range(4)]
+    assert scored() == []
+    save(b / "case002.nii.gz", organs())
+    assert Cohort.open(tmp_path / "kept.segsight").has_changed("case002")
+    assert scored() == [("case002", "b")]
+    assert len(scored(tolerance=1)) == 4
+    read.clear()
+    opened = Cohort.open(tmp_path / "kept.segsight")
+    assert (opened.protocol.tolerance, len(opened.table), read) == (1, 16, [])
+
+
+def test_saved_results_keep_marks_move_with_their_folder_and_have_a_version(tmp_path, command):
+    truth, a, b = folders(tmp_path / "old", 3)
+    segsight.evaluate_cohort(truth, [a, b], save=tmp_path / "old/kept.segsight").store.review(
+        "case001", "Reject", "=leak"
+    )
+    path = (tmp_path / "old").rename(tmp_path / "new") / "kept.segsight"
+    assert command("report", path, "-o", tmp_path / "r.html")[0] == 0
+    assert all(words in (tmp_path / "r.html").read_text("utf-8") for words in ("<td>Reject</td>", "data:image/jpeg"))
+    assert command("report", path, "--labels", 1, "-o", tmp_path / "r.html")[0] == 2
+    command("score", *(path.parent / name for name in ("truth", "a", "b")), "-o", path.with_suffix(".csv"))
+    assert pandas.read_csv(path.with_suffix(".csv")).dropna(subset="mark")[
+        ["case", "review"]
+    ].drop_duplicates().to_numpy().tolist() == [["case001", "'=leak"]]
+    with sqlite3.connect(path) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="newer segsight"):
+        Cohort.open(path)
+
+
+def test_results_saved_in_format_1_still_open(tmp_path):
+    with sqlite3.connect(tmp_path / "one.segsight") as database:
+        database.executescript((Path(__file__).parent / "stored/format_1.sql").read_text())
+    cohort = Cohort.open(tmp_path / "one.segsight")
+    assert cohort.table[["case", "method", "label", "dice"]].to_numpy().tolist()[0] == ["case000", "a", 1, 1]
+    assert (cohort.protocol.convention, cohort.store.reviews()) == ("medpy", {"case001": ("Accept", "fine")})
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_a_run_that_is_stopped_half_way_carries_on(tmp_path, command, blow):
+    arguments = [*folders(tmp_path, 300), "--metrics", "all"]
+    command("score", *arguments, "--cases", "case000", "-o", tmp_path / "broken.csv")
+    earlier = (tmp_path / "broken.csv").read_bytes()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "segsight", "score", *arguments, "-o", tmp_path / "broken.csv"],
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    store = Store(tmp_path / "broken.segsight")
+    while len(store.records("scores")) < 20:
+        assert process.poll() is None
+        time.sleep(0.02)
+    process.send_signal(blow)
+    assert "Traceback" not in process.communicate()[1]
+    assert 20 <= len(store.records("scores")) < 600
+    assert ((tmp_path / "broken.csv").read_bytes(), len(Cohort.open(store.path).jobs)) == (earlier, 1)
+    assert "cases are done already" in command("score", *arguments, "-o", tmp_path / "broken.csv")[2]
+    command("score", *arguments, "-o", tmp_path / "whole.csv")
+    assert (tmp_path / "broken.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
+def test_dask_gives_the_same_table_with_a_worker_lost(tmp_path):
+    from distributed import Client, LocalCluster
+
+    truth, *methods = folders(tmp_path, 80)
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        victims = list(client.run(os.getpid).values())[:1]
+
+        def lose_a_worker(done, total):
+            if done == 10:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        remote = segsight.evaluate_cohort(truth, methods, scheduler=cluster.scheduler_address, progress=lose_a_worker)
+    assert not victims
+    pandas.testing.assert_frame_equal(remote.table, segsight.evaluate_cohort(truth, methods).table)
+
+
+def test_a_full_disk_loses_nothing(tmp_path, command, monkeypatch):
+    truth, model = folders(tmp_path, 2, ["a"])
+    (tmp_path / "scores.csv").write_text("earlier")
+
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    status, _, err = command("score", truth, model, "-o", tmp_path / "scores.csv")
+    assert (status, "No space left" in err, (tmp_path / "scores.csv").read_text()) == (2, True, "earlier")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "scores.csv", "scores.segsight", "truth"]
+
+
+def bitten(root, seed, planted):
+    """Ellipsoids of varying size and place, each stored in its own orientation, each with one bite out of it."""
+    rng = np.random.default_rng(seed)
+    for number in range(20):
+        centre, radii = rng.uniform(28, 36, 3), rng.uniform(0.85, 1.15) * np.array([22, 13, 11])
+        direction = np.array([1, 0, 0]) if planted and number < 14 else stats.uniform_direction(3).rvs(random_state=rng)
+        organ, bite = ball((64,) * 3, centre, radii), ball((64,) * 3, centre + direction * radii, 9)
+        codes = rng.choice(["RAS", "LPS", "PIR", "SLA"])
+        wrong = organ & ~bite if planted or rng.random() < 0.7 else organ | bite
+        for side, mask in (("truth", organ), ("model", organ if planted and number >= 14 else wrong)):
+            save(root / side / f"{number}.nii", stored_as(image(mask, np.eye(4)), codes))
+    return segsight.evaluate_cohort(root / "truth", root / "model").patterns()
+
+
+def test_a_planted_recurring_error_is_found_at_its_place(tmp_path):
+    patterns = bitten(tmp_path, 0, planted=True)
+    assert patterns.findings["text"].tolist() == ["under-segmented at the right end in 14 of 20 cases"]
+    assert patterns.kinds.loc["model"].to_dict() == dict.fromkeys(patterns.kinds, 0) | {"under-segmentation": 14}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_none_is_claimed_for_random_errors(tmp_path, seed):
+    patterns = bitten(tmp_path, seed, planted=False)
+    assert (patterns.findings.empty, patterns.kinds.sum(axis=None) >= 20) == (True, True)
+
+
+def test_names_stay_text_in_every_export(tmp_path, command):
+    truth, model = folders(tmp_path, 3, ["a"])
+    name = r"<script>x</script> \input{a}_$%|*b*"
+    (tmp_path / "names.json").write_text(json.dumps({"1": name}))
+    summaries = ["--summary", tmp_path / "s.md", "--summary", tmp_path / "s.tex"]
+    command(
+        "report", truth, f"m&<i>={model}", "--names", tmp_path / "names.json", "-o", tmp_path / "r.html", *summaries
+    )
+    page = (tmp_path / "r.html").read_text("utf-8").partition("<body>")[2]
+    assert ("<script>x" in page, "<i>" in page, "&lt;script&gt;x" in page) == (False, False, True)
+    assert r"\textbackslash{}input\{a\}\_\$\%\textbar{}{*}b{*} & m\&" in (tmp_path / "s.tex").read_text()
+    assert r"\<script\>x\</script\> \\input{a}\_\$%\|\*b\* |" in (tmp_path / "s.md").read_text()
+
+
+def test_the_methods_paragraph_states_the_protocol(tmp_path):
+    cohort = segsight.evaluate_cohort(
+        *folders(tmp_path, 2, ["a"]), convention="medpy", tolerance={2: 3, "default": 1.5}
+    )
+    words = paper.methods_paragraph(cohort, Misses(50.0))
+    assert all(
+        part in words
+        for part in ("medpy", "3 mm for label 2, otherwise 1.5 mm", "count as 50 mm", segsight.__version__)
+    )

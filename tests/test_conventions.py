@@ -1,0 +1,263 @@
+"""Every convention and the remaining metrics, against brute force and shapes with known answers."""
+
+import math
+
+import brute_force
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from phantoms import affine, ball, image, mask_pairs, organs, save
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+import segsight
+from segsight.disputes import Survey
+from segsight.kernels import mesh
+from segsight.surfaces.conventions import CONVENTIONS
+from segsight.surfaces.percentiles import Rank
+
+BALL = ball((70, 40, 40), (20, 20, 20), 14)
+ISLAND = np.roll(BALL, 1, 0) | ball(BALL.shape, (60, 20, 20), 4)
+
+
+def open_surface(mask, connectivity):
+    found = mask & ~ndimage.binary_erosion(
+        mask, ndimage.generate_binary_structure(mask.ndim, connectivity), border_value=1
+    )
+    return found if found.any() else brute_force.face_surface(mask)
+
+
+def ranked(values, rank):
+    return np.sort(values)[max(rank, 1) - 1]
+
+
+FACE, SOLID = brute_force.face_surface, np.asarray
+DEFINITIONS = {
+    "panoptica": (FACE, FACE, lambda a, b: np.percentile([*a, *b], 95)),
+    "seg-metrics": (*[lambda mask: open_surface(mask, 3)] * 2, lambda a, b: np.percentile([*a, *b], 95)),
+    "mikan": (
+        *[lambda mask: open_surface(mask, 1)] * 2,
+        lambda *sides: max(ranked(one, (95 * len(one) + 50) // 100) for one in sides),
+    ),
+    "simpleitk": (SOLID, SOLID, lambda *sides: max(np.percentile(one, 95) for one in sides)),
+    "slicer": (FACE, FACE, lambda *sides: np.mean([ranked(one, 95 * len(one) // 100) for one in sides])),
+    "all-voxels": (SOLID, SOLID, lambda a, b: ranked([*a, *b], -(-95 * (len(a) + len(b)) // 100))),
+    "boundary-to-region": (FACE, SOLID, lambda a, b: np.percentile([*a, *b], 95)),
+}
+
+
+@pytest.mark.parametrize("name", DEFINITIONS)
+@given(mask_pairs())
+@settings(max_examples=40)
+def test_voxel_conventions_equal_brute_force(name, pair):
+    (source, target, percentile), (a, b, spacing) = DEFINITIONS[name], pair
+    sides = brute_force.distances(source(a), target(b), spacing), brute_force.distances(source(b), target(a), spacing)
+    result = segsight.evaluate(a, b, spacing=spacing, convention=name)
+    expected = [
+        max(map(max, sides)),
+        percentile(*sides),
+        np.concatenate(sides).mean(),
+        np.mean([side.mean() for side in sides]),
+    ]
+    assert [result.score(key) for key in ("hd", "hd95", "assd", "masd")] == pytest.approx(expected)
+
+
+@given(st.integers(0, 999), st.sampled_from([0, 37, 95, 99.9, 100]))
+def test_the_weighted_percentile(seed, percentile):
+    rng = np.random.default_rng(seed)
+    distances, weights = (
+        rng.integers(rng.integers(2, 99), size=(count := rng.integers(1, 400))) * 1.0,
+        rng.random(count) ** 4 + 1e-3,
+    )
+    assert Rank.CUMULATIVE.read(distances, weights, percentile) == np.percentile(
+        distances, percentile, weights=weights, method="inverted_cdf"
+    )
+
+
+@given(mask_pairs(), st.sampled_from(list(CONVENTIONS)))
+def test_every_convention_is_symmetric_scales_and_draws(pair, name):
+    (a, b, spacing), keys = pair, ["hd", "hd95", "assd", "rmsd"]
+
+    def scores(first, second, scale=1):
+        return (
+            segsight.evaluate(first, second, spacing=np.multiply(spacing, scale), convention=name, metrics=keys)
+            .table.loc[0, keys]
+            .astype(float)
+        )
+
+    np.testing.assert_allclose(scores(a, b), scores(b, a), atol=1e-6)
+    np.testing.assert_allclose(scores(a, b, 4), 4 * scores(a, b), atol=1e-6)
+    assert not scores(a, a).any()
+    result = segsight.evaluate(a, b, spacing=spacing, convention=name, tolerance=1)
+    errors = result.surfaces().error_field()
+    assert np.abs(errors.values).max() == result.score("hd")
+    assert (a | b)[tuple(errors.mask.voxels().T[: a.ndim])].all()
+    assert len(result.summary()) > 10
+
+
+@pytest.mark.parametrize("name", CONVENTIONS)
+def test_regions_and_signs_under_each_convention(name):
+    result = segsight.evaluate(BALL, ISLAND, convention=name)
+    first = result.failures()[0]
+    assert (first.kind, first.largest_error) == ("stray island", result.score("hd"))
+    assert first.if_corrected("hd") == segsight.evaluate(BALL, np.roll(BALL, 1, 0), convention=name).score("hd")
+
+
+@pytest.mark.parametrize("shape", [(44, 44, 44), (44, 44, 1), (1, 44, 44), (44, 1, 44)])
+@pytest.mark.parametrize("flip", [1, -1])
+def test_smooth_sees_a_fraction_of_a_voxel_and_its_sign(shape, flip):
+    small, large = (
+        image(ball(shape, np.array(shape) // 2 * 0.99, radius), affine((flip, 1, 1))) for radius in (15, 15.6)
+    )
+    result = segsight.evaluate(small, large, convention="smooth")
+    assert [result.score("assd"), result.score("bias")] == pytest.approx([0.6, 0.6], abs=0.06)
+    assert result.surfaces().reference.weights.sum() == pytest.approx(
+        2 * math.pi * 15 if 1 in shape else 4 * math.pi * 15**2, rel=0.02
+    )
+
+
+def test_a_single_voxel_and_a_sheet_keep_a_smooth_surface():
+    voxel, sheet = np.zeros((2, 12, 12, 12), bool)
+    voxel[4, 4, 4], sheet[2:10, 2:10, 4] = True, True
+    for mask in (voxel, sheet):
+        result = segsight.evaluate(mask, np.roll(mask, 3, 2), convention="smooth")
+        assert (result.surfaces().reference.weights > 0).all()
+        assert result.score("hd") == pytest.approx(3, abs=0.05)  # Points lie mid-triangle, just short of the tip.
+
+
+@given(st.integers(0, 999))
+@settings(max_examples=20)
+def test_distances_to_triangles_equal_dense_sampling(seed):
+    rng = np.random.default_rng(seed)
+    triangles, points = rng.normal(0, 0.5, (30, 3, 3)) + rng.normal(0, 2, (30, 1, 3)), rng.normal(0, 3, (40, 3))
+    triangles[:5, 2] = triangles[:5, 1]
+    mixes = np.array([(a, b, 60 - a - b) for a in range(61) for b in range(61 - a)]) / 60
+    sampled = cdist(points, (mixes @ triangles).reshape(-1, 3)).min(axis=1)
+    exact = np.linalg.norm(mesh.nearest_triangles(points, *mesh.build_tree(triangles))[0], axis=1)
+    assert (exact <= sampled + 1e-9).all() and (exact > sampled - 0.02).all()
+
+
+def test_the_causes_of_a_gap_add_up_and_are_named():
+    survey = Survey.of(segsight.evaluate(BALL, ISLAND, spacing=(1, 1.2, 2)).select())
+    table = survey.table()
+    assert table.loc["medpy", "hd95"] < 2 < 10 < table.loc["slicer", "hd95"] < 20 < table.loc["monai", "hd95"]
+    for first in CONVENTIONS:
+        assert table.loc[first, "hd95"] == segsight.evaluate(BALL, ISLAND, spacing=(1, 1.2, 2), convention=first).score(
+            "hd95"
+        )
+        for second, key in ((second, key) for second in CONVENTIONS for key in ("hd95", "assd", "nsd")):
+            assert sum(survey.gap(first, second, key).values()) == pytest.approx(
+                table.loc[second, key] - table.loc[first, key], abs=1e-9
+            )
+    for pair, cause in ((("monai", "medpy"), "pooling"), (("deepmind", "smooth"), "surface model")):
+        assert [name for name, size in survey.gap(*pair).items() if size] == [cause]
+
+
+def test_a_reported_number_is_traced_to_its_convention_or_its_slip():
+    spacing = (0.7, 1.3, 3.1)
+    survey = Survey.of(segsight.evaluate(BALL, ISLAND, spacing=spacing).select())
+
+    def first(value, key):
+        return survey.identify(f"{value:.4f}", key).iloc[0][["conventions", "slips"]].tolist()
+
+    assert first(segsight.evaluate(BALL, ISLAND, spacing=spacing, convention="deepmind").score("assd"), "assd") == [
+        "deepmind",
+        "",
+    ]
+    assert first(segsight.evaluate(BALL, ISLAND, convention="deepmind").score("assd"), "assd") == [
+        "deepmind",
+        "no spacing",
+    ]
+    assert first(
+        segsight.evaluate(BALL, ISLAND, spacing=spacing[::-1], convention="deepmind").score("assd"), "assd"
+    ) == ["deepmind", "spacing reversed"]
+    assert first(survey.score("asd_prediction", CONVENTIONS["deepmind"]), "assd") == [
+        "deepmind",
+        "one direction only, prediction to reference",
+    ]
+    assert survey.identify("777.123").empty
+
+
+def test_the_command_on_a_case_and_on_a_cohort(tmp_path, command):
+    for number in range(3):
+        for name, mask in (("truth", BALL), ("island", ISLAND), ("shifted", np.roll(BALL, 3, 0))):
+            save(tmp_path / name / f"{number}.nii", mask, np.eye(4))
+    out = command(
+        "conventions",
+        tmp_path / "truth/0.nii",
+        tmp_path / "island/0.nii",
+        "--between",
+        "monai",
+        "medpy",
+        "--reported",
+        "1.00",
+    )[1]
+    assert all(words in out for words in (*CONVENTIONS, "under medpy: pooling −", "These give 1.00"))
+    out = " ".join(command("conventions", *(tmp_path / name for name in ("truth", "island", "shifted")))[1].split())
+    assert "depends on the convention" in out and "medpy 1.00 (1) 3.00 (2)" in out
+
+
+@given(mask_pairs(), st.sampled_from([0.1, 1.7, 4.0]))
+def test_shape_metrics_equal_brute_force(pair, tolerance):
+    a, b, spacing = pair
+
+    def band(mask):
+        depth = ndimage.distance_transform_edt(np.pad(mask, 1), spacing)[(slice(1, -1),) * mask.ndim]
+        return mask & (depth <= tolerance + 1e-9) if tolerance >= min(spacing) else FACE(mask)
+
+    result = segsight.evaluate(
+        image(a, affine((*spacing, 1)[:3])), image(b, affine((*spacing, 1)[:3])), tolerance=tolerance
+    )
+    assert result.score("boundary_iou") == pytest.approx((band(a) & band(b)).sum() / (band(a) | band(b)).sum())
+    assert (
+        result.score("components_error")
+        == abs(np.diff([ndimage.label(mask, np.ones((3,) * a.ndim))[1] for mask in (a, b)])).item()
+    )
+    added = 0
+    for ours, theirs in zip(np.moveaxis(np.atleast_3d(a), 2, 0), np.moveaxis(np.atleast_3d(b), 2, 0), strict=True):
+        if ours.any():
+            added += (
+                (brute_force.distances(FACE(ours), FACE(theirs), spacing[:2]) > tolerance + 1e-9).sum()
+                if theirs.any()
+                else FACE(ours).sum()
+            )
+    assert result.score("apl") == pytest.approx(added * np.mean(spacing[:2]))
+    assert segsight.evaluate(a, a).score("cldice") == 1
+
+
+def test_cldice_counts_length_not_width():
+    reference = np.zeros((9, 9, 100), bool)
+    reference[4, 4], reference[1:8, 1:8, :50] = True, True
+    result = segsight.evaluate(reference, reference & (np.arange(100) < 50))
+    assert (result.score("cldice"), result.score("dice")) == (
+        pytest.approx(2 / 3, abs=0.03),
+        pytest.approx(0.99, abs=0.005),
+    )
+
+
+def test_a_tolerance_for_each_structure():
+    result = segsight.evaluate(organs(), organs(shift=2), names={2: "liver"}, tolerance={"Liver": 2, "default": 0.5})
+    expected = [
+        segsight.evaluate(organs(), organs(shift=2), tolerance=tolerance).score("nsd", label)
+        for label, tolerance in ((1, 0.5), (2, 2))
+    ]
+    assert result.table["nsd"].tolist() == expected
+    assert segsight.Protocol(tolerance="0.5,Liver=2").tolerances == result.protocol.tolerances
+
+
+def test_lesions_by_hand():
+    reference, prediction = np.zeros((2, 60, 12, 12), bool)
+    reference[0:4, :4, :4] = reference[6:10, :4, :4] = reference[25:29, :4, :4] = reference[40:42, :2, :2] = True
+    prediction[1:4, :4, :4] = prediction[9:12, :4, :4] = prediction[40:42, :2, :2] = prediction[55:57, :2, :2] = True
+    keys = ["lesion_precision", "lesion_recall", "lesion_f1", "panoptic_quality", "lesion_dice", "lesion_hd95"]
+    by_iou = segsight.evaluate(reference, prediction, spacing=1, metrics=keys)
+    assert by_iou.table.loc[0, keys].tolist() == pytest.approx([0.5, 0.5, 0.5, 0.5 * 0.875, (6 / 7 + 1) / 2, 0.5])
+    # BraTS merges the first two, drops the tiny one and its answer, misses the third, and has one false lesion.
+    brats = segsight.evaluate(reference, prediction, spacing=1, lesion_rule="brats")
+    assert [len(getattr(brats.lesions(), kind)) for kind in ("found", "missed", "false")] == [1, 1, 1]
+    assert brats.score("lesion_dice") == pytest.approx(2 * 64 / (128 + 96) / 3)
+    assert brats.score("lesion_hd95") == pytest.approx((2 * 374 + brats.lesions().hd95[0]) / 3)
+    assert len(segsight.evaluate(reference, prediction, spacing=1, lesion_rule="brats-metastases").lesions().found) == 2
+    missed = segsight.evaluate(reference, prediction & False)
+    assert [missed.score(key) for key in ("lesion_f1", "lesion_dice", "lesion_hd95")] == [0, 0, math.inf]

@@ -85,4 +85,74 @@ def ct_of(labels: np.ndarray) -> np.ndarray:
     return image
 
 
-CASES = {"atlas": atlas, "organ": organ, "far": far}
+def many_labels() -> Pair:
+    return warped_atlas("inia19-NeuroMaps.nii.gz")
+
+
+def vessels() -> Pair:
+    """A tree of thin tubes, against one that is a voxel off and has lost its finest branches."""
+    rng, sides = np.random.default_rng(0), np.zeros((2, 320, 320, 240), bool)
+    tips = [(np.array([160.0, 160, 5]), np.array([0, 0, 1.0]))]
+    for depth in range(11):
+        grown = []
+        for start, direction in tips:
+            end = np.clip(start + direction * 70 * 0.8**depth, 3, np.array(sides.shape[1:]) - 5)
+            line = np.linspace(start, end, 100).astype(int)
+            sides[0][tuple(line.T)] = True
+            sides[1][tuple((line + rng.integers(2, size=3)).T)] = depth < 9 or rng.random() < 0.6
+            grown += [(end, turned / np.linalg.norm(turned)) for turned in direction + rng.normal(0, 0.7, (2, 3))]
+        tips = grown
+    reference, prediction = (ndimage.binary_dilation(side).view(np.uint8) for side in sides)
+    return Pair(reference, prediction, (0.6, 0.6, 0.8))
+
+
+def lesions() -> Pair:
+    """About 4,000 small blobs under one label."""
+    field = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((2, 200, 240, 200), np.float32), (0, 2, 2, 2))
+    field /= field.std()
+    return Pair((field[0] > 2.5).view(np.uint8), (0.96 * field[0] + 0.28 * field[1] > 2.5).view(np.uint8), (1, 1, 1))
+
+
+def _radius(shape: tuple[int, ...]) -> np.ndarray:
+    axes = np.ogrid[tuple(slice(length) for length in shape)]
+    return np.sqrt(sum((2 * axis.astype(np.float32) / length - 1) ** 2 for axis, length in zip(axes, shape, strict=True)))
+
+
+def salt_and_pepper() -> Pair:
+    """A ball, against itself with a tenth of all voxels flipped."""
+    ball = _radius((160, 160, 160)) < 0.6
+    return Pair(ball.view(np.uint8), (ball ^ (np.random.default_rng(0).random(ball.shape) < 0.1)).view(np.uint8), (1, 1, 1))
+
+
+def shells() -> Pair:
+    """Concentric shells, against the gaps between them."""
+    layer = (_radius((200, 200, 200)) * 20).astype(int)
+    return Pair(((layer % 4 == 0) & (layer < 20)).view(np.uint8), ((layer % 4 == 2) & (layer < 20)).view(np.uint8), (1, 1, 1))
+
+
+def blobs(shape: tuple[int, ...], spacing: tuple[float, ...], labels: int = 1) -> Pair:
+    """A lumpy ball cut into slabs, one for each label."""
+    radius = _radius(shape)
+    slabs = (np.arange(shape[0]) * labels // shape[0] + 1).astype(np.min_scalar_type(labels)).reshape(-1, *[1] * (len(shape) - 1))
+    return Pair(slabs * (radius < 0.7), slabs * (radius + 0.015 * smooth_noise(shape, 12, 3) < 0.7), spacing)
+
+
+def long_volume() -> Pair:
+    """The organ, five times over."""
+    pair = organ()
+    return Pair(np.tile(pair.reference, 5), np.tile(pair.prediction, 5), CT_SPACING)
+
+
+CASES = {
+    "atlas": atlas,
+    "organ": organ,
+    "far": far,
+    "724-label atlas": many_labels,
+    "vessel tree": vessels,
+    "thousands of lesions": lesions,
+    "salt and pepper": salt_and_pepper,
+    "concentric shells": shells,
+    "4096×4096 mask": lambda: blobs((4096, 4096), (0.25, 0.25)),
+    "512×512×1500 volume": long_volume,
+    "64×64 mask": lambda: blobs((64, 64), (1, 1)),
+}

@@ -31,14 +31,14 @@ def near_distances(
 ) -> tuple[np.ndarray, int]:
     """The distance from each query voxel to the target, or -1 where it is left to the far search.
 
-    ``steps`` are offsets to neighbouring rows, nearest first, and ``squares`` their squared lengths; the
-    last is the first one out of reach. ``pitch`` is the voxel size along a row. Also returns how many
-    are left.
+    ``steps`` are offsets to neighbouring rows, nearest first, each standing for its four mirror images.
+    ``squares`` are their squared lengths; the last is the first one out of reach. ``pitch`` is the voxel
+    size along a row. Also returns how many are left.
     """
     distances = np.empty(size(queries))
     margin_i = margin_j = 0
     for step in range(len(steps)):
-        margin_i, margin_j = max(margin_i, abs(steps[step, 0])), max(margin_j, abs(steps[step, 1]))
+        margin_i, margin_j = max(margin_i, steps[step, 0]), max(margin_j, steps[step, 1])
     i0, j0, k0, i1, j1, k1 = bounds(queries)
     planes, rows, words = i1 - i0 + 2 * margin_i, j1 - j0 + 2 * margin_j, (k1 - k0 + 2 * REACH + 63) >> 6
     if planes * rows * words * 8 > _MOST_BYTES_PER_QUERY * len(distances):
@@ -46,9 +46,10 @@ def near_distances(
         return distances, len(distances)
     i0, j0, k0 = i0 + BIAS - margin_i, j0 + BIAS - margin_j, k0 + BIAS - REACH
     bitmap = _bitmap(target, i0, j0, k0, planes, rows, words)
-    jumps = np.empty(len(steps), np.int64)
+    jumps = np.empty((len(steps), 2), np.int64)
     for step in range(len(steps)):
-        jumps[step] = (steps[step, 0] * rows + steps[step, 1]) * words * 8
+        jumps[step, 0] = (steps[step, 0] * rows + steps[step, 1]) * words * 8
+        jumps[step, 1] = (steps[step, 0] * rows - steps[step, 1]) * words * 8
     along = np.empty(65)
     for gap in range(65):
         along[gap] = (gap * pitch) ** 2 if gap <= REACH else np.inf
@@ -63,9 +64,11 @@ def near_distances(
             if skip:
                 skip -= 1
             else:
-                step = np.uint64(0)
+                step, at = np.uint64(0), row + (k >> 3)
                 while squares[step] < best:
-                    window = load_word(bitmap, row + (k >> 3) + jumps[step]) >> (k & 7)
+                    first, second = jumps[step, 0], jumps[step, 1]
+                    window = load_word(bitmap, at + first) | load_word(bitmap, at - first)
+                    window = (window | load_word(bitmap, at + second) | load_word(bitmap, at - second)) >> (k & 7)
                     gap = min(trailing_zeros(window >> REACH), leading_zeros(window << (63 - REACH)))
                     best = min(best, squares[step] + along[np.uint64(gap)])
                     step += np.uint64(1)

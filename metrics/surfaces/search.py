@@ -8,20 +8,24 @@ from ..grid import Grid
 from ..kernels import far, near, runs
 from ..mask import Mask, Order
 
-_ROWS = 160  # Rows that the near search tries before the far search is the cheaper one.
+_ROWS = 90  # Fours of rows that the near search tries before the far search is the cheaper one.
 
 
 @lru_cache(maxsize=64)
-def _neighbouring_rows(grid: Grid, order: Order) -> tuple[np.ndarray, np.ndarray, float]:
-    spacing = grid.spacing[list(order)]
-    across = np.arange(-near.REACH - 1, near.REACH + 2)
-    steps = np.stack(np.meshgrid(across if grid.ndim == 3 else [0], across), axis=-1).reshape(-1, 2)
+def _neighbouring_rows(spacing: tuple[float, ...], ndim: int) -> tuple[np.ndarray, np.ndarray, float]:
+    across = np.arange(near.REACH + 2)
+    steps = np.stack(np.meshgrid(across if ndim == 3 else [0], across), axis=-1).reshape(-1, 2)
     squares = ((steps * spacing[:2]) ** 2).sum(axis=1)
     nearest = np.argsort(squares, kind="stable")[:_ROWS]
     # The list must hold every row that is nearer than its last entry.
-    complete = squares[np.abs(steps).max(axis=1) > near.REACH].min()
+    complete = squares[steps.max(axis=1) > near.REACH].min()
     nearest = nearest[squares[nearest] <= complete]
     return steps[nearest], squares[nearest], float(spacing[2])
+
+
+@lru_cache(maxsize=64)
+def _rows_of(grid: Grid, order: Order) -> tuple[np.ndarray, np.ndarray, float]:
+    return _neighbouring_rows(tuple(grid.spacing[list(order)].tolist()), grid.ndim)
 
 
 def _positions(keys: np.ndarray, grid: Grid, order: Order) -> np.ndarray:
@@ -35,7 +39,7 @@ def voxel_distances(queries: Mask, target: Mask, grid: Grid) -> np.ndarray:
         return np.full(queries.size, np.inf)
     if not grid.is_orthogonal:
         return nearest_voxels(queries.keys(), target, grid)[0]
-    distances, left = near.near_distances(queries.edges, target.edges, *_neighbouring_rows(grid, queries.order))
+    distances, left = near.near_distances(queries.edges, target.edges, *_rows_of(grid, queries.order))
     if left:
         distant = distances < 0
         distances[distant] = nearest_voxels(queries.keys()[distant], target, grid)[0]

@@ -17,6 +17,14 @@ _PAGES = {
     "learn": ("Learn", ":material/school:"),
     "open": ("Open", ":material/folder_open:"),
 }
+# A page writes its choices into a bare address as it opens. That must not be a step in the browser's history,
+# or going back would land on the bare address, and be sent forward again.
+_ONE_STEP = """<script>
+history.pushState = function (state, title, address) {
+  const fillsIn = !location.search && new URL(address, location.href).pathname === location.pathname;
+  History.prototype[fillsIn ? "replaceState" : "pushState"].call(history, state, title, address);
+};
+</script>"""
 _MODULES = {name: importlib.import_module(f"segsight.pages.{name}") for name in _PAGES}
 
 
@@ -24,6 +32,8 @@ def navigate() -> None:
     st.set_page_config("segsight", str(_FOLDER / "logo.svg"), layout="wide")
     st.logo(str(_FOLDER / "logo.svg"))
     st.html(_FOLDER / "style.css")
+    with st.container(key="history"):
+        st.html(_ONE_STEP, unsafe_allow_javascript=True)
     pages = {
         name: st.Page(_MODULES[name].page, title=title, icon=icon, url_path=name, default=name == "case")
         for name, (title, icon) in _PAGES.items()

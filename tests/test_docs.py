@@ -1,0 +1,73 @@
+"""The manual's code runs, and its tables follow the catalog."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from segsight import limits
+from segsight.cli.parser import build_parser
+from segsight.io.fields import FORMATS
+from segsight.lessons.course import COURSE
+from segsight.sample_data import FOLDER
+from segsight.scores.catalog import CATALOG
+from segsight.scores.lesions import RULES
+from segsight.scores.measures import MEASURES
+from segsight.surfaces.conventions import CONVENTIONS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The README speaks of a user's own files, for which samples stand in.
+STAND_INS = {
+    "reference.nii.gz": "brain/reference.nii.gz",
+    "prediction.nii.gz": "brain/model_a.nii.gz",
+    "fixed.nii.gz": "registration/fixed_labels.nii.gz",
+    "moving.nii.gz": "registration/moving_labels.nii.gz",
+    "warp.nii.gz": "registration/deformable.nii.gz",
+    "labelsTs": "cohort/labels",
+    "unet": "cohort/unet",
+    "swin": "cohort/swin",
+}
+
+
+def metric_rows():
+    return [f"| `{key}` | {one.name} | {one.formula.replace('|', chr(92) + '|')} | {one.meaning} |" for key, one in CATALOG.items()]
+
+
+def convention_rows():
+    return [
+        f"| `{name}` | {one.surface_name} | {one.pooling.value}, {one.rank.value} | {f'{one.used_by}. {one.note}'.strip()} |"
+        for name, one in CONVENTIONS.items()
+    ]
+
+
+def test_the_tables_follow_the_code():
+    pages = {page.stem: page.read_text("utf-8") for page in PAGES}
+    rows = [line for line in pages["metrics"].splitlines() if line.startswith("| `") and line.count(" | ") == 3]
+    assert rows == metric_rows() + convention_rows()
+    for page, keys in {"metrics": RULES, "registration": [*MEASURES, *FORMATS], "teaching": COURSE}.items():
+        assert [key for key in keys if f"`{key}`" not in pages[page]] == []
+    assert all(f"{limit:,}" in pages["inputs"] for limit in (limits.MOST_VOXELS, limits.LONGEST_AXIS, limits.MOST_STRUCTURES))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_code_blocks_run(page, tmp_path, monkeypatch, command):
+    text = page.read_text("utf-8")
+    assert [link for link in re.findall(r"\]\((?!https:)([^)#]+)", text) if not (page.parent / link).exists()] == []
+    shutil.copytree(FOLDER, tmp_path / "sample_data")
+    for name, sample in STAND_INS.items():
+        (shutil.copytree if (FOLDER / sample).is_dir() else shutil.copy)(FOLDER / sample, tmp_path / name)
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        monkeypatch.chdir(tmp_path)
+        if language == "python":
+            exec(code, {})
+        for line in code.replace("\\\n", "").splitlines() if language == "sh" else ():
+            program, *arguments = shlex.split(line, comments=True)
+            if program == "cd":
+                monkeypatch.chdir(arguments[0])
+            elif program == "segsight" and arguments[0] == "view":
+                assert build_parser().parse_args(arguments).command == "view"  # The browser tests run it.
+            elif program == "segsight":
+                assert command(*arguments)[0] == 0, line

@@ -5,7 +5,18 @@ import importlib
 import tempfile
 from pathlib import Path
 
-SECTIONS = ("engine", "loading", "inspector")
+SECTIONS = (
+    "engine",
+    "peers",
+    "surfaces",
+    "accuracy",
+    "scaling",
+    "loading",
+    "registration",
+    "commands",
+    "inspector",
+    "dashboard",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; by default, all")

@@ -85,6 +85,20 @@ def ct_of(labels: np.ndarray) -> np.ndarray:
     return image
 
 
+def abdomen() -> Pair:
+    """The organ, with twelve smaller ones around it."""
+    pair = organ()
+    for labels in (pair.reference, pair.prediction):
+        whole = labels[60:360, 120:380, 90:220].copy()
+        for number in range(12):
+            small = whole[:: 3 + number % 3, :: 3 + number % 2, :: 2 + number % 2]
+            corner = (60 + 100 * (number % 4), 110 + 100 * (number // 4), 230 if number % 2 else 15)
+            labels[tuple(slice(at, at + size) for at, size in zip(corner, small.shape, strict=True))] = small * (
+                number + 2
+            )
+    return pair
+
+
 def many_labels() -> Pair:
     return warped_atlas("inia19-NeuroMaps.nii.gz")
 
@@ -107,33 +121,45 @@ def vessels() -> Pair:
 
 
 def lesions() -> Pair:
-    """About 4,000 small blobs under one label."""
-    field = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((2, 200, 240, 200), np.float32), (0, 2, 2, 2))
+    """About 2,600 small blobs under one label."""
+    field = ndimage.gaussian_filter(
+        np.random.default_rng(0).standard_normal((2, 200, 240, 200), np.float32), (0, 2, 2, 2)
+    )
     field /= field.std()
     return Pair((field[0] > 2.5).view(np.uint8), (0.96 * field[0] + 0.28 * field[1] > 2.5).view(np.uint8), (1, 1, 1))
 
 
 def _radius(shape: tuple[int, ...]) -> np.ndarray:
     axes = np.ogrid[tuple(slice(length) for length in shape)]
-    return np.sqrt(sum((2 * axis.astype(np.float32) / length - 1) ** 2 for axis, length in zip(axes, shape, strict=True)))
+    return np.sqrt(
+        sum((2 * axis.astype(np.float32) / length - 1) ** 2 for axis, length in zip(axes, shape, strict=True))
+    )
 
 
 def salt_and_pepper() -> Pair:
     """A ball, against itself with a tenth of all voxels flipped."""
     ball = _radius((160, 160, 160)) < 0.6
-    return Pair(ball.view(np.uint8), (ball ^ (np.random.default_rng(0).random(ball.shape) < 0.1)).view(np.uint8), (1, 1, 1))
+    return Pair(
+        ball.view(np.uint8), (ball ^ (np.random.default_rng(0).random(ball.shape) < 0.1)).view(np.uint8), (1, 1, 1)
+    )
 
 
 def shells() -> Pair:
     """Concentric shells, against the gaps between them."""
     layer = (_radius((200, 200, 200)) * 20).astype(int)
-    return Pair(((layer % 4 == 0) & (layer < 20)).view(np.uint8), ((layer % 4 == 2) & (layer < 20)).view(np.uint8), (1, 1, 1))
+    return Pair(
+        ((layer % 4 == 0) & (layer < 20)).view(np.uint8), ((layer % 4 == 2) & (layer < 20)).view(np.uint8), (1, 1, 1)
+    )
 
 
 def blobs(shape: tuple[int, ...], spacing: tuple[float, ...], labels: int = 1) -> Pair:
     """A lumpy ball cut into slabs, one for each label."""
     radius = _radius(shape)
-    slabs = (np.arange(shape[0]) * labels // shape[0] + 1).astype(np.min_scalar_type(labels)).reshape(-1, *[1] * (len(shape) - 1))
+    slabs = (
+        (np.arange(shape[0]) * labels // shape[0] + 1)
+        .astype(np.min_scalar_type(labels))
+        .reshape(-1, *[1] * (len(shape) - 1))
+    )
     return Pair(slabs * (radius < 0.7), slabs * (radius + 0.015 * smooth_noise(shape, 12, 3) < 0.7), spacing)
 
 

@@ -23,7 +23,11 @@ if __name__ == "__main__":
     with dashboard() as server, chromium() as browser:
         light = Tab(browser, f"{server.url}/?case=brain")
         save(light, "case")
-        for name, address in {"cohort": "cohort", "lesson": "learn?lesson=outlier&outlier.size=24", "conventions": "conventions"}.items():
+        for name, address in {
+            "cohort": "cohort",
+            "lesson": "learn?lesson=outlier&outlier.size=24",
+            "conventions": "conventions",
+        }.items():
             light.go(address)
             save(light, name)
         dark = Tab(browser, f"{server.url}/?case=brain&structure=5", theme="dark")

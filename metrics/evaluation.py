@@ -22,7 +22,11 @@ from .scores.catalog import CATALOG, Metric, find_metric
 from .scores.comparison import Comparison
 from .scores.lesions import Lesions, find_rule
 from .surfaces.conventions import find_convention
+from .surfaces.devices import find_device
 from .surfaces.distances import SurfaceDistances
+
+# Sizes of structures, in the edges of their runs.
+_TINY, _LARGE = 600, 20_000
 
 
 def evaluate(
@@ -41,7 +45,7 @@ def evaluate(
     dictionary by structure), ``lesion_rule``, ``spacing`` (for
     arrays, in the order of their axes), ``labels``, ``regions``, ``ignore``, ``mapping``, ``names`` (a
     dictionary, or the path of a table), ``threshold``, ``resample``, ``reference_geometry``,
-    ``channel_axis`` and ``per_structure``. Input that cannot be scored safely raises `InputError`.
+    ``channel_axis``, ``per_structure`` and ``device``. Input that cannot be scored safely raises `InputError`.
 
     >>> import numpy as np
     >>> square = np.pad(np.ones((8, 8), bool), 4)
@@ -57,6 +61,8 @@ def chosen_metrics(protocol: Protocol) -> list[Metric]:
     """The protocol's metrics. It raises on a wrong name, so call it before any file is read."""
     find_convention(protocol.convention)
     find_rule(protocol.lesion_rule)
+    if protocol.device:
+        find_device(protocol.device)
     return list(CATALOG.values()) if protocol.metrics == ("all",) else [find_metric(key) for key in protocol.metrics]
 
 
@@ -87,10 +93,13 @@ class Scored:
         return summarise(self.structure, self.comparison, self.failures, self.tolerance, percentile)
 
 
+def _edges(chosen: list[Scored]) -> int:
+    return sum(len(scored.structure.reference.edges) for scored in chosen)
+
+
 def _spread(function: Callable[[Scored], Value], chosen: list[Scored]) -> list[Value]:
     """Threads only get in each other's way over many tiny structures."""
-    edges = sum(len(scored.structure.reference.edges) for scored in chosen)
-    return spread(function, chosen, worthwhile=edges > 600 * len(chosen))
+    return spread(function, chosen, worthwhile=_edges(chosen) > _TINY * len(chosen))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,7 +123,15 @@ class Result:
         for method, pair in self.case.pairs.items():
             ignored = pair.ignored.size
             for structure in pair.structures:
-                comparison = Comparison(structure.reference, structure.prediction, pair.grid, convention, ignored, rule)
+                comparison = Comparison(
+                    structure.reference,
+                    structure.prediction,
+                    pair.grid,
+                    convention,
+                    ignored,
+                    rule,
+                    self.protocol.device,
+                )
                 found.append(Scored(method, pair, structure, comparison, self._tolerance(structure)))
         return found
 
@@ -133,6 +150,11 @@ class Result:
             head = (self.case.name, scored.method, structure.label, structure.name, comparison.status.value)
             return (*head, *values, comparison.grid.unit, self.protocol.convention)
 
+        # Reducing is mostly Python, which threads cannot share. So unless the surfaces are large, they only measure.
+        parts = {metric.takes for metric in metrics}
+        if parts <= {"counts", "surfaces"} and _edges(self.scored) < _LARGE * len(self.scored):
+            _spread(lambda scored: [getattr(scored.comparison, part) for part in parts], self.scored)
+            return [row(scored) for scored in self.scored]
         return _spread(row, self.scored)
 
     def measure(self, metric: str, chosen: list[Scored]) -> list[float]:

@@ -15,7 +15,6 @@ from .kernels.pool import CORES, spread
 
 Order = tuple[int, ...]
 _STRIDES = np.array([runs.PLANE, runs.ROW, 1])
-_FACE_SHIFTS = {2: np.array([runs.ROW, -runs.ROW]), 3: np.array([runs.ROW, -runs.ROW, runs.PLANE, -runs.PLANE])}
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -38,7 +37,7 @@ class Mask:
     def from_array(cls, array: np.ndarray) -> "Mask":
         """The true voxels of a boolean array with three axes."""
         stretches = Stretches.scan(array)
-        return stretches.masks(np.where(stretches.values, 0, -1), 1)[0]
+        return stretches.by_value().get(1, cls.empty(stretches.order))
 
     @classmethod
     def from_keys(cls, keys: np.ndarray, order: Order) -> "Mask":
@@ -118,6 +117,18 @@ class Mask:
         kept = ((starts >= 0) & (starts < shape)).all(axis=1) & (low < high)
         return Mask((self.edges[::2, None] + np.column_stack([low, high]))[kept].ravel(), self.order)
 
+    def blocks(self, side: int) -> "Mask":
+        """The cubes of this side that hold any of its voxels, as the voxels of a coarser grid."""
+        starts, lasts = (
+            pack(unpack(ends, self.order) // side, self.order) for ends in (self.edges[::2], self.edges[1::2] - 1)
+        )
+        order = np.argsort(starts)
+        starts, stops = starts[order], np.maximum.accumulate(lasts[order] + 1)
+        apart = starts[1:] > stops[:-1]
+        return Mask(
+            np.column_stack([starts[np.append(True, apart)], stops[np.append(apart, True)]]).ravel(), self.order
+        )
+
     def ranks(self, queries: "Mask", offset: ArrayLike = (0, 0, 0)) -> np.ndarray:
         """For each query voxel, moved by an offset, its place among this mask's voxels, or -1."""
         places = np.empty(queries.size, np.int64)
@@ -151,7 +162,7 @@ class Mask:
 
     def boundary(self, ndim: int) -> "Mask":
         """The voxels with a face neighbour outside the mask."""
-        return Mask(runs.boundary(self.edges, _FACE_SHIFTS[ndim]), self.order)
+        return Mask(runs.boundary(self.edges, runs.PLANE if ndim == 3 else 0), self.order)
 
     def dilated(self, axes: Sequence[int], *, corners: bool) -> "Mask":
         """With its face neighbours along these axes, or with all its neighbours."""
@@ -245,14 +256,22 @@ class Stretches:
         values = flat[starts[:-1]].astype(flat.dtype.newbyteorder("="), copy=False)
         return cls(starts, values, array.shape, order)
 
-    def masks(self, codes: np.ndarray, count: int) -> list[Mask]:
-        """One mask for each code from 0, given each stretch's code. A negative code is background."""
+    def masks(self, codes: np.ndarray, count: int) -> dict[int, Mask]:
+        """A mask for each code that occurs, given each stretch's code, which is below the count or negative."""
         rows, columns = (self.shape[axis] for axis in self.order[1:])
         edges, spans = scan.group_runs(self.starts, codes, count, rows, columns)
-        return [Mask(edges[start:stop], self.order) for start, stop in spans.tolist()]
+        used = np.flatnonzero(spans[:, 1] > spans[:, 0])
+        return {
+            code: Mask(edges[start:stop], self.order)
+            for code, (start, stop) in zip(used.tolist(), spans[used].tolist(), strict=True)
+        }
 
     def by_value(self) -> dict[int, Mask]:
         """One mask for each value but 0, in rising order. The values must be whole numbers."""
-        codes, labels = pandas.factorize(self.values.astype(np.int64, copy=False), sort=True)
-        masks = self.masks(np.where(self.values == 0, -1, codes), len(labels))
-        return {label: mask for label, mask in zip(labels.tolist(), masks, strict=True) if label}
+        values = self.values.astype(np.int64)
+        if values.min() >= 0 and (largest := values.max()) < 1 << 16:  # Small labels are their own codes.
+            codes, labels = np.subtract(values, 1, out=values), np.arange(1, largest + 1)
+        else:
+            codes, labels = pandas.factorize(values, sort=True)
+            codes[values == 0] = -1
+        return {labels[code].item(): mask for code, mask in self.masks(codes, len(labels)).items()}

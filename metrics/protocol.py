@@ -53,6 +53,7 @@ class Protocol:
     channel_axis: int | None = None
     per_structure: bool = False
     binary: bool | None = None  # Whether 1 and 255 are one structure. A cohort decides it for all its cases.
+    device: str | None = None  # A PyTorch device for the distance search. It changes no number, so it is not recorded.
     # For registrations only.
     field_format: str | None = None
     matrix_format: str | None = None
@@ -120,7 +121,7 @@ class Protocol:
         return {
             field: value
             for field, value in asdict(self).items()
-            if field in always or value != getattr(Protocol, field)
+            if field in always or (value != getattr(Protocol, field) and field != "device")
         }
 
 

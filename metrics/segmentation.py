@@ -47,13 +47,15 @@ class Segmentation:
 
     def resampled(self, grid: Grid, order: Order, motion: Motion | None = None) -> "Segmentation":
         """Pulled onto another grid by nearest neighbour, through a transform if one is given."""
-        masks = {}
+        masks: dict[int, Mask] = {}
         for labels in self._layers():
             codes = [(self.masks[label], code) for code, label in enumerate(labels, 1)]
             layer = paint(codes, self.order, (0, 0, 0), self.grid.shape)
             found = Stretches.scan(resample(layer, self.grid, grid, linear=False, motion=motion))
-            for label, mask in zip(labels, found.masks(found.values.astype(int) - 1, len(labels)), strict=True):
-                masks[label] = mask.reordered(order)
+            pulled = found.by_value()
+            masks |= {
+                label: pulled.get(code, Mask.empty(order)).reordered(order) for code, label in enumerate(labels, 1)
+            }
         return replace(self, grid=grid, order=order, masks={label: masks[label] for label in self.masks})
 
     def _layers(self) -> Iterator[list[int]]:

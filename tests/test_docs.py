@@ -33,12 +33,16 @@ STAND_INS = {
 
 
 def metric_rows():
-    return [f"| `{key}` | {one.name} | {one.formula.replace('|', chr(92) + '|')} | {one.meaning} |" for key, one in CATALOG.items()]
+    return [
+        f"| `{key}` | {one.name} | {one.formula.replace('|', chr(92) + '|')} | {one.meaning} |"
+        for key, one in CATALOG.items()
+    ]
 
 
 def convention_rows():
     return [
-        f"| `{name}` | {one.surface_name} | {one.pooling.value}, {one.rank.value} | {f'{one.used_by}. {one.note}'.strip()} |"
+        f"| `{name}` | {one.surface_name} | {one.pooling.value}, {one.rank.value} |"
+        f" {f'{one.used_by}. {one.note}'.strip()} |"
         for name, one in CONVENTIONS.items()
     ]
 
@@ -49,7 +53,9 @@ def test_the_tables_follow_the_code():
     assert rows == metric_rows() + convention_rows()
     for page, keys in {"metrics": RULES, "registration": [*MEASURES, *FORMATS], "teaching": COURSE}.items():
         assert [key for key in keys if f"`{key}`" not in pages[page]] == []
-    assert all(f"{limit:,}" in pages["inputs"] for limit in (limits.MOST_VOXELS, limits.LONGEST_AXIS, limits.MOST_STRUCTURES))
+    assert all(
+        f"{limit:,}" in pages["inputs"] for limit in (limits.MOST_VOXELS, limits.LONGEST_AXIS, limits.MOST_STRUCTURES)
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -130,3 +130,20 @@ def test_peer_values(data, convention):
         np.testing.assert_allclose(
             ours[~np.isnan(theirs)], theirs[~np.isnan(theirs)], atol=1e-4, rtol=0, err_msg=prediction
         )
+
+
+def test_a_pytorch_device_gives_the_same_values():
+    pytest.importorskip("torch")
+
+    @given(mask_pairs(), st.sampled_from(["monai", "deepmind", "simpleitk"]))
+    def compare(pair, convention):
+        scores = [
+            row(*pair[:2], DISTANCES, spacing=pair[2], convention=convention, device=device) for device in (None, "cpu")
+        ]
+        assert scores[0] == pytest.approx(scores[1], abs=1e-9)
+
+    compare()
+    large = [ball((70, 70, 70), (centre, 35, 35), 25) for centre in (30, 38)]  # Several tiles each.
+    assert row(*large, DISTANCES, device="cpu") == pytest.approx(row(*large, DISTANCES), abs=1e-9)
+    with pytest.raises(segsight.InputError, match="cannot use the device"):
+        segsight.evaluate(*large, device="cuda:99")

@@ -1,5 +1,6 @@
 """The ``segsight`` command. It imports no engine until a command runs, so that help is immediate."""
 
+import gc
 import importlib
 import os
 import sys
@@ -7,6 +8,14 @@ from collections.abc import Sequence
 
 from ..errors import InputError
 from .parser import build_parser
+
+
+def entry() -> int:
+    """Imports make a million objects that live to the end. Searching them for garbage would add half a second."""
+    gc.set_threshold(200_000, 20, 20)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -17,6 +17,7 @@ def _scoring(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--lesion-rule", metavar="NAME", help="iou (default), brats, brats-meningioma or brats-metastases"
     )
+    group.add_argument("--device", metavar="NAME", help="search for nearest points through PyTorch, such as on cuda")
     group = parser.add_argument_group("structures")
     group.add_argument("--labels", nargs="+", metavar="A,B", help="only these labels, names or regions")
     group.add_argument(

@@ -12,9 +12,11 @@ _HANDFUL = 20
 
 def find_levels(masks: dict[int, Mask], voxels: int, ndim: int, *, is_picture: bool) -> np.ndarray | None:
     """The levels, from 0, that all values should go to. None if each value is a label of its own."""
+    if len(masks) < 2 or not (is_picture or 255 in masks):
+        return None
     sizes = {value: mask.size for value, mask in masks.items()}
     foreground = sum(sizes.values())
-    if len(masks) < 2 or (not is_picture and sizes.get(255, 0) < 0.1 * foreground):
+    if not is_picture and sizes[255] < 0.1 * foreground:
         return None
     sizes[0] = voxels - foreground
     rims = {value: mask.boundary(ndim).size for value, mask in masks.items()}

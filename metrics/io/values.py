@@ -46,7 +46,7 @@ def decode(array: np.ndarray, name: str, protocol: Protocol, *, is_picture: bool
         return Decoded({1: mask} if mask else {}, mask.order)
     # A sample settles most probability maps and scans, whose runs would be as many as their voxels.
     step = int((array.size / 30_000) ** (1 / max(sum(length > 1 for length in array.shape), 1))) + 1
-    if not _are_labels(array[::step, ::step, ::step], protocol):
+    if array.dtype.kind != "u" and not _are_labels(array[::step, ::step, ::step], protocol):
         return _continuous(array, name, protocol, is_picture)
     stretches = Stretches.scan(array)
     if not _are_labels(stretches.values, protocol):
@@ -108,11 +108,12 @@ def _snap(stretches: Stretches, levels: np.ndarray, name: str) -> Decoded:
 
 def _is_scan(stretches: Stretches) -> bool:
     """Whether many values follow each other in short steps, as intensities do and labels do not."""
-    filled = stretches.values != 0
-    if filled.sum() < 200 or np.diff(stretches.starts) @ filled > 3 * filled.sum():
+    middle = len(stretches.values) // 2
+    around = slice(max(middle - 20_000, 0), middle + 20_000)
+    values, lengths = stretches.values[around], np.diff(stretches.starts[around.start : around.stop + 1])
+    if np.count_nonzero(values) < 200 or lengths[values != 0].mean() > 3:
         return False
-    middle = len(filled) // 2
-    values = stretches.values[max(middle - 200_000, 0) : middle + 200_000].astype(float)
+    values = values.astype(float)
     touching = (values[1:] != 0) & (values[:-1] != 0)
     if touching.sum() < 0.5 * np.count_nonzero(values) or len(np.unique(values)) < 48:
         return False

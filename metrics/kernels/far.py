@@ -9,68 +9,78 @@ Indices are unsigned throughout, which lets the loops vectorise.
 
 import numpy as np
 
-from .jit import kernel
+from .jit import kernel, leading_zeros, load_word
 
 _LEAF = 48
+_LANES = 16
+_NOWHERE = 1e100
+_MOST = 0x7FFFFFFFFFFFFFFF
 _ONE = np.uint64(1)
 
 
 @kernel
-def _prune(pool: np.ndarray, first: int, stop: int, box: np.ndarray, work: np.ndarray) -> int:
+def _prune(pool: np.ndarray, first: int, stop: int, box: np.ndarray, flags: np.ndarray) -> int:
     """Copy the candidates in ``first:stop`` that the box needs to ``stop:``. Returns their end."""
     x, y, z, names = pool[0], pool[1], pool[2], pool[3]
-    mx, my, mz, hx, hy, hz = box[0], box[1], box[2], box[3], box[4], box[5]
-    begin, count = np.uint64(first), np.uint64(stop - first)
-    bits = work.view(np.int64)
+    mx, my, mz, hx, hy, hz = box[0], box[1], box[2], 2 * box[3], 2 * box[4], 2 * box[5]
+    begin, count, least = np.uint64(first), np.uint64(stop - first), _MOST
+    # Any candidate is a valid c, and a near one is as good as the nearest, so a long list is only sampled.
+    # Positive floats sort like their bits, whose low half can then carry the index.
+    for n in range(np.uint64(0), count, np.uint64(1) + (count >> np.uint64(8))):
+        square = (x[begin + n] - mx) ** 2 + (y[begin + n] - my) ** 2 + (z[begin + n] - mz) ** 2
+        least = min(least, (np.float64(square).view(np.int64) & ~0xFFFFFFFF) | np.int64(n))
+    c = begin + np.uint64(least & 0xFFFFFFFF)
+    cx, cy, cz = x[c], y[c], z[c]
+    bound = ((cx - mx) ** 2 + (cy - my) ** 2 + (cz - mz) ** 2) * (1 + 1e-12)
     for n in range(count):
-        work[n] = (x[begin + n] - mx) ** 2 + (y[begin + n] - my) ** 2 + (z[begin + n] - mz) ** 2
-    # Positive floats sort like their bits. Any candidate is a valid c, so the low bits can carry its index.
-    least = np.int64(0x7FFFFFFFFFFFFFFF)
-    for n in range(count):
-        least = min(least, (bits[n] & ~0xFFFFFFFF) | np.int64(n))
-    c = np.uint64(least & 0xFFFFFFFF)
-    cx, cy, cz, bound = x[begin + c], y[begin + c], z[begin + c], work[c] * (1 + 1e-12)
-    for n in range(count):
-        work[n] -= 2 * (hx * abs(x[begin + n] - cx) + hy * abs(y[begin + n] - cy) + hz * abs(z[begin + n] - cz))
-    kept = np.uint64(0)
-    for n in range(count):
-        keep = work[n] <= bound
-        bits[kept] = begin + n
-        kept += np.uint64(keep)
+        px, py, pz = x[begin + n], y[begin + n], z[begin + n]
+        square = (px - mx) ** 2 + (py - my) ** 2 + (pz - mz) ** 2
+        flags[n] = square - (hx * abs(px - cx) + hy * abs(py - cy) + hz * abs(pz - cz)) <= bound
     end = np.uint64(stop)
-    for n in range(kept):
-        source = np.uint64(bits[n])
-        x[end + n], y[end + n], z[end + n], names[end + n] = x[source], y[source], z[source], names[source]
-    return np.int64(end + kept)
+    for n in range(count, count + np.uint64(8)):
+        flags[n] = 0
+    for block in range(0, stop - first, 8):  # Survivors come in stretches, so most blocks of eight have none.
+        if load_word(flags, block):
+            for n in range(np.uint64(block), np.uint64(block + 8)):
+                x[end], y[end], z[end], names[end] = x[begin + n], y[begin + n], z[begin + n], names[begin + n]
+                end += np.uint64(flags[n])
+    return np.int64(end)
 
 
 @kernel
 def _brute_force(points: np.ndarray, first: int, stop: int, pool: np.ndarray, low: int, high: int) -> None:
     """Fill rows 4 and 5 of the queries with the least squared distance and its candidate."""
-    x, y, z, best, partner = points[0], points[1], points[2], points[4], points[5]
-    begin, count = np.uint64(first), np.uint64(stop - first)
-    for n in range(count):
-        best[begin + n] = np.inf
-    for c in range(np.uint64(low), np.uint64(high)):
-        cx, cy, cz, name = pool[0, c], pool[1, c], pool[2, c], pool[3, c]
-        for n in range(begin, begin + count):
-            square = (x[n] - cx) ** 2 + (y[n] - cy) ** 2 + (z[n] - cz) ** 2
-            old, old_partner = best[n], partner[n]
-            partner[n] = name if square < old else old_partner
-            best[n] = square if square < old else old
+    x, y, z, begin = pool[0], pool[1], pool[2], np.uint64(low)
+    padded = low + (high - low + _LANES - 1) // _LANES * _LANES
+    for n in range(high, padded):  # The vector loop then leaves no remainder.
+        x[n] = y[n] = z[n] = _NOWHERE
+    index = (1 << (64 - leading_zeros(padded - low))) - 1
+    for query in range(np.uint64(first), np.uint64(stop)):
+        qx, qy, qz, least = points[0, query], points[1, query], points[2, query], _MOST
+        for n in range(np.uint64(padded - low)):
+            square = (x[begin + n] - qx) ** 2 + (y[begin + n] - qy) ** 2 + (z[begin + n] - qz) ** 2
+            least = min(least, (np.float64(square).view(np.int64) & ~index) | np.int64(n))
+        c = begin + np.uint64(least & index)
+        points[4, query], points[5, query] = (x[c] - qx) ** 2 + (y[c] - qy) ** 2 + (z[c] - qz) ** 2, pool[3, c]
 
 
 @kernel
 def enclose(points: np.ndarray, first: int, stop: int, box: np.ndarray) -> int:
     """Write the centre and half-sides of the queries' box. Returns its longest axis."""
-    x, y, z = points[0], points[1], points[2]
-    x0, y0, z0 = x1, y1, z1 = x[first], y[first], z[first]
-    for n in range(np.uint64(first), np.uint64(stop)):
-        x0, y0, z0 = min(x0, x[n]), min(y0, y[n]), min(z0, z[n])
-        x1, y1, z1 = max(x1, x[n]), max(y1, y[n]), max(z1, z[n])
-    box[0], box[1], box[2] = (x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2
-    box[3], box[4], box[5] = (x1 - x0) / 2, (y1 - y0) / 2, (z1 - z0) / 2
+    for axis in range(3):
+        values = points[axis].view(np.int64)
+        low, high = _MOST, -_MOST
+        for n in range(np.uint64(first), np.uint64(stop)):
+            low, high = min(low, _ordered(values[n])), max(high, _ordered(values[n]))
+        start, end = np.int64(_ordered(low)).view(np.float64), np.int64(_ordered(high)).view(np.float64)
+        box[axis], box[3 + axis] = (start + end) / 2, (end - start) / 2
     return 0 if box[3] >= max(box[4], box[5]) else 1 if box[4] >= box[5] else 2
+
+
+@kernel
+def _ordered(bits: int) -> int:
+    """A float's bits as an integer that sorts like it, and back. Comparing those vectorises."""
+    return bits ^ ((bits >> 63) & _MOST)
 
 
 @kernel
@@ -107,20 +117,21 @@ def nearest(queries: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.nd
     count, candidates = queries.shape[1], targets.shape[1]
     points = with_room(queries, np.int64(6), count, count)
     pool = with_room(targets, np.int64(4), candidates, 4 * candidates)
-    work, box = np.empty(candidates), np.empty(6)
-    boxes = [(0, count, 0, candidates)]
+    flags, box = np.empty(candidates + 8, np.uint8), np.empty(6)
+    boxes = [(0, count, 0, candidates, 0)]
     while count and len(boxes):
-        first, stop, low, high = boxes.pop()
-        if 2 * high - low > pool.shape[1]:
-            pool = with_room(pool, np.int64(4), high, 2 * pool.shape[1])
+        first, stop, low, high, depth = boxes.pop()
+        if 2 * high - low + _LANES > pool.shape[1]:
+            pool = with_room(pool, np.int64(4), high, 2 * pool.shape[1] + _LANES)
         axis = enclose(points, first, stop, box)
-        low, high = high, _prune(pool, low, high, box, work)
+        if depth % 2 or stop - first <= _LEAF:  # Halving a box once drops too few candidates to pay for copying.
+            low, high = high, _prune(pool, low, high, box, flags)
         split = first
         if stop - first > _LEAF and high - low > 8:
             split = partition(points, first, stop, axis, box[axis])
         if first < split < stop:
-            boxes.append((first, split, low, high))
-            boxes.append((split, stop, low, high))
+            boxes.append((first, split, low, high, depth + 1))
+            boxes.append((split, stop, low, high, depth + 1))
         else:
             _brute_force(points, first, stop, pool, low, high)
     distances, partners = np.empty(count), np.empty(count, np.int64)

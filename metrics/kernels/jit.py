@@ -29,7 +29,7 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+        if not self.said and str(started.data["dispatcher"].py_func.__module__).startswith(__package__):
             self.said = True
             print("segsight is compiling its engine. This takes a few seconds, once.", file=sys.stderr)
 

@@ -73,15 +73,43 @@ def overlap(first: np.ndarray, second: np.ndarray) -> tuple[int, int, int]:
 
 
 @kernel
-def boundary(edges: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """The voxels that end a run, or that lack a neighbour at one of the key shifts."""
-    interior = edges.copy()
+def _reach(edges: np.ndarray, at: int, key: int) -> int:
+    """The first run from ``at`` that ends after a key. The last run must be one that ends after all."""
+    at += np.uint64(2 * (edges[at + np.uint64(1)] <= key))
+    at += np.uint64(2 * (edges[at + np.uint64(1)] <= key))
+    while edges[at + np.uint64(1)] <= key:
+        at += np.uint64(2)
+    return at
+
+
+@kernel
+def boundary(edges: np.ndarray, across: int) -> np.ndarray:
+    """The voxels that end a run or lack a neighbour in the next rows, which lie `ROW` and ``across`` keys away."""
+    runs = np.empty(len(edges) + 2, np.int64)
+    for n in range(len(edges)):
+        runs[n] = edges[n]
+    runs[-2] = runs[-1] = np.iinfo(np.int64).max - PLANE
+    found = np.empty(5 * len(edges) + 2, np.int64)
+    one = np.uint64(1)
+    a = b = c = d = count = np.uint64(0)
     for run in range(len(edges) // 2):
-        interior[2 * run] += 1
-        interior[2 * run + 1] -= 1
-    for shift in shifts:
-        interior = _intersect(interior, edges, shift)
-    return combine(edges, interior, np.int64(DIFFERENCE))
+        start, stop = edges[2 * run], edges[2 * run + 1]
+        key = start + 1
+        found[count] = start
+        # Each round takes the stretch from the key that the four neighbouring runs share: it is interior.
+        while key < stop - 1:
+            a, b = _reach(runs, a, key - ROW), _reach(runs, b, key + ROW)
+            c, d = _reach(runs, c, key - across), _reach(runs, d, key + across)
+            low = max(key, runs[a] + ROW, runs[b] - ROW, runs[c] + across, runs[d] - across)
+            key = min(
+                stop - 1, runs[a + one] + ROW, runs[b + one] - ROW, runs[c + one] + across, runs[d + one] - across
+            )
+            found[count + one], found[count + one + one] = low, key
+            count += np.uint64(2 * (low < key))
+            key = max(key, low)
+        found[count + one] = stop
+        count += one + one
+    return found[:count].copy()
 
 
 @kernel

@@ -56,8 +56,9 @@ def group_runs(
     spans = np.zeros((groups, 2), np.int64)
     for stretch in range(len(codes)):
         if codes[stretch] >= 0:
-            first, last = np.uint64(starts[stretch]), np.uint64(starts[stretch + 1] - 1)
-            spans[codes[stretch], 1] += 2 * np.int64(last // np.uint64(columns) - first // np.uint64(columns)) + 2
+            # Room for the most rows that it can touch. Most are shorter than a row, and need no division.
+            length = starts[stretch + 1] - starts[stretch]
+            spans[codes[stretch], 1] += 2 if length == 1 else 4 if length <= columns else 2 * (length // columns) + 4
     total = 0
     for code in range(groups):
         room = spans[code, 1]

@@ -125,8 +125,8 @@ class _Slice:
         figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
 
 
-def _top(values: np.ndarray, least: float) -> float:
-    return max(least, 1e-3, float(values[np.isfinite(values)].max(initial=0)))
+def _top(values: np.ndarray) -> float:
+    return float(values[np.isfinite(values)].max(initial=0)) or 1
 
 
 def error_components(
@@ -156,7 +156,7 @@ def error_components(
     values = np.where((reference & prediction).to_array(cut.start, cut.stop), 0, np.nan)
     for own, other in ((prediction, reference), (reference, prediction)):
         values = np.fmax(values, depths((own & window) - other, other, scored.pair.grid).to_array(cut.start, cut.stop))
-    cut.heat(panels[2], values, "hot", _top(values, scored.tolerance), "Distance to the other mask")
+    cut.heat(panels[2], values, "hot", _top(values), "Distance to the other mask")
     cut.caption(figure, percentile)
     return figure
 
@@ -177,7 +177,7 @@ def slice_overlay(
     axes = figure.subplots()
     cut.background(axes, "", dimmed=True)
     errors = scored.comparison.surfaces.error_field()
-    top = _top(np.abs(errors.values), scored.tolerance)
+    top = _top(np.abs(errors.values))
     cut.heat(axes, np.abs(errors.to_array(cut.start, cut.stop)), "error", top, "Surface error")
     cut.caption(figure, percentile)
     return figure

@@ -1,44 +1,38 @@
 """The surface in 3D, coloured by its error."""
 
-import math
 
 import numpy as np
+import pandas
 import plotly.graph_objects as go
 
 from ..anatomy import anatomical, direction_names
 from ..evaluation import Result
 from ..grid import Frame, Grid
-from ..mask import Mask
+from ..mask import Mask, pack
 from ..protocol import Key
 from ..surfaces import search
+from ..surfaces.cubes import Cells
 from ..surfaces.distances import between
+from ..surfaces.smooth import Smooth
 from . import style
 from .histogram import empty
 
-_MOST_BOUNDARY_VOXELS = 14_000  # About 45,000 triangles, which a browser without a GPU still turns smoothly.
+_MOST_CELLS = 12_000  # About 24,000 triangles, which a browser without a GPU still shows at once.
 _MOST_LIT = 4000
 
 
 def _mesh(mask: Mask, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """Vertices as indices, and triangles. A large mask is drawn from blocks, each filled if any of its voxels is."""
-    from scipy.ndimage import gaussian_filter
-    from skimage.measure import marching_cubes
-
-    block = math.ceil(math.sqrt(mask.boundary(3).size / _MOST_BOUNDARY_VOXELS))
-    while True:
-        start, stop = mask.bounds()
-        start, cells = start - block, -((start - stop) // block) + 2
-        solid = mask.to_array(start, start + cells * block)
-        for axis in range(3):
-            solid = np.logical_or.reduce(
-                [solid[(slice(None),) * axis + (slice(n, None, block),)] for n in range(block)]
-            )
-        # Smoothing keeps each voxel on its own side, so no island or hole is lost.
-        soft = gaussian_filter(solid.astype(np.float32), 0.8)
-        vertices, triangles, *_ = marching_cubes(np.where(solid, np.maximum(soft, 0.6), np.minimum(soft, 0.4)), 0.5)
-        if len(triangles) < 200_000:
-            return start + vertices * block + (block - 1) / 2, triangles
+    """The smooth surface, as vertex indices and triangles. A large mask is drawn from blocks, so no island is lost."""
+    coarse, block = mask, 1
+    while Cells.of(coarse, grid).mask.size > _MOST_CELLS:
         block += 1
+        coarse = mask.blocks(block)
+    corners = Smooth.of(coarse, grid).triangles.reshape(-1, 3) @ np.linalg.inv(grid.matrix).T
+    # A vertex lies on the line between two voxels, and the middle of that line names it.
+    numbers, _ = pandas.factorize(pack(np.floor(corners + 1e-6) + np.ceil(corners - 1e-6), mask.order))
+    vertices = np.empty((numbers.max() + 1, 3))
+    vertices[numbers] = corners
+    return vertices * block + (block - 1) / 2, numbers.reshape(-1, 3)
 
 
 def surface_3d(

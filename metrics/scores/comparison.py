@@ -40,6 +40,7 @@ class Comparison:
     convention: Convention
     ignored: int = 0
     lesion_rule: Rule = RULES["iou"]
+    device: str | None = None
 
     @lazy
     def status(self) -> Status:
@@ -55,7 +56,7 @@ class Comparison:
 
     @lazy
     def surfaces(self) -> SurfaceDistances:
-        return SurfaceDistances.measure(self.reference, self.prediction, self.grid, self.convention)
+        return SurfaceDistances.measure(self.reference, self.prediction, self.grid, self.convention, self.device)
 
     @lazy
     def lesions(self) -> Lesions:

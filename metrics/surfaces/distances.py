@@ -102,7 +102,9 @@ class SurfaceDistances:
     convention: Convention
 
     @classmethod
-    def measure(cls, reference: Mask, prediction: Mask, grid: Grid, convention: Convention) -> "SurfaceDistances":
+    def measure(
+        cls, reference: Mask, prediction: Mask, grid: Grid, convention: Convention, device: str | None = None
+    ) -> "SurfaceDistances":
         masks = (reference, prediction)
         large = len(reference.edges) + len(prediction.edges) > _MANY_EDGES
         surfaces = spread(lambda mask: convention.surface.build(mask, grid), masks, worthwhile=large)
@@ -110,7 +112,9 @@ class SurfaceDistances:
         def direct(side: int) -> Directed:
             surface = surfaces[side]
             target = convention.target.build(masks[1 - side], grid) if convention.target else surfaces[1 - side]
-            return Directed(surface, target, masks[1 - side], target.distances_from(surface), bool(side), surface.areas)
+            return Directed(
+                surface, target, masks[1 - side], target.distances_from(surface, device), bool(side), surface.areas
+            )
 
         forward, backward = spread(direct, (0, 1), worthwhile=large)
         return cls(forward, backward, convention)

@@ -6,9 +6,11 @@ import numpy as np
 
 from ..grid import Grid
 from ..kernels import far, near, runs
+from ..kernels.pool import CORES, spread
 from ..mask import Mask, Order
+from .devices import nearest_distances
 
-_ROWS = 90  # Fours of rows that the near search tries before the far search is the cheaper one.
+_ROWS = 200  # The most fours of rows that the near search tries.
 
 
 @lru_cache(maxsize=64)
@@ -33,10 +35,12 @@ def _positions(keys: np.ndarray, grid: Grid, order: Order) -> np.ndarray:
     return runs.positions(keys, np.ascontiguousarray(matrix[:, order]))
 
 
-def voxel_distances(queries: Mask, target: Mask, grid: Grid) -> np.ndarray:
+def voxel_distances(queries: Mask, target: Mask, grid: Grid, device: str | None = None) -> np.ndarray:
     """The world distance from each query voxel to the nearest target voxel, or infinity if there is none."""
     if not queries or not target:
         return np.full(queries.size, np.inf)
+    if device:
+        return nearest_distances(*(_positions(mask.keys(), grid, mask.order) for mask in (queries, target)), device)
     if not grid.is_orthogonal:
         return nearest_voxels(queries.keys(), target, grid)[0]
     distances, left = near.near_distances(queries.edges, target.edges, *_rows_of(grid, queries.order))
@@ -48,7 +52,13 @@ def voxel_distances(queries: Mask, target: Mask, grid: Grid) -> np.ndarray:
 
 def nearest_voxels(keys: np.ndarray, target: Mask, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """For each key, the distance to the target's nearest voxel and that voxel's place in the target."""
-    return far.nearest(_positions(keys, grid, target.order), _positions(target.keys(), grid, target.order))
+    targets = _positions(target.keys(), grid, target.order)
+    # Each piece prunes all the targets again, so only far more queries than targets are worth sharing out.
+    pieces = np.array_split(keys, max(min(CORES, len(keys) // max(targets.shape[1], 20_000)), 1))
+    distances, partners = zip(
+        *spread(lambda piece: far.nearest(_positions(piece, grid, target.order), targets), pieces), strict=True
+    )
+    return np.concatenate(distances), np.concatenate(partners)
 
 
 def nearest_points(queries: np.ndarray, targets: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -56,7 +66,7 @@ def nearest_points(queries: np.ndarray, targets: np.ndarray, grid: Grid) -> tupl
     return far.nearest(*(np.ascontiguousarray(grid.matrix @ points.T) for points in (queries, targets)))
 
 
-def region_distances(outside: Mask, region: Mask, grid: Grid) -> np.ndarray:
+def region_distances(outside: Mask, region: Mask, grid: Grid, device: str | None = None) -> np.ndarray:
     """The distance to a region from each voxel of a mask that lies outside it."""
     # On a sheared grid, a region's nearest voxel need not be on its boundary.
-    return voxel_distances(outside, region.boundary(grid.ndim) if grid.is_orthogonal else region, grid)
+    return voxel_distances(outside, region.boundary(grid.ndim) if grid.is_orthogonal else region, grid, device)

@@ -69,7 +69,8 @@ class Smooth(Surfels):
         steps, numbers = zip(*spread(lambda piece: mesh.nearest_triangles(piece, *tree), pieces), strict=True)
         return np.concatenate(steps), tree[0][np.concatenate(numbers)]
 
-    def distances_from(self, other: Surface) -> np.ndarray:
+    def distances_from(self, other: Surface, device: str | None) -> np.ndarray:
+        """Triangles are always searched on the CPU."""
         assert isinstance(other, Smooth)
         if not self:
             return np.full(len(other.samples), np.inf)

@@ -35,8 +35,8 @@ class Surface:
         """For each point, the voxel in which it is drawn."""
         return self.cells.keys()
 
-    def distances_from(self, other: "Surface") -> np.ndarray:
-        return search.voxel_distances(other.cells, self.cells, self.grid)
+    def distances_from(self, other: "Surface", device: str | None) -> np.ndarray:
+        return search.voxel_distances(other.cells, self.cells, self.grid, device)
 
     def partners(self, points: np.ndarray) -> np.ndarray:
         """This surface's nearest point to each of the given ones."""
@@ -51,9 +51,9 @@ class Surface:
 class Solid(Surface):
     """Every voxel of a mask, so that whatever lies inside it is at distance 0."""
 
-    def distances_from(self, other: Surface) -> np.ndarray:
+    def distances_from(self, other: Surface, device: str | None) -> np.ndarray:
         distances, outside = np.zeros(other.cells.size), other.cells - self.cells
-        distances[other.cells.ranks(outside)] = search.region_distances(outside, self.cells, self.grid)
+        distances[other.cells.ranks(outside)] = search.region_distances(outside, self.cells, self.grid, device)
         return distances
 
 

@@ -13,7 +13,7 @@ from segsight.plots.slices import to_bytes
 from segsight.report import display, export
 from segsight.scores.catalog import CATALOG, Unit, percentile_key
 
-from ..viewer.routes import digest
+from ..viewer.routes import digest, publish
 from . import cache, choices, show
 from .inspection import segmented
 from .selection import Selection
@@ -74,22 +74,20 @@ def _figure(
 
 def paper_figure(selection: Selection) -> None:
     scored = selection.scored
+    request = selection.request.for_reading().under(convention=selection.request.protocol.convention)
     names = [plane.name for plane in planes(scored.pair.grid)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show.words("Figure, through the worst point or the place last clicked in a list or chart", "heading")
         plane = names.index(segmented("figure plane", "Plane", names)) if len(names) > 1 else 0
         draw = partial(
-            _figure,
-            selection.request,
-            scored.structure.label,
-            scored.method,
-            plane,
-            selection.focus.voxel,
-            selection.percentile,
+            _figure, request, scored.structure.label, scored.method, plane, selection.focus.voxel, selection.percentile
         )
         for kind in ("png", "svg", "pdf"):
             show.download(
                 kind.upper(), f"{selection.request.case} {scored.structure.title}.{kind}", partial(draw, kind, 300)
             )
-    with st.container(key="paper-figure"):
-        st.image(draw("png", 130), width=1120)
+    # The browser asks for it once the rest is there, so it delays no click.
+    address = publish(draw.args, lambda query: [draw("png", 130)])
+    st.html(
+        f'<img class="ss-figure" loading="lazy" src="{address}" alt="Reference, prediction and local error components">'
+    )

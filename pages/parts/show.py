@@ -45,10 +45,7 @@ def problems() -> Iterator[None]:
 
 
 def lesson_link(lesson: str, label: str, hint: str = "", kind: str = "") -> str:
-    return (
-        f'<a class="{kind}" href="learn?lesson={lesson}" target="_blank"'
-        f' title="{escape(hint)}">{escape(label)}</a>'
-    )
+    return f'<a class="{kind}" href="learn?lesson={lesson}" target="_blank" title="{escape(hint)}">{escape(label)}</a>'
 
 
 def tiles(items: Sequence[tuple[str, str, str]]) -> None:

@@ -22,11 +22,11 @@ export function number(value, decimals = 2) {
 export const short = (value) => String(Number(value.toPrecision(4))).replace("-", "−");
 
 // Size a canvas to its box, in device pixels. Returns its context, scaled so that drawing is in CSS pixels.
-export function fitCanvas(canvas, width, height) {
+export function fitCanvas(canvas, width, height, alpha = true) {
   const ratio = window.devicePixelRatio || 1;
   const size = [width, height].map((length) => Math.max(Math.round(length * ratio), 1));
   if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-  const context = canvas.getContext("2d");
+  const context = canvas.getContext("2d", { alpha });
   context.setTransform(ratio, 0, 0, ratio, 0, 0);
   return context;
 }

@@ -27,7 +27,7 @@ function raster(old, width, height, fill) {
   const words = new Uint32Array(pixels.data.buffer);
   if (fits) words.fill(0);
   fill(words);
-  canvas.getContext("2d").putImageData(pixels, 0, 0);
+  canvas.getContext("2d", { willReadFrequently: true }).putImageData(pixels, 0, 0);
   return { canvas, pixels };
 }
 

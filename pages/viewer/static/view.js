@@ -62,11 +62,11 @@ export class View {
     if (state === this.drawn) return;
     this.drawn = state;
 
-    const context = fitCanvas(this.canvas, this.width, this.height);
+    const context = fitCanvas(this.canvas, this.width, this.height, false);
     context.fillStyle = BACKDROP;
     context.fillRect(0, 0, this.width, this.height);
     const used = new Map();
-    for (const layer of [{ kind: "field of view" }, ...layers]) {
+    for (const layer of viewer.hasImage ? layers : [{ kind: "field of view" }, ...layers]) {
       if (layer.across !== undefined && layer.across !== plane.across) continue;
       const source = layer.source && viewer.sources.get(layer.source);
       if (layer.source && !source?.ready) continue;
@@ -164,7 +164,7 @@ const PAINTERS = {
     context.transform(matrix.a, 0, 0, matrix.d, matrix.e, matrix.f);
     context.beginPath();
     context.rect(0, 0, width, height);
-    context.fillStyle = view.viewer.hasImage ? "#000" : NO_IMAGE;
+    context.fillStyle = NO_IMAGE;
     context.fill();
   },
 

@@ -1,0 +1,79 @@
+"""Common clicks on the other pages, and the cohort page at 2,000 cases by 13 structures by 2 methods."""
+
+import statistics
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import segsight
+from segsight.lessons.course import COURSE
+
+from . import cases
+from .browser import NEW_PAGE, NEW_PICTURE, Tab, chromium, dashboard, option, until_shown
+from .timing import duration, heading, row, seconds, within
+
+CASES = 2000
+_RESULT = f"{NEW_PICTURE} && text !== before.text"
+
+
+def _large_cohort(folder: Path) -> Path:
+    rng, pair = np.random.default_rng(0), cases.blobs((52, 24, 24), (2, 2, 2), 18)
+    for number in range(CASES):
+        for side, moves in (("truth", 0), ("unet", rng.integers(-2, 3, 3)), ("swin", rng.integers(-3, 4, 3))):
+            cases.save(
+                folder / side / f"case{number:04}.nii.gz",
+                np.roll(pair.reference if side == "truth" else pair.prediction, moves, (0, 1, 2)),
+                pair.spacing,
+            )
+    saved = folder / "large.segsight"
+    took = seconds(
+        lambda: segsight.evaluate_cohort(
+            folder / "truth", [folder / "unet", folder / "swin"], save=saved, labels=range(3, 16)
+        )
+    )
+    row(f"(Scoring those {CASES:,} small cases in the library)", duration(took))
+    return saved
+
+
+def run(folder: Path) -> None:
+    heading("The other pages", "Action", "Time")
+    with dashboard(_large_cohort(folder)) as server, chromium() as browser:
+        tab = Tab(browser, f"{server.url}/learn")
+        page = tab.page
+
+        def report(action: str, act: Callable[[], object], condition: str = NEW_PAGE, target: float = 1) -> None:
+            row(action, within(until_shown(tab, act, condition), target))
+
+        moves = []
+        for lesson in COURSE.values():
+            tab.click(lesson.title, exact=False)
+            moves.append(until_shown(tab, partial(page.get_by_role("slider").first.press, "End"), _RESULT))
+        row("Learn: a control, median of the lessons", within(statistics.median(moves), 0.3))
+        row("Learn: the slowest lesson", within(max(moves), 0.3))
+        tab.click("Sandbox")
+        canvas = page.locator(".view canvas")
+        strokes = [
+            until_shown(tab, partial(canvas.click, position={"x": x, "y": 60}), _RESULT) for x in range(100, 500, 80)
+        ]
+        row("Learn: a stroke in the sandbox", within(statistics.median(strokes), 0.3))
+
+        row("Cohort: opening the saved results", duration(seconds(partial(tab.go, "cohort"))))
+        report("Cohort: another metric", option(tab, "Metric", "Dice"))
+        report("Cohort: one structure", option(tab, "Structure", "label 7"))
+        for name in ("Heatmap", "Dice against HD95", "Method against method", "Statistics", "Distributions"):
+            report(f"Cohort: {name}", page.get_by_role("tab", name=name).click)
+        report("Cohort: from a row to its case", page.locator(".place").first.click, "viewer?.dataset.ready")
+        report("Case: the next case", page.locator(".st-key-step1 button").first.click, NEW_PICTURE)
+
+        tab.go("registration")
+        report("Registration: another method", option(tab, "Method", "folding"), NEW_PICTURE)
+        for name in ("Fusion", "Grid", "Jacobian"):
+            report(
+                f"Registration: {name}",
+                page.get_by_role("button", name=name, exact=True).click,
+                "viewer?.dataset.ready",
+            )
+        tab.go("conventions?case=brain")
+        report("Conventions: another structure", option(tab, "Structure", "left putamen"))

@@ -33,7 +33,8 @@ numpy.save(pathlib.Path(sys.argv[1], "loop.npy"), numpy.concatenate(scores))
 _DECOMPRESS = """
 import sys, os, pathlib, deflate, concurrent.futures
 with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-    list(pool.map(lambda path: len(deflate.gzip_decompress(path.read_bytes())), pathlib.Path(sys.argv[1]).glob("*/*.gz")))
+    paths = pathlib.Path(sys.argv[1]).glob("*/*.gz")
+    list(pool.map(lambda path: len(deflate.gzip_decompress(path.read_bytes())), paths))
 """
 # A child counts the memory of the process that forked it, so a small process in between measures the peak.
 _PEAK = """

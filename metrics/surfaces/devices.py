@@ -34,7 +34,7 @@ def nearest_distances(queries: np.ndarray, targets: np.ndarray, name: str) -> np
     for batch in points.split(_TILE):
         best = torch.full_like(batch[:, 0], torch.inf)
         for tile, squares in tiles:
-            # A matrix product picks each query's partner, and a subtraction measures it without that product's rounding.
+            # A matrix product picks each partner, and a subtraction measures it without the product's rounding.
             partners = tile[torch.addmm(squares, batch, tile.T, alpha=-2).argmin(dim=1)]
             best = torch.minimum(best, ((batch - partners) ** 2).sum(dim=1))
         found.append(best.sqrt())

@@ -40,7 +40,8 @@ def voxel_distances(queries: Mask, target: Mask, grid: Grid, device: str | None 
     if not queries or not target:
         return np.full(queries.size, np.inf)
     if device:
-        return nearest_distances(*(_positions(mask.keys(), grid, mask.order) for mask in (queries, target)), device)
+        points, targets = (_positions(mask.keys(), grid, mask.order) for mask in (queries, target))
+        return nearest_distances(points, targets, device)
     if not grid.is_orthogonal:
         return nearest_voxels(queries.keys(), target, grid)[0]
     distances, left = near.near_distances(queries.edges, target.edges, *_rows_of(grid, queries.order))

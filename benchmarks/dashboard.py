@@ -49,7 +49,9 @@ def run(folder: Path) -> None:
         moves = []
         for lesson in COURSE.values():
             tab.click(lesson.title, exact=False)
-            moves.append(until_shown(tab, partial(page.get_by_role("slider").first.press, "End"), _RESULT))
+            track = page.get_by_test_id("stSlider").first.bounding_box()
+            end = partial(page.mouse.click, track["x"] + 0.97 * track["width"], track["y"] + 0.68 * track["height"])
+            moves.append(until_shown(tab, end, _RESULT))
         row("Learn: a control, median of the lessons", within(statistics.median(moves), 0.3))
         row("Learn: the slowest lesson", within(max(moves), 0.3))
         tab.click("Sandbox")

@@ -63,6 +63,8 @@ def _mikan(pair: Pair) -> list[float]:
         .labels("all")
         .metrics(engine.KEYS)
     )
+    if pair.classes == 2:  # One label gives a plain list.
+        return [scores[engine.KEYS.index("hd95")]]
     return [scores[str(label)]["hd95"] for label in range(1, pair.classes)]
 
 

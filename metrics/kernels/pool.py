@@ -13,7 +13,8 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 def _start_pool() -> None:
     global _pool
-    _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="segsight")
+    # One thread more than the caller's helpers, so that a core is not idle while the caller waits for nested work.
+    _pool = ThreadPoolExecutor(CORES, thread_name_prefix="segsight")
 
 
 _pool: ThreadPoolExecutor

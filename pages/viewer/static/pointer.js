@@ -17,7 +17,10 @@ const WHEEL_NOTCH = 40; // A touchpad sends many small steps for one slice.
 export function listen(view) {
   const { viewer, canvas, plane } = view;
   const is3d = viewer.scene.grid.planes.length > 1;
-  const goTo = (slice) => viewer.moveTo(Object.assign([...viewer.cursor], { [plane.across]: slice }));
+  function goTo(slice, pointer = viewer.cursor) {
+    const onSlice = (voxel) => Object.assign([...voxel], { [plane.across]: slice });
+    viewer.moveTo(onSlice(viewer.cursor), view.pane, onSlice(pointer));
+  }
   let turned = 0;
   let dragging = null;
 
@@ -52,9 +55,8 @@ export function listen(view) {
     if (zooming) return zoom(Math.exp(-clamp(event.deltaY, -50, 50) / 250), view.placeOf(event));
     turned += event.deltaMode ? event.deltaY * WHEEL_NOTCH : event.deltaY;
     if (Math.abs(turned) < WHEEL_NOTCH) return;
-    goTo(view.slice - Math.sign(turned));
+    goTo(view.slice - Math.sign(turned), view.placeOf(event).map(Math.floor));
     turned = 0;
-    viewer.read(view.pane, view.placeOf(event).map(Math.floor));
   }, { passive: false });
 
   canvas.onpointerdown = (event) => {

@@ -87,30 +87,31 @@ export function sparseRaster(source, cuts, shade, old) {
   return { ...made, place: [left, top, width, bottom - top] };
 }
 
-// The voxel edges between each part and what is not it, joined into straight stretches.
+// The voxel edges between each part and what is not it, joined into straight stretches: four numbers for the ends of each.
 export function outline(cuts) {
-  const path = new Path2D();
+  const ends = [];
   for (const { spans, box, horizontal } of cuts) {
     const [width, height] = [box[2] - box[0] + 2, box[3] - box[1] + 2];
     const inside = new Uint8Array(width * height);
     for (let span = 0; span < spans.length; span += 4) {
       let to = (spans[span + 1] - box[1] + 1) * width + spans[span] - box[0] + 1;
-      for (let count = 0; count < spans[span + 2]; count++, to += horizontal ? 1 : width) inside[to] = 1;
+      if (horizontal) inside.fill(1, to, to + spans[span + 2]);
+      else for (let count = 0; count < spans[span + 2]; count++, to += width) inside[to] = 1;
     }
-    const trace = (lines, length, across, along, point) => {
+    const trace = (lines, length, across, along, add) => {
       for (let line = 1; line < lines; line++) {
         for (let place = 1, from = 0, at = line * across + along; place < length; place++, at += along) {
           const edge = inside[at] !== inside[at - across];
           if (edge && !from) from = place;
           if (edge || !from) continue;
-          path.moveTo(...point(line, from));
-          path.lineTo(...point(line, place));
+          add(line, from, place);
           from = 0;
         }
       }
     };
-    trace(height, width, width, 1, (v, u) => [box[0] + u - 1, box[1] + v - 1]);
-    trace(width, height, 1, width, (u, v) => [box[0] + u - 1, box[1] + v - 1]);
+    const [left, top] = [box[0] - 1, box[1] - 1];
+    trace(height, width, width, 1, (v, from, to) => ends.push(left + from, top + v, left + to, top + v));
+    trace(width, height, 1, width, (u, from, to) => ends.push(left + u, top + from, left + u, top + to));
   }
-  return path;
+  return ends;
 }

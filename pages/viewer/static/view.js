@@ -1,6 +1,6 @@
 // One plane of one pane: where its voxels are on the screen, and drawing its layers there.
 
-import { element, fitCanvas, short } from "./dom.js";
+import { clamp, element, fitCanvas, short } from "./dom.js";
 import { colourTable, imageRaster, outline, sparseRaster } from "./rasters.js";
 
 const BACKDROP = "#0b0d10";
@@ -50,15 +50,20 @@ export class View {
     [this.width, this.height] = [this.box.clientWidth, this.box.clientHeight];
   }
 
+  placeCursor() {
+    if (!this.width || !this.height) return;
+    const { x, y } = this.toScreen(this.viewer.cursor);
+    for (const line of this.lines) line.style.transform = `translate(${x}px, ${y}px)`;
+    const last = String(this.viewer.scene.grid.shape[this.plane.across] - 1);
+    if (this.slider.max !== last) this.slider.max = last;
+    if (this.slider.valueAsNumber !== this.slice) this.slider.value = this.slice;
+  }
+
   // Draws only if something in the picture has changed. The crosshair is not part of it.
   draw(layers) {
     if (!this.width || !this.height) return;
     const { viewer, plane, matrix } = this;
-    const { x, y } = this.toScreen(viewer.cursor);
-    this.lines[0].style.cssText = `transform: translate(${x}px, ${y}px)`;
-    this.lines[1].style.cssText = this.lines[0].style.cssText;
-    Object.assign(this.slider, { max: viewer.scene.grid.shape[plane.across] - 1, value: this.slice });
-    const state = [viewer.version, this.slice, this.width, this.height, matrix, this.stroke?.length].join();
+    const state = [viewer.version, this.slice, this.width, this.height, matrix.a, matrix.e, matrix.f, this.stroke?.length].join();
     if (state === this.drawn) return;
     this.drawn = state;
 
@@ -202,12 +207,18 @@ const PAINTERS = {
   },
 
   outline({ view, context, layer, keep, cuts, matrix }) {
-    const path = new Path2D();
-    path.addPath(keep([], () => outline(cuts())), matrix);
+    const ends = keep([], () => outline(cuts()));
+    const { a, d, e, f } = matrix;
     // Over a heat map, a line leaves room for the voxels that it runs beside.
-    const room = view.viewer.overlay.dim && layer.contour ? Math.min(Math.abs(matrix.a), Math.abs(matrix.d)) / 8 : 1;
-    Object.assign(context, { strokeStyle: layer.colour, lineWidth: layer.width * Math.min(Math.max(room, 0.3), 1), lineCap: "square" });
-    context.stroke(path);
+    const room = view.viewer.overlay.dim && layer.contour ? Math.min(Math.abs(a), Math.abs(d)) / 8 : 1;
+    const width = layer.width * clamp(room, 0.3, 1);
+    context.fillStyle = layer.colour;
+    // Rectangles fill several times faster than a path of as many strokes.
+    for (let at = 0; at < ends.length; at += 4) {
+      const [x, y] = [a * ends[at] + e, d * ends[at + 1] + f];
+      const [across, down] = [a * ends[at + 2] + e - x, d * ends[at + 3] + f - y];
+      context.fillRect(x + Math.min(across, 0) - width / 2, y + Math.min(down, 0) - width / 2, Math.abs(across) + width, Math.abs(down) + width);
+    }
   },
 
   // The grid's lines, each point moved by the displacement that the source holds for it.

@@ -158,6 +158,8 @@ class Viewer {
     if (!this.span) return;
     if (this.shown.flat().some((layer) => layer.blend === "swipe")) this.version++;
     for (const view of this.views) view.draw(this.shown[view.pane]);
+    // Only now, because text on a canvas makes the browser work out every pending change of style.
+    for (const view of this.views) view.placeCursor();
     const { identity, visit, cursor, centre, frame, zoom, whole, window } = this;
     this.memory.place = { identity, visit, cursor, centre, frame, zoom, whole, window };
     // Full detail waits until the rest of the page has had its turn.
@@ -182,10 +184,10 @@ class Viewer {
     this.draw();
   }
 
-  moveTo(voxel) {
+  moveTo(voxel, pane, pointer) {
     this.cursor = voxel.map((place, axis) => clamp(place, 0, this.scene.grid.shape[axis] - 1));
     this.draw();
-    this.read();
+    this.read(pane, pointer);
   }
 
   setWindow(level, width) {

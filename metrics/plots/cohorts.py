@@ -31,13 +31,15 @@ def _carried(rows: pandas.DataFrame) -> list[list[str]]:
 
 
 def _markers(rows: pandas.DataFrame, x: Any, y: Any, name: str, colour: str, hover: str) -> dict[str, Any]:
+    # Rows come worst first. Reversed, those are drawn on top, and the legend does not take a failure's cross.
+    rows = rows[::-1]
     crowded, failed = len(rows) > 400, rows["failed"].to_numpy()
     marker = {"color": colour, "size": 4 if crowded else 8, "opacity": 0.55 if crowded else 0.8}
     return {
         "type": "scattergl" if len(rows) > _MOST_POINTS else "scatter",
         "name": style.text(name),
-        "x": np.asarray(x, dtype=float),
-        "y": np.asarray(y, dtype=float),
+        "x": np.asarray(x, dtype=float)[::-1],
+        "y": np.asarray(y, dtype=float)[::-1],
         "mode": "markers",
         "marker": marker | ({"symbol": np.where(failed, 4, 0)} if failed.any() else {}),
         "unselected": {"marker": {"opacity": marker["opacity"]}},

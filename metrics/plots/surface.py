@@ -1,6 +1,5 @@
 """The surface in 3D, coloured by its error."""
 
-
 import numpy as np
 import pandas
 import plotly.graph_objects as go
@@ -101,7 +100,11 @@ def surface_3d(
     }
     return style.figure(
         traces,
-        scene={"aspectmode": "data", "camera": {"eye": {"x": -1.9, "y": 0.9, "z": 0.6}, "center": {"z": -0.25}}, **axes},
+        scene={
+            "aspectmode": "data",
+            "camera": {"eye": {"x": -1.9, "y": 0.9, "z": 0.6}, "center": {"z": -0.25}},
+            **axes,
+        },
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
         showlegend=False,
         uirevision=str(scored.structure.label),

@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 import pandas
+import plotly.graph_objects as go
 import streamlit as st
 
 from segsight import plots
@@ -70,6 +71,12 @@ def _tiles(example: Example) -> None:
     show.tiles([(escape(reading.name), value, "") for reading, value in zip(example.readings, values, strict=True)])
 
 
+def _chart(figure: go.Figure, key: str, height: int) -> None:
+    """With fixed margins, Plotly draws once instead of measuring and drawing again."""
+    figure.update_xaxes(automargin=False).update_yaxes(automargin=False)
+    show.chart(figure.update_layout(dragmode=False, margin={"l": 56, "r": 44, "t": 38, "b": 46}), key, height)
+
+
 def _histogram(example: Example, height: int) -> None:
     result = example.result
     label, methods = result.scored[0].structure.label, list(result.case.pairs)
@@ -77,7 +84,7 @@ def _histogram(example: Example, height: int) -> None:
         figure = figures.sorted_distances(result.select())
     else:
         figure = plots.distance_histogram(result) if len(methods) == 1 else compared_histogram(result, label, methods)
-    show.chart(figure.update_layout(dragmode=False), "lesson-histogram", height)
+    _chart(figure, "lesson-histogram", height)
 
 
 def _control(lesson: Lesson, name: str, control: Control) -> Setting:
@@ -133,7 +140,7 @@ def lesson_view(lesson: Lesson) -> None:
     choices.link(name, over)
     with right, st.container(gap=None):
         _histogram(example, 215)
-        show.chart(
+        _chart(
             figures.curves(lesson.curves(over, **settings), lesson.controls[over], settings[over]), "lesson-curves", 275
         )
     formulas = " · ".join(f"{metric.short} = {metric.formula}" for metric in map(find_metric, lesson.formulas))

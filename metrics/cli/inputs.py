@@ -55,7 +55,8 @@ def chosen_cases(options: Namespace) -> list[str]:
         from ..io.tables import read_text
 
         with files.reading(path := files.as_path(given)):
-            given = ",".join(read_text(path).splitlines())
+            lines = [line for line in read_text(path).splitlines() if not line.startswith(("#", "sep="))]
+        given = ",".join(lines).replace('"', "")
     return [case.strip() for case in given.split(",") if case.strip()]
 
 

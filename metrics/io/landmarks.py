@@ -117,11 +117,16 @@ def _table(text: str, name: str) -> Landmarks:
     first = next((n for n, (_, cells) in enumerate(rows) if np.isfinite(list(map(_number, cells))).sum() > 1), None)
     if first is None:
         raise InputError(f"{name} has no line of coordinates.", fix="Write one point to a line, such as 12.5,-3,40.")
-    heading, rows = rows[first - 1][1] if first else [], rows[first:]
+    # Between the heading and the first point may lie a row of units, or a point with a spoilt coordinate.
+    headed = max((n for n in range(first) if _named_axes(rows[n][1])), default=first - 1)
+    spoilt = [row for row in rows[headed + 1 : first] if np.isfinite(list(map(_number, row[1]))).any()]
+    heading, rows = rows[headed][1] if first else [], rows[first:] + spoilt
     if len(heading) == len(rows[0][1]) - 1:  # A first column of row numbers has no heading.
         heading = ["", *heading]
     rows = [(line, cells) for line, cells in rows if cells != heading]
     for line, cells in rows:
+        if plain_name(cells[0]) in ("total", "sum", "mean", "average"):
+            raise InputError(f"Line {line} of {name} is a {cells[0]}, not a point.", fix="Delete that line.")
         if len(cells) != len(rows[0][1]):
             raise InputError(
                 f"Line {line} of {name} has {len(cells)} values, but the first point has {len(rows[0][1])}."
@@ -150,11 +155,17 @@ def _table(text: str, name: str) -> Landmarks:
     return Landmarks(name, values[:, columns], names, stated or by_heading)
 
 
-def _coordinate_columns(heading: list[str], values: np.ndarray, name: str) -> tuple[list[int], str | None]:
+def _named_axes(heading: list[str]) -> tuple[list[int], str | None] | None:
     letters = [re.sub(r"(mm|px|vox\w*)$|^(pos\w*?|coord\w*?)(?=.$)", "", plain_name(cell)) for cell in heading]
     for axes, space in _HEADINGS.items():
-        if len(heading) == values.shape[1] and set(axes[:2]) <= set(letters):
+        if set(axes[:2]) <= set(letters):
             return [letters.index(axis) for axis in axes if axis in letters], space
+    return None
+
+
+def _coordinate_columns(heading: list[str], values: np.ndarray, name: str) -> tuple[list[int], str | None]:
+    if len(heading) == values.shape[1] and (named := _named_axes(heading)):
+        return named
     columns = np.flatnonzero(np.isfinite(values[0])).tolist()
     counted = values[:, columns[0]] - np.arange(len(values))
     if (

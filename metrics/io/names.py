@@ -66,8 +66,10 @@ def _two_columns(text: str, name: str) -> list[tuple[int, str]]:
     first = next((n for n, (_, cells) in enumerate(rows) if len(cells) > 1 and any(map(_is_label, cells))), None)
     if first is None:
         raise InputError(f"{name} has no line with a label and a name.", fix="Write one to a line, such as 1,liver.")
-    headings = [plain_name(cell) for cell in rows[first - 1][1]] if first else []
-    cells = rows[first][1]
+    # The heading is the line above, unless that is a row whose label is spoilt.
+    above = [[plain_name(cell) for cell in cells] for _, cells in rows[:first]]
+    headed = max((n for n, cells in enumerate(above) if set(cells) & set(_LABEL_HEADINGS)), default=first - 1)
+    headings, cells = above[headed] if first else [], rows[first][1]
     numbers = [column for column, cell in enumerate(cells) if _is_label(cell)]
     words = [column for column in range(len(cells)) if column not in numbers]
     if len(numbers) == 2 and words and not set(headings) & set(_LABEL_HEADINGS):
@@ -77,12 +79,15 @@ def _two_columns(text: str, name: str) -> list[tuple[int, str]]:
     label_column = _column(headings, _LABEL_HEADINGS, numbers)
     name_column = _column(headings, _NAME_HEADINGS, words or [column for column in numbers if column != label_column])
     pairs = []
-    for line, cells in rows[first:]:
+    for line, cells in rows[headed + 1 :]:
         if [plain_name(cell) for cell in cells] == headings:
             continue
         if len(cells) <= label_column or not _is_label(cells[label_column]):
             raise InputError(f"Line {line} of {name} has no whole number as its label: {', '.join(cells)}")
-        pairs.append((int(float(cells[label_column])), cells[name_column] if name_column < len(cells) else ""))
+        written = cells[name_column].split() if name_column < len(cells) else []
+        pairs.append((int(float(cells[label_column])), " ".join(written)))
+    if not any(written for _, written in pairs):
+        raise InputError(f"{name} has labels, but no names.", fix="Write one to a line, such as 1,liver.")
     return pairs
 
 
@@ -91,7 +96,7 @@ def _label_and_words(cells: list[str]) -> list[str]:
 
 
 def _is_label(cell: str) -> bool:
-    return re.fullmatch(r"\+?\d+(\.0*)?", cell) is not None
+    return re.fullmatch(r"\+?\d{1,18}(\.\d*)?([eE]\+?\d\d?)?", cell) is not None and float(cell).is_integer()
 
 
 def _column(headings: list[str], known: tuple[str, ...], candidates: list[int]) -> int:

@@ -18,7 +18,6 @@ METHODS = ("#2f8bd0", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#5
 HIGHLIGHT = "#5dffc3"
 FOLD = "#e619d2"
 NEUTRAL = "#7d8590"
-BACKDROP = "#0b0d10"
 
 COLOUR_MAPS: dict[str, Colormap] = {
     "hot": matplotlib.colormaps["hot"],

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 from ..cohort.pairing import Job, Pairing, choose, find_cases, holds_cases
 from ..cohort.store import Record
@@ -145,11 +146,19 @@ def read_manifest(path: Path, cases: Sequence[str] = ()) -> Pairing:
     )
     shared: dict[str, dict[str, Path]] = defaultdict(dict)
     methods: dict[str, dict[str, dict[str, Path]]] = defaultdict(dict)
+    spellings: dict[tuple[str, str], str] = {}
     for line, cells in rows[first + 1 :]:
         row = {heading: cell for heading, cell in zip(headings, cells, strict=False) if cell}
         if "case" not in row or len(cells) > len(headings):
             raise InputError(f"Line {line} of {path.name} has no case, or more cells than there are headings.")
-        case, method = row["case"], row.get("method", "after")
+        if not set(row) & {*SHARED_ROLES, *METHOD_ROLES}:
+            raise InputError(f"Line {line} of {path.name} names no file.")
+        # Spellings that differ only in letter case or in how accents are stored are one name.
+        case, method = (
+            spellings.setdefault((role, normalize("NFKC", words).casefold()), words)
+            for role in ("case", "method")
+            for words in [row.get(role, "after")]
+        )
         where = {
             role: [
                 files.as_path(path.parent / Path(part.strip()).expanduser())

@@ -19,6 +19,12 @@ from .surfaces.models import Model
 KEYS = ("hd", "hd95", "assd", "masd", "nsd")
 CAUSES = ("surface model", "weighting", "pooling", "percentile rule")
 _GUESSED = ("hd95", "hd", "assd", "masd", "asd_prediction", "asd_reference", "nsd")
+_MISNAMED = {
+    "assd": ("masd", "MASD called ASSD, as in panoptica"),
+    "masd": ("assd", "ASSD called MASD"),
+    "hd95": ("hd", "HD called HD95"),
+    "hd": ("hd95", "HD95 called HD"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +80,10 @@ class Survey:
             raise InputError(f"{reported!r} is not a number.", fix="Write it as it was reported, such as 2.45.")
         number, slack = float(f"0{found[1]}.{found[2] or 0}"), 0.5 * 10.0 ** -len(found[2] or "") + 2e-5
         keys = [find_metric(key).key] if key else _GUESSED
+        if key and find_metric(key).takes != "surfaces":
+            raise InputError(
+                f"{find_metric(key).short} does not depend on the convention.", fix="Name a surface metric."
+            )
         matches: dict[tuple[str, tuple[str, ...], str], list[str]] = {}
         for metric, convention, slips, value in self._candidates(keys) if self.comparison.status is Status.OK else ():
             # A slip that changes nothing explains nothing.
@@ -104,7 +114,7 @@ class Survey:
                     replace(self.comparison, grid=Grid.of_array(shape, sizes.tolist())), self.tolerance
                 )
         for (slips, survey), (name, convention), key in itertools.product(surveys.items(), CONVENTIONS.items(), keys):
-            if (slips and name == "smooth") or find_metric(key).takes != "surfaces":
+            if slips and name == "smooth":
                 continue
             yield key, name, slips, survey.score(key, convention)
             surfaces = survey.surfaces(convention)
@@ -121,3 +131,6 @@ class Survey:
                     )
             if key == "hd95":
                 yield key, name, (*slips, "HD × 0.95"), 0.95 * surfaces.maximum()
+            if len(keys) == 1 and key in _MISNAMED:
+                other, words = _MISNAMED[key]
+                yield key, name, (*slips, words), survey.score(other, convention)

@@ -66,6 +66,7 @@ class Protocol:
         cleaners: dict[str, Callable[[Any], Any]] = {
             "metrics": lambda keys: tuple(dict.fromkeys(str(key).lower() for key in _items(keys))),
             "convention": lambda name: name.lower(),
+            "lesion_rule": lambda name: name.lower(),
             "tolerance": lambda value: _number(value, least=0),
             "tolerances": lambda pairs: tuple((as_key(key), _number(value, least=0)) for key, value in _pairs(pairs)),
             "labels": _keys,

@@ -177,6 +177,9 @@ def test_a_reported_number_is_traced_to_its_convention_or_its_slip():
         "one direction only, prediction to reference",
     ]
     assert survey.identify("777.123").empty
+    assert first(survey.score("masd", CONVENTIONS["monai"]), "assd")[1].startswith("MASD called ASSD")
+    with pytest.raises(segsight.InputError, match="does not depend"):
+        survey.identify("0.9", "dice")
 
 
 def test_the_command_on_a_case_and_on_a_cohort(tmp_path, command):
@@ -193,7 +196,9 @@ def test_the_command_on_a_case_and_on_a_cohort(tmp_path, command):
         "--reported",
         "1.00",
     )[1]
-    assert all(words in out for words in (*CONVENTIONS, "under medpy: pooling −", "These give 1.00"))
+    assert all(
+        words in out for words in (*CONVENTIONS, "under medpy. The gap comes from the pooling (−", "These give 1.00")
+    )
     out = " ".join(command("conventions", *(tmp_path / name for name in ("truth", "island", "shifted")))[1].split())
     assert "depends on the convention" in out and "medpy 1.00 (1) 3.00 (2)" in out
 
@@ -261,3 +266,29 @@ def test_lesions_by_hand():
     assert len(segsight.evaluate(reference, prediction, spacing=1, lesion_rule="brats-metastases").lesions().found) == 2
     missed = segsight.evaluate(reference, prediction & False)
     assert [missed.score(key) for key in ("lesion_f1", "lesion_dice", "lesion_hd95")] == [0, 0, math.inf]
+
+
+def test_a_structure_with_no_matched_lesion_is_a_failure_of_its_cohort(tmp_path, command):
+    for number, shift in enumerate((1, 1, 12)):
+        save(tmp_path / "truth" / f"{number}.nii", BALL, np.eye(4))
+        for name, more in (("a", 0), ("b", 1)):
+            save(tmp_path / name / f"{number}.nii", np.roll(BALL, shift + more, 0), np.eye(4))
+    cohort = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "a", metrics=["hd95", "lesion_hd95"])
+    assert cohort.summary(misses="exclude")[["n", "failures"]].to_numpy().tolist() == [[3, 0], [2, 1]]
+    options = ("--metrics", "hd95,lesion_hd95", "-o", tmp_path / "s.csv", "--summary", tmp_path / "s.md")
+    out = command("score", tmp_path / "truth", tmp_path / "a", tmp_path / "b", *options)[1]
+    for words in (out, (tmp_path / "s.md").read_text("utf-8").replace("\\", "")):
+        assert "(1 failed)" in words and "a has the best mean HD95" in words
+
+
+def test_brats_scores_a_structure_with_only_dropped_lesions_as_perfect():
+    cube = np.pad(np.ones((3, 3, 3), bool), 4)
+    result = segsight.evaluate(cube, cube, spacing=1, lesion_rule="BraTS")
+    assert (result.score("lesion_dice"), result.score("lesion_hd95")) == (1, 0)
+
+
+def test_the_command_refuses_options_before_it_prints(tmp_path, command):
+    path = save(tmp_path / "a.nii", BALL, np.eye(4))
+    for options in (("--metric", "nonsense"), ("--between", "monai", "foo"), ("--summary", "x.csv")):
+        assert command("conventions", path, path, *options)[:2] == (2, "")
+    assert command("conventions", path, path, "--between", "MONAI", "MedPy")[0] == 0

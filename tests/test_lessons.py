@@ -77,7 +77,7 @@ def test_outlier():
 
 def test_small():
     found = curves("small", "radius")
-    assert set(found["HD"]) == set(found["NSD"]) == {1}
+    assert set(found["HD"]) == set(found["NSD at 2 mm"]) == {1}
     assert (found["Dice"][0] < 0.7, round(found["Dice"][-1], 2)) == (True, 0.98)
 
 

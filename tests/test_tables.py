@@ -12,7 +12,6 @@ from segsight.registration.batch import read_manifest
 READERS = {
     "names.csv": lambda path: with_names(Protocol(), path),
     "points.csv": lambda path: read_landmarks(path, "fixed"),
-    "points.fcsv": lambda path: read_landmarks(path, "fixed"),
     "pairs.csv": read_manifest,
 }
 

@@ -10,6 +10,7 @@ from ..cohort.pairing import Pairing
 from ..cohort.run import run
 from ..cohort.store import SUFFIX, Store
 from ..cohort.workers import Progress, Resources, Task
+from ..errors import InputError
 from ..io import files
 from ..protocol import Protocol
 from ..report import display, export, text
@@ -27,6 +28,11 @@ def check_options(options: Namespace) -> Misses:
     for path in options.summary:
         export.check_destination(files.as_path(path), (".csv", ".md", ".tex"))
     return Misses.of(options.misses)
+
+
+def refuse_options(options: Namespace) -> None:
+    if options.summary or options.cases:
+        raise InputError("--summary and --cases are for folders of cases, and the reference is one case.")
 
 
 def score_cohort(
@@ -51,13 +57,13 @@ def score_cohort(
 
 
 def print_summary(cohort: Cohort, misses: Misses) -> None:
-    from ..cohort import statistics
+    from ..report.paper import verdicts
 
     print(text.plain(display.summary_cells(cohort, cohort.summary(misses=misses.rule))), end="\n\n")
     paragraph(f"Mean ± SD. {display.miss_rule(cohort, misses)} {display.definition(cohort)}")
-    for key in statistics.headline_metrics(cohort) if len(cohort.methods) > 1 else ():
+    for verdict in verdicts(cohort, misses):
         print()
-        paragraph(statistics.verdict(cohort, key, None, misses, cohort.compare([key], misses=misses.rule)))
+        paragraph(verdict)
 
 
 def finish(cohort: Cohort, options: Namespace) -> int:

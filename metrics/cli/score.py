@@ -4,6 +4,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
+
 from ..cohort.cohort import Cohort
 from ..cohort.store import SUFFIX
 from ..errors import InputError
@@ -28,14 +30,14 @@ def run(options: Namespace) -> int:
             raise InputError(f"{path.name} is the table of names.", fix="Write the scores to another file.")
     if is_cohort:
         cohort = cohorts.score_cohort(inputs.pairing(), inputs.protocol, options, path)
-        if not _write(cohort, options.output, path):
+        # Someone who asks for a summary wants to see it too, unless the scores go to standard output.
+        if not _write(cohort, options.output, path) or (options.summary and path):
             cohorts.print_summary(cohort, misses)
         if options.failures:
             _print_patterns(cohort, options)
         return cohorts.finish(cohort, options)
 
-    if options.summary or options.cases:
-        raise InputError("--summary and --cases are for folders of cases, and the reference is one case.")
+    cohorts.refuse_options(options)
     result = inputs.result()
     say_notes(result.notes)
     if not _write(result, options.output, path):
@@ -55,7 +57,8 @@ def _write(scores: Result | Cohort, output: str | None, path: Path | None) -> bo
 
 
 def _print_failures(result: Result) -> None:
-    for scored in result.scored:
+    """Worst HD95 first."""
+    for scored in sorted(result.scored, key=lambda one: -np.nan_to_num(one.score("hd95"))):
         print()
         method = f" ({scored.method})" if len(result.case.pairs) > 1 else ""
         paragraph(f"{scored.structure.title}{method}: {scored.summary()}")

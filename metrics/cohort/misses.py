@@ -13,6 +13,12 @@ from ..scores.comparison import Status
 FAILURES = (Status.MISSED.value, Status.SPURIOUS.value, Status.NO_PREDICTION.value)
 
 
+def have_failed(rows: pandas.DataFrame, metric: Metric) -> pandas.Series:
+    """The rows that the rule for misses touches. A structure with no matched lesion is one, for its lesions' HD95."""
+    is_infinite = np.isinf(rows[metric.key].astype(float)) & (metric.unit is Unit.DISTANCE)
+    return rows["status"].isin(FAILURES) | is_infinite
+
+
 @dataclass(frozen=True)
 class Misses:
     """``rule`` is ``"diagonal"``, ``"exclude"`` or a distance."""

@@ -156,7 +156,10 @@ def pair_folders(
             theirs, ours = (listed((name for name, _ in side.values()), 3) or "no label maps", listed(missing, 3))
             problems.append(f"No prediction of {method} is named like a reference: it has {theirs}, against {ours}.")
         elif missing:
-            notes.append(f"{method} has no prediction for {listed(missing, 50)}. Each counts as a failure.")
+            notes.append(
+                f"{method} has no prediction for {listed(missing, 50)}. Each counts as a failure, unless --cases leaves"
+                " it out."
+            )
         if extra := [name for key, (name, _) in side.items() if key not in references]:
             notes.append(f"{method} has predictions with no reference, which are not scored: {listed(extra, 50)}.")
     if problems:

@@ -6,7 +6,7 @@ import pandas
 
 from ..scores.catalog import find_metric
 from . import statistics
-from .misses import FAILURES, Misses
+from .misses import Misses, have_failed
 from .statistics import ALL
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def points(cohort: "Cohort", key: str, structure: str | None, misses: Misses) ->
     """
     metric = find_metric(key)
     rows = cohort.rows_for(metric)
-    rows = rows.assign(value=misses.apply(rows, metric), failed=rows["status"].isin(FAILURES))
+    rows = rows.assign(value=misses.apply(rows, metric), failed=have_failed(rows, metric))
     rows = rows[rows["value"].notna() | rows["failed"]][["case", "method", "structure", "label", "value", "failed"]]
     rows = _worst_first(rows, key)
     if structure == ALL:

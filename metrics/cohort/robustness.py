@@ -62,6 +62,8 @@ def rankings(cohorts: dict[str, Cohort], key: str, misses: Misses) -> pandas.Dat
 def conclusion(ranks: pandas.DataFrame, key: str) -> str:
     orders = ranks.pivot(index="convention", columns="method", values="rank")
     name = find_metric(key).short
+    if len(orders.columns) == 1:
+        return f"With one method there is no ranking. Its mean {name} is given under each convention."
     if len(orders.drop_duplicates()) == 1:
         return f"The ranking by mean {name} is the same under all {len(orders)} conventions."
     winners = (

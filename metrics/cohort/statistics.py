@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..kernels.pool import spread
 from ..scores.catalog import Better, Metric, Unit, find_metric
 from ..scores.comparison import Status
-from .misses import FAILURES, Misses
+from .misses import Misses, have_failed
 
 if TYPE_CHECKING:
     from .cohort import Cohort
@@ -82,19 +82,20 @@ def summarise(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.D
     problems = cohort.problems
     errors = problems["method"][problems["status"] == Status.ERROR.value].value_counts()
     tables = {key: by_case(cohort, key, misses) for key in keys}
-    failures: dict[tuple[str, str], int] = {}
-    for rows in {find_metric(key).takes == "pair": cohort.rows_for(find_metric(key)) for key in keys}.values():
-        failed = rows[rows["status"].isin(FAILURES)]
-        failures |= {
-            (ALL, method): count
-            for method, count in failed.groupby("method")["case"].nunique().items()
-            if (ALL, method) not in failures
-        }
-        failures |= failed.groupby(["structure", "method"])["case"].nunique().to_dict()
+    failures: dict[tuple[str, str, str], int] = {}
+    for metric in map(find_metric, keys):
+        rows = cohort.rows_for(metric)
+        failed = rows[have_failed(rows, metric)].assign(metric=metric.key)
+        for own in (failed, failed.assign(structure=ALL)):
+            failures |= own.groupby(["metric", "structure", "method"])["case"].nunique().to_dict()
 
     def describe(key: str, structure: str, method: str) -> dict[str, object]:
         values = tables[key][structure][method].dropna()
-        counts = {"n": len(values), "failures": failures.get((structure, method), 0), "errors": errors.get(method, 0)}
+        counts = {
+            "n": len(values),
+            "failures": failures.get((key, structure, method), 0),
+            "errors": errors.get(method, 0),
+        }
         quartiles = dict(zip(("median", "q1", "q3"), values.quantile([0.5, 0.25, 0.75]), strict=True))
         ends = dict(zip(("ci_low", "ci_high"), interval(values.to_numpy()), strict=True))
         named = {"metric": key, "structure": structure, "method": method}

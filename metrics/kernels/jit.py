@@ -31,7 +31,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and str(started.data["dispatcher"].py_func.__module__).startswith(__package__):
             self.said = True
-            print("segsight is compiling its engine. This takes a few seconds, once.", file=sys.stderr)
+            print("segsight is compiling its engine. This takes a few seconds, once for each feature.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -43,7 +43,8 @@ def recommend(facts: Collection[str], tolerance: float = 2) -> Recommendation:
         reasons["hd"] = "The worst point, because HD95 is blind to errors on under 5% of the surface."
     if "lesions" in facts:
         reasons["lesion_f1"] = "Counts objects, so a missed small one weighs as much as a large one."
-        reasons["lesion_dice"] = "How well the found ones are outlined, each weighing the same."
+        if not {"small", "noisy"} <= set(facts):
+            reasons["lesion_dice"] = "How well the found ones are outlined, each weighing the same."
     if "volume" in facts:
         reasons["rvd"] = "The error in volume, with its sign. It says nothing of position, so never give it alone."
     if "editing" in facts:
@@ -51,6 +52,9 @@ def recommend(facts: Collection[str], tolerance: float = 2) -> Recommendation:
     if "absent" in facts:
         remarks.append("State the rule for misses and their number. By default a miss counts as the image's diagonal.")
     option = f" --tolerance {tolerance:g}" if {"nsd", "apl"} & set(reasons) else ""
+    if {"lesions", "small"} <= set(facts):
+        remarks.append("A tiny lesion that is one voxel off fails a match by IoU, so these are matched by nearness.")
+        option += " --lesion-rule brats-metastases"
     return Recommendation(
         reasons, remarks, f"segsight score REFERENCE PREDICTION --metrics {','.join(reasons)}{option}"
     )

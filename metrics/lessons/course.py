@@ -55,7 +55,8 @@ def read(scored: Scored, key: str, *, name: str = "", convention: str = "", plot
     value = metric.score(
         replace(comparison, convention=CONVENTIONS[convention]) if convention else comparison, scored.tolerance
     )
-    return Reading(name or metric.short + f", {convention}" * bool(convention), value, metric, plotted)
+    within = f" at {scored.tolerance:g} mm" * metric.uses_tolerance
+    return Reading(name or metric.short + within + f", {convention}" * bool(convention), value, metric, plotted)
 
 
 @dataclass(frozen=True, eq=False)

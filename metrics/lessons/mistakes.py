@@ -65,6 +65,7 @@ class Mistake:
     wrong: Callable[[Result, Masks], float]
     why: str
     convention: str = ""
+    wrong_name: str = "With the mistake"
 
 
 MISTAKES = {
@@ -107,6 +108,7 @@ MISTAKES = {
         lambda result, _: result.score("hd"),
         "The missed pixel furthest from the prediction is in the middle of the hole, on no surface.",
         "simpleitk",
+        "HD of the surfaces, taken for it",
     ),
 }
 
@@ -119,7 +121,7 @@ MISTAKES = {
     error=slider("Size of the error (mm)", 0, 18, 12),
 )
 def mistakes(mistake: str, error: float) -> Example:
-    """This code runs, and its number looks plausible. Is it right?
+    """A script makes this mistake, and its number looks plausible. Is it right?
 
     Each of these is in published tutorials. None raises an error, and some even agree with the truth on the
     simple shape that their author tried.
@@ -133,6 +135,6 @@ def mistakes(mistake: str, error: float) -> Example:
     name = right.metric.short + " of the solids" * bool(chosen.convention)
     readings = [
         right._replace(name=f"Right {name}"),
-        Reading("With the mistake", float(chosen.wrong(result, masks)), right.metric),
+        Reading(chosen.wrong_name, float(chosen.wrong(result, masks)), right.metric),
     ]
-    return Example(result, readings, chosen.why)
+    return Example(result, readings, chosen.why, "Overlap" if chosen.convention else "Surface error")

@@ -45,8 +45,9 @@ def overlap(shift: float, image: float) -> Example:
 def distances(step: str, bulge: float) -> Example:
     """How far apart are two boundaries?
 
-    HD is the longest arrow, and HD95 the length that 95% of them stay within. ASSD is the mean of all arrows,
-    and MASD the mean of the two directions' means. Where an image's edge cuts both masks, the arrows there are 0.
+    HD is the longest arrow. HD95 is the length that 95% of the arrows stay within, in the worse direction. ASSD is the
+    mean of all arrows, and MASD the mean of the two directions' means: they part only if one boundary is much longer.
+    Where an image's edge cuts both masks, the arrows there are 0.
 
     Always measure both ways. Give a mean for the typical error, and HD95 for the bad ones.
     """
@@ -57,7 +58,7 @@ def distances(step: str, bulge: float) -> Example:
         step, []
     )
     arrows = [np.stack([side.points, side.target.partners(side.points)], axis=1) for side in sides]
-    readings = [read(result.select(), key) for key in ("hd", "hd95", "assd", "masd")]
+    readings = [read(result.select(), key, plotted=key != "masd") for key in ("hd", "hd95", "assd", "masd")]
     return Example(
         result,
         readings,

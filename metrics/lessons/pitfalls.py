@@ -59,8 +59,9 @@ def same_dice(length: float) -> Example:
 def outlier(size: float, gap: float) -> Example:
     """A stray island lies far away. When does HD95 notice?
 
-    HD jumps at the first pixel. HD95 ignores the island until it holds 5% of the surface, and then jumps all at
-    once. MONAI counts 5% of the prediction's surface, MedPy of both together, and Slicer goes only half way.
+    HD jumps at the first pixel. HD95 ignores the island until it holds 5% of the surface, and then jumps within
+    a pixel or two, as it interpolates. MONAI counts 5% of the prediction's surface, and MedPy of both together. Slicer
+    averages the two directions, so it ends half as high.
 
     Name your convention, and give HD too. Near the cliff, one pixel can change HD95 tenfold.
     """
@@ -68,9 +69,13 @@ def outlier(size: float, gap: float) -> Example:
     island = away.ravel().argsort(kind="stable").argsort().reshape(away.shape) < size
     result = evaluate(disc(36, -20), disc(36, -19, 1) | island, spacing=1)
     scored = result.select()
-    share = (scored.comparison.surfaces.prediction.distances > 3).mean()
+    surfaces = scored.comparison.surfaces
+    far = surfaces.prediction.distances > 3
+    pooled = far.sum() / sum(len(side.distances) for side in surfaces.directions)
     readings = [read(scored, "hd"), *(read(scored, "hd95", convention=name) for name in ("monai", "medpy", "slicer"))]
-    return Example(result, readings, f"The island is {share:.1%} of the prediction's surface.")
+    return Example(
+        result, readings, f"The island is {far.mean():.1%} of the prediction's surface, and {pooled:.1%} of both."
+    )
 
 
 @lesson(WHERE, "Small structures", formulas="dice nsd", radius=slider("Radius (mm)", 2, 30, 4))
@@ -99,7 +104,7 @@ def size(growth: float, shift: float) -> Example:
     Dice punishes too small more than too large, so it rewards generous outlines. Once the masks part, Dice is 0
     for a near miss and a far one alike, while the distances keep counting.
 
-    Report the bias to see which way a method errs, and a distance to rank the misses.
+    Where the masks lie on each other, the bias shows which way a method errs. To rank misses, report a distance.
     """
     result = evaluate(disc(18, -31), disc(18 + growth, shift - 31), spacing=1)
     return Example(result, [read(result.select(), key) for key in ("dice", "assd", "bias")], overlay="Signed")
@@ -156,7 +161,7 @@ def thick(thickness: float, tolerance: float) -> Example:
     """The true error is 1.5 mm. What do thick slices make of it?
 
     Across slices an error is either nothing or a whole slice, so the distances jump with the thickness, and can
-    be several times the truth. NSD then fails points that are within the tolerance.
+    be several times the truth. NSD then fails points that are within the tolerance, or sees no error at all.
 
     Choose a tolerance that the voxels can resolve, such as how far two raters differ, and report the spacing.
     """
@@ -164,4 +169,4 @@ def thick(thickness: float, tolerance: float) -> Example:
     reference, prediction = (disc(30, y=y, size=80, spacing=spacing) for y in (-0.6, 0.9))
     result = evaluate(reference, prediction, spacing=spacing, tolerance=tolerance)
     scored = result.select()
-    return Example(result, [read(scored, "nsd"), read(scored, "hd95")])
+    return Example(result, [read(scored, "nsd", name="NSD"), read(scored, "hd95")])

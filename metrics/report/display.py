@@ -13,6 +13,8 @@ from ..scores.lesions import RULES
 from ..scores.measures import MEASURES
 from ..surfaces.conventions import CONVENTIONS, find_convention
 
+_MOST_MATCHES = 12
+
 
 def definition(scores: Result | Cohort) -> str:
     convention = find_convention(scores.protocol.convention)
@@ -24,10 +26,18 @@ def definition(scores: Result | Cohort) -> str:
     return words
 
 
+def unmatched_words(cohort: Cohort) -> str:
+    keys = {metric.key for metric in cohort.metrics} & {"lesion_dice", "lesion_hd95"}
+    if RULES[cohort.protocol.lesion_rule].dilations:
+        return " With no lesion to count, lesion-wise Dice is 1 and lesion-wise HD95 is 0." * bool(keys)
+    return " Lesion-wise HD95 fails in the same way where no lesion is matched." * ("lesion_hd95" in keys)
+
+
 def miss_rule(cohort: Cohort, misses: Misses) -> str:
     return (
-        "Failures are missed, spurious or missing predictions: their overlap is 0, and their distances "
-        f"{misses.describe(cohort.unit)}. Errors are cases that could not be scored, and have no value."
+        "Failures are missed, spurious or missing predictions: their overlap is 0, and their distances"
+        f" {misses.describe(cohort.unit)}.{unmatched_words(cohort)} Errors are cases that could not be scored, and have"
+        " no value."
     )
 
 
@@ -90,7 +100,8 @@ def summary_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame
             (row.structure, row.method), {"Structure": row.structure, "Method": row.method, **counts}
         )
         fewer = f" (n = {row.n})" if str(row.n) != own["n"] else ""
-        own[cohort.heading(metric)] = f"{metric.format(row.mean)} ± {metric.format(row.sd)}{fewer}"
+        failed = f" ({row.failures} failed)" if str(row.failures) != own["Failures"] else ""
+        own[cohort.heading(metric)] = f"{metric.format(row.mean)} ± {metric.format(row.sd)}{fewer}{failed}"
     return pandas.DataFrame(cells.values()).fillna("")
 
 
@@ -205,25 +216,28 @@ def gap_words(survey: Survey, first: str, second: str, key: str) -> str:
     ]
     ordered = sorted(causes.items(), key=lambda cause: -abs(cause[1]))
     parts = [
-        f"{cause} {'−' if size < 0 else '+'}{metric.format(abs(size))}"
+        f"{cause} ({'−' if size < 0 else '+'}{metric.format(abs(size))}{unit})"
         for cause, size in ordered
         if float(metric.format(abs(size)).replace(",", ""))
     ]
-    return f"{metric.short} is {values[0]} and {values[1]}" + (f": {', '.join(parts)}." if parts else ".")
+    return f"{metric.short} is {values[0]} and {values[1]}" + (
+        f". The gap comes from the {', '.join(parts)}." if parts else "."
+    )
 
 
 def match_words(matches: pandas.DataFrame, reported: str) -> str:
     if matches.empty:
         return f"No convention gives {reported}, even with the usual slips. The masks or the structure may differ."
+    cut = f" The {_MOST_MATCHES} plainest of {len(matches)} are listed." * (len(matches) > _MOST_MATCHES)
     if matches["slips"].all():
-        return f"No convention gives {reported} as it should be used, but these slips do."
-    return f"These give {reported}. The more decimals you have, the fewer match by chance."
+        return f"No convention gives {reported} as it should be used, but these slips do.{cut}"
+    return f"These give {reported}. The more decimals you have, the fewer match by chance.{cut}"
 
 
-def match_cells(matches: pandas.DataFrame, most: int = 12) -> pandas.DataFrame:
+def match_cells(matches: pandas.DataFrame) -> pandas.DataFrame:
     rows = [
         (find_metric(row.metric).short, row.conventions, row.slips or "none", f"{row.value:.4f}")
-        for row in matches[:most].itertuples()
+        for row in matches[:_MOST_MATCHES].itertuples()
     ]
     return pandas.DataFrame(rows, columns=["Metric", "Conventions", "Slips", "Value"])
 

@@ -38,6 +38,7 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
         (
             "A missed or spurious structure, or a missing prediction, has an overlap of 0, and its distances "
             f"{misses.describe(cohort.unit)}; a structure absent from both masks is not counted."
+            + display.unmatched_words(cohort)
         ),
         (
             f"Predictions that were missing: {problems.get('no_prediction', 0)}; "
@@ -58,10 +59,20 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
     return " ".join(sentences)
 
 
+def verdicts(cohort: Cohort, misses: Misses) -> list[str]:
+    """Which method is best by each headline metric, if there are several."""
+    return [
+        statistics.verdict(cohort, key, None, misses, cohort.compare([key], misses=misses.rule))
+        for key in statistics.headline_metrics(cohort)
+        if len(cohort.methods) > 1
+    ]
+
+
 def summary_file(cohort: Cohort, misses: Misses, ending: str) -> bytes:
     """The summary as ``.csv``, with every statistic, or as a table in ``.md`` or ``.tex``."""
     summary = cohort.summary(misses=misses.rule)
     if ending == ".csv":
         return export.csv_bytes(export.with_protocol(summary, cohort))
     layout = text.markdown if ending == ".md" else text.latex
-    return layout(display.summary_cells(cohort, summary), f"Mean ± SD. {methods_paragraph(cohort, misses)}").encode()
+    caption = " ".join(["Mean ± SD.", *verdicts(cohort, misses), methods_paragraph(cohort, misses)])
+    return layout(display.summary_cells(cohort, summary), caption).encode()

@@ -37,7 +37,7 @@ def panoptic_quality(lesions: Lesions) -> float:
 @_share("Lesion-wise Dice", formula="mean Dice of the found lesions; under BraTS's rule, missed and false ones count 0")
 def lesion_dice(lesions: Lesions) -> float:
     """Dice in which each lesion weighs the same."""
-    return lesions.average([lesion.dice for lesion in lesions.found], 0.0, 0.0)
+    return lesions.average([lesion.dice for lesion in lesions.found], perfect=1.0, failed=0.0, penalty=0.0)
 
 
 @_share(
@@ -48,4 +48,4 @@ def lesion_dice(lesions: Lesions) -> float:
 )
 def lesion_hd95(lesions: Lesions) -> float:
     """HD95 in which each lesion weighs the same."""
-    return lesions.average(lesions.hd95, math.inf, BRATS_PENALTY)
+    return lesions.average(lesions.hd95, perfect=0.0, failed=math.inf, penalty=BRATS_PENALTY)

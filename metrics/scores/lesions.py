@@ -131,12 +131,12 @@ class Lesions:
         edges = sum(len(lesion.reference.edges) for lesion in self.found)
         return spread(measure, self.found, worthwhile=edges > 600 * len(self.found))
 
-    def average(self, values: list[float], failed: float, penalty: float) -> float:
-        """Under BraTS's rule a miss or a false lesion counts as the penalty. Otherwise only matches count.
+    def average(self, values: list[float], perfect: float, failed: float, penalty: float) -> float:
+        """Under BraTS's rule a miss or a false lesion counts as the penalty, and nothing to count is ``perfect``.
 
-        With lesions but no match, the result is ``failed``.
+        Otherwise only matches count. With lesions but no match, the result is ``failed``.
         """
         failures = len(self.missed) + len(self.false)
         if self.rule.dilations:
-            values = values + [penalty] * failures
+            values = values + [penalty] * failures or [perfect]
         return sum(values) / len(values) if values else failed if failures else math.nan

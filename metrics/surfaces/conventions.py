@@ -82,7 +82,7 @@ CONVENTIONS = {
             _LARGER,
             Rank.LINEAR,
             "SimpleITK",
-            "It has no percentile, and its average Hausdorff distance is MASD.",
+            "It has no HD95 of its own, and its average Hausdorff distance is MASD.",
         ),
         Convention(
             "slicer",

@@ -99,7 +99,7 @@ def test_the_conventions_page(server, open_tab):
     deepmind = segsight.evaluate(
         FOLDER / "brain/reference.nii.gz", FOLDER / "brain/model_a.nii.gz", convention="deepmind"
     )
-    assert "under medpy: pooling −" in tab.text()
+    assert "under medpy. The gap comes from the pooling (−" in tab.text()
     lines = tab.chart("marks").evaluate(
         "chart => Object.fromEntries(chart.layout.shapes.map((one) => [one.name, one.x0]))"
     )

@@ -1,5 +1,6 @@
 """Below the viewer: every structure's scores, and the figure for a paper."""
 
+import gc
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -69,7 +70,11 @@ def _figure(
     figure = plots.error_components(
         cache.with_image(request), label, method, plane=plane, voxel=voxel, percentile=percentile
     )
-    return to_bytes(figure, kind, dpi)
+    drawn = to_bytes(figure, kind, dpi)
+    # A figure is megabytes of pixels in reference cycles. Collecting the young objects frees it, and is quick.
+    del figure
+    gc.collect(1)
+    return drawn
 
 
 def paper_figure(selection: Selection) -> None:

@@ -165,7 +165,7 @@ class Tab:
         """Click on a bar or a marker of a Plotly chart."""
         chart = self.chart(key)
         chart.scroll_into_view_if_needed()
-        box = chart.locator(".trace.scatter, .trace.bars").nth(trace).locator(".point").nth(point).bounding_box()
+        box = chart.locator(".trace.scatter, .trace.bars").nth(trace).locator(".point").all()[point].bounding_box()
         self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
         self.page.wait_for_timeout(150)
         self.page.mouse.down()

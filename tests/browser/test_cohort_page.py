@@ -10,7 +10,7 @@ from segsight.sample_data import FOLDER
 
 def clicked_case(tab, key, trace, point):
     carried = tab.chart(key).evaluate(
-        f"chart => chart._fullData.filter((one) => one.customdata)[{trace}].customdata[{point}]"
+        f"chart => chart._fullData.filter((one) => one.customdata)[{trace}].customdata.at({point})"
     )
     tab.click_point(key, trace, point)
     return carried[:3]
@@ -26,10 +26,10 @@ def test_a_point_or_a_cell_leads_to_its_case_and_back(server, open_tab):
     tab = open_tab(f"{server.url}/cohort?study=abdomen")
     assert all(words in tab.text() for words in ("n = 20 cases", "1 missed", "diagonal", "Holm"))
     for name, key, trace, point in (
-        ("Distributions", "distributions", 1, 1),
+        ("Distributions", "distributions", 1, -2),
         ("Heatmap", "heatmap", 0, 4),
-        ("Dice against HD95", "boundary", 1, 2),
-        ("Method against method", "versus", 0, 1),
+        ("Dice against HD95", "boundary", 1, -3),
+        ("Method against method", "versus", 0, -2),
     ):
         tab.click(name, "tab")
         check_opened_at_its_worst_place(tab, *clicked_case(tab, key, trace, point))

@@ -9,9 +9,11 @@ from segsight import __version__
 
 # The modules are served as files, so that they can import each other without a build step.
 _LOADER = """
+let loaded;
 export default function (component) {
-  const address = new URL(`segsight/static/%s.js?%s`, document.baseURI);
-  import(address).then((module) => module.mount(component));
+  // An import always waits its turn behind the page's charts, so it is made only once.
+  if (loaded) loaded.mount(component);
+  else import(new URL(`segsight/static/%s.js?%s`, document.baseURI)).then((module) => (loaded = module).mount(component));
 }
 """
 

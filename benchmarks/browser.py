@@ -18,14 +18,15 @@ _WATCH = """(condition) => {
   const viewer = () => host()?.shadowRoot?.querySelector('.viewer');
   const state = () => document.querySelector('[data-testid=stApp]').dataset.testScriptState;
   const text = () => document.querySelector('[data-testid=stMain]').textContent;
-  const before = { visit: viewer()?.dataset.ready, scene: viewer()?.viewer.text, text: text() };
-  const holds = new Function('viewer', 'before', 'state', 'text', `return ${condition}`);
+  const chart = () => [...document.querySelectorAll('.js-plotly-plot .cartesianlayer')].at(-1)?.innerHTML;
+  const before = { visit: viewer()?.dataset.ready, scene: viewer()?.viewer.text, text: text(), chart: chart() };
+  const holds = new Function('viewer', 'before', 'state', 'text', 'chart', `return ${condition}`);
   window.elapsed = new Promise((resolve) => {
     let start;
     const begin = (event) => (start ??= event.timeStamp);
     for (const kind of ['pointerup', 'keydown']) addEventListener(kind, begin, { capture: true, once: true });
     const end = () => resolve(performance.now() - start);
-    const check = () => requestAnimationFrame(start && holds(viewer(), before, state(), text()) ? end : check);
+    const check = () => requestAnimationFrame(start && holds(viewer(), before, state(), text(), chart) ? end : check);
     check();
   });
 }"""

@@ -15,7 +15,7 @@ from .browser import NEW_PAGE, NEW_PICTURE, Tab, chromium, dashboard, option, un
 from .timing import duration, heading, row, seconds, within
 
 CASES = 2000
-_RESULT = f"{NEW_PICTURE} && text !== before.text"
+_RESULT = f"{NEW_PICTURE} && text !== before.text && chart() !== before.chart"
 
 
 def _large_cohort(folder: Path) -> Path:

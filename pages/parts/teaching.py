@@ -61,6 +61,12 @@ def _scene(example: Example, key: object, identity: object, **settings: Any) -> 
     overlays = errors.error_overlays(grid.unit, 95, 2)
     offered = [overlays[name] for name in dict.fromkeys([example.overlay, errors.SURFACE, errors.OVERLAP])]
     wanted = {"overlay": example.overlay, "visit": str(identity)}
+    settings["enclosed"] = {
+        layer["source"]: scene.routes.enclose(layer["source"])
+        for _, layers in panes
+        for layer in layers
+        if "source" in layer and example.overlay in layer.get("overlays", [example.overlay])
+    }
     return scene.scene(
         (identity, grid.shape), grid, panes, offered, voxel=(0, 0, 0), tools=False, wanted=wanted, **settings
     )

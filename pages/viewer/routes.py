@@ -3,6 +3,7 @@
 Bulk data does not go through Streamlit's messages, so a rerun costs nothing for it and its size has no cap.
 """
 
+import base64
 import hmac
 import secrets
 import threading
@@ -41,6 +42,13 @@ def publish(key: object, produce: Producer) -> str:
     with _lock:
         _producers[token] = produce
     return f"segsight/data/{token}"
+
+
+def enclose(address: str) -> str:
+    """A small layer's data as Base64, to go with its scene and spare the browser a request."""
+    with _lock:
+        produce = _producers[address.rpartition("/")[2]]
+    return base64.b64encode(b"".join(produce({}))).decode()
 
 
 def _data(request: Request) -> Response:

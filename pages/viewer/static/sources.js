@@ -2,13 +2,17 @@
 
 const TYPES = { uint8: Uint8Array, int16: Int16Array, uint16: Uint16Array, float32: Float32Array };
 
-async function load(address, signal) {
+async function download(address, signal) {
   const response = await fetch(new URL(address, document.baseURI), { signal });
   if (!response.ok) throw new Error(await response.text());
   // Filling one buffer of the known size takes half the time of arrayBuffer() on a large scan.
   const bytes = new Uint8Array(Number(response.headers.get("Content-Length")));
   const reader = response.body.getReader();
   for (let at = 0, part; !(part = await reader.read()).done; at += part.value.length) bytes.set(part.value, at);
+  return bytes;
+}
+
+function unpack(bytes) {
   const length = new DataView(bytes.buffer).getUint32(0, true);
   const header = JSON.parse(new TextDecoder().decode(bytes.subarray(4, 4 + length)));
   return { header, buffer: bytes.buffer, offset: 4 + length };
@@ -19,14 +23,16 @@ class Source {
   version = 0;
   stopper = new AbortController();
 
-  constructor(address, changed) {
-    Object.assign(this, { address, changed });
+  // `enclosed` is the data itself, if it came with the scene.
+  constructor(address, changed, enclosed) {
+    Object.assign(this, { address, changed, enclosed });
   }
 
   async fetch(query, take) {
     this.busy = true;
     try {
-      take(await load(this.address + query, this.stopper.signal));
+      const decoded = this.enclosed && !query && Uint8Array.from(atob(this.enclosed), (letter) => letter.charCodeAt(0));
+      take(unpack(await (decoded || download(this.address + query, this.stopper.signal))));
       this.ready = true;
     } catch (error) {
       this.error = error.message;
@@ -39,8 +45,8 @@ class Source {
 
 // Runs of voxels in named parts, with a value for each voxel if it is a field.
 export class Sparse extends Source {
-  constructor(address, changed) {
-    super(address, changed);
+  constructor(...settings) {
+    super(...settings);
     this.fetch("", ({ header, buffer, offset }) => {
       Object.assign(this, header);
       const count = this.parts.reduce((sum, part) => sum + part.runs, 0);
@@ -97,8 +103,8 @@ const toBlock = ({ header, buffer, offset }) => ({ ...header, data: new TYPES[he
 
 // An image: first a coarse overview, then full detail of all of it or, if it is too large, around the crosshair.
 export class Dense extends Source {
-  constructor(address, changed) {
-    super(address, changed);
+  constructor(...settings) {
+    super(...settings);
     this.fetch("", (loaded) => (this.overview = toBlock(loaded)));
   }
 

@@ -111,7 +111,9 @@ class Viewer {
       if (!present.has(address) && this.sources.delete(address)) source.stopper.abort();
     }
     for (const { kind, source } of this.shown.flat()) {
-      if (source && !this.sources.has(source)) this.sources.set(source, new (kind === "image" || kind === "grid" ? Dense : Sparse)(source, () => this.arrived()));
+      if (!source || this.sources.has(source)) continue;
+      const Kind = kind === "image" || kind === "grid" ? Dense : Sparse;
+      this.sources.set(source, new Kind(source, () => this.arrived(), scene.enclosed?.[source]));
     }
     clearInterval(this.flickering);
     if (this.shown.flat().some((layer) => layer.blend === "flicker")) {

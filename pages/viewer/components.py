@@ -12,8 +12,9 @@ _LOADER = """
 let loaded;
 export default function (component) {
   // An import always waits its turn behind the page's charts, so it is made only once.
+  const address = new URL(`segsight/static/%s.js?%s`, document.baseURI);
   if (loaded) loaded.mount(component);
-  else import(new URL(`segsight/static/%s.js?%s`, document.baseURI)).then((module) => (loaded = module).mount(component));
+  else import(address).then((module) => (loaded = module).mount(component));
 }
 """
 

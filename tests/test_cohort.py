@@ -359,7 +359,7 @@ def test_a_planted_recurring_error_is_found_at_its_place(tmp_path):
 @pytest.mark.parametrize("seed", range(6))
 def test_none_is_claimed_for_random_errors(tmp_path, seed):
     patterns = bitten(tmp_path, seed, planted=False)
-    assert (patterns.findings.empty, patterns.kinds.sum(axis=None) >= 20) == (True, True)
+    assert (patterns.findings.empty, patterns.kinds.to_numpy().sum() >= 20) == (True, True)
 
 
 def test_names_stay_text_in_every_export(tmp_path, command):

@@ -55,6 +55,7 @@ def _three_axes(array: np.ndarray) -> np.ndarray:
     return array[..., None] if array.ndim == 2 else array
 
 
+@np.errstate(over="ignore")  # Some files mark undefined voxels with the largest float.
 def _sums_to_one(array: np.ndarray, axis: int) -> bool:
     channels = np.moveaxis(array, axis, 0)
     corner = channels[(slice(None), *[slice(2)] * (array.ndim - 1))]

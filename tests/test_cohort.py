@@ -290,6 +290,8 @@ def test_a_run_that_is_stopped_half_way_carries_on(tmp_path, command, blow):
         [sys.executable, "-m", "segsight", "score", *arguments, "-o", tmp_path / "broken.csv"],
         stderr=subprocess.PIPE,
         text=True,
+        # A shell starts background jobs with Ctrl-C ignored, and their children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     store = Store(tmp_path / "broken.segsight")
     while len(store.records("scores")) < 20:

@@ -222,7 +222,7 @@ def test_the_rule_for_misses_can_change_the_winner(tmp_path):
     ]
     diagonal = np.linalg.norm(np.multiply(organs().shape, (0.8, 1.1, 2.5)))
     np.testing.assert_allclose(means, [[6, (5.5 + diagonal) / 6], [5, 1.1], [6, 105.5 / 6]], rtol=1e-6)
-    verdict = statistics.verdict(cohort, "hd", None, Misses(), cohort.compare(["hd"]))
+    verdict = statistics.verdict(cohort, "hd", None, Misses())
     assert verdict.startswith("a has the best") and verdict.endswith("if they are left out, it is b.")
 
 

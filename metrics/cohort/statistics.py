@@ -185,7 +185,7 @@ def rank(
     return pandas.DataFrame(columns).sort_values("rank", kind="stable", ignore_index=True)
 
 
-def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses, tests: pandas.DataFrame) -> str:
+def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -> str:
     """Who leads, whether the lead is real, and whether it depends on the rule for misses."""
     metric, ranking = find_metric(key), rank(cohort, key, structure, misses)
     if len(ranking) < 2 or metric.better is Better.NEITHER:
@@ -193,10 +193,9 @@ def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses, t
     first, second = ranking.iloc[0], ranking.iloc[1]
     if second["rank"] == 1:
         return f"{first['method']} and {second['method']} tie on {metric.short}."
+    tests = compare(cohort, [key], misses, intervals=False)
     pair = tests["method"].isin(ranking["method"][:2]) & tests["other"].isin(ranking["method"][:2])
-    test = tests[
-        pair & (tests["metric"] == key) & (tests["structure"] == (structure or structures(cohort, key)[0]))
-    ].iloc[0]
+    test = tests[pair & (tests["structure"] == (structure or structures(cohort, key)[0]))].iloc[0]
     unit = f" {cohort.unit}" if metric.unit is Unit.DISTANCE else ""
     means = f"{metric.format(first['mean'])} against {metric.format(second['mean'])}{unit} for {second['method']}"
     real = "The difference is" if test["p_holm"] < 0.05 else "The difference is not"

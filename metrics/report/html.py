@@ -48,7 +48,7 @@ def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
 def _metric(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
     tests = cohort.compare([key], misses=misses.rule)
     yield "quiet", find_metric(key).meaning
-    yield "plain", statistics.verdict(cohort, key, None, misses, tests)
+    yield "plain", statistics.verdict(cohort, key, None, misses)
     yield _plot(figures.distributions(cohort, key, misses=misses.rule))
     yield "table", display.spread_cells(cohort.summary([key], misses=misses.rule))
     if len(tests):

@@ -62,7 +62,7 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
 def verdicts(cohort: Cohort, misses: Misses) -> list[str]:
     """Which method is best by each headline metric, if there are several."""
     return [
-        statistics.verdict(cohort, key, None, misses, cohort.compare([key], misses=misses.rule))
+        statistics.verdict(cohort, key, None, misses)
         for key in statistics.headline_metrics(cohort)
         if len(cohort.methods) > 1
     ]

@@ -97,6 +97,4 @@ def tests(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
 
 @remember(32)
 def verdict(cohort: Cohort, key: str, structure: str, misses: Misses) -> str:
-    return statistics.verdict(
-        cohort, key, structure, misses, statistics.compare(cohort, [key], misses, intervals=False)
-    )
+    return statistics.verdict(cohort, key, structure, misses)

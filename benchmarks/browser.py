@@ -12,21 +12,24 @@ from driver import Tab, chromium, dashboard
 
 __all__ = ["Tab", "chromium", "dashboard", "option", "until_shown"]
 
-# From the next press of a key or a button until the frame after the one in which a condition first holds.
+# From the next press of a key or a button until the frame after the one in which a condition first holds
+# and every chart is drawn.
 _WATCH = """(condition) => {
   const host = () => document.querySelector('[class*="-viewer"] [data-testid=stBidiComponentIsolated]');
   const viewer = () => host()?.shadowRoot?.querySelector('.viewer');
   const state = () => document.querySelector('[data-testid=stApp]').dataset.testScriptState;
   const text = () => document.querySelector('[data-testid=stMain]').textContent;
-  const chart = () => [...document.querySelectorAll('.js-plotly-plot .cartesianlayer')].at(-1)?.innerHTML;
-  const before = { visit: viewer()?.dataset.ready, scene: viewer()?.viewer.text, text: text(), chart: chart() };
-  const holds = new Function('viewer', 'before', 'state', 'text', 'chart', `return ${condition}`);
+  const drawing = () => document.querySelector(`[data-testid=stSkeleton],
+    [data-testid=stBidiComponentRegular]:not(:has(.ss-chart[aria-busy=false]))`);
+  const before = { visit: viewer()?.dataset.ready, scene: viewer()?.viewer.text, text: text() };
+  const holds = new Function('viewer', 'before', 'state', 'text', `return ${condition}`);
   window.elapsed = new Promise((resolve) => {
     let start;
     const begin = (event) => (start ??= event.timeStamp);
     for (const kind of ['pointerup', 'keydown']) addEventListener(kind, begin, { capture: true, once: true });
     const end = () => resolve(performance.now() - start);
-    const check = () => requestAnimationFrame(start && holds(viewer(), before, state(), text(), chart) ? end : check);
+    const isShown = () => start && !drawing() && holds(viewer(), before, state(), text());
+    const check = () => requestAnimationFrame(isShown() ? end : check);
     check();
   });
 }"""

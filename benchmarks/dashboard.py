@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 import segsight
-from segsight.lessons.course import COURSE
+from segsight.lessons.course import COURSE, Control
 
 from . import cases
 from .browser import NEW_PAGE, NEW_PICTURE, Tab, chromium, dashboard, option, until_shown
 from .timing import duration, heading, row, seconds, within
 
 CASES = 2000
-_RESULT = f"{NEW_PICTURE} && text !== before.text && chart() !== before.chart"
+_RESULT = f"{NEW_PICTURE} && {NEW_PAGE}"
 
 
 def _large_cohort(folder: Path) -> Path:
@@ -37,6 +37,20 @@ def _large_cohort(folder: Path) -> Path:
     return saved
 
 
+def _move(tab: Tab, control: Control) -> float:
+    """The first move of a lesson's control, to its last value or near it."""
+    page, last = tab.page, str(control.values[-1])
+    act: Callable[[], object]
+    if control.is_numeric:
+        track = page.get_by_test_id("stSlider").filter(has_text=control.label).bounding_box()
+        act = partial(page.mouse.click, track["x"] + 0.97 * track["width"], track["y"] + 0.68 * track["height"])
+    elif page.get_by_role("combobox", name=control.label).count():
+        act = option(tab, control.label, last)
+    else:
+        act = page.get_by_role("radio", name=last).click
+    return until_shown(tab, act, _RESULT)
+
+
 def run(folder: Path) -> None:
     heading("The other pages", "Action", "Time")
     with dashboard(_large_cohort(folder)) as server, chromium() as browser:
@@ -46,14 +60,13 @@ def run(folder: Path) -> None:
         def report(action: str, act: Callable[[], object], condition: str = NEW_PAGE, target: float = 1) -> None:
             row(action, within(until_shown(tab, act, condition), target))
 
-        moves = []
+        moves = {}
         for lesson in COURSE.values():
             tab.click(lesson.title, exact=False)
-            track = page.get_by_test_id("stSlider").first.bounding_box()
-            end = partial(page.mouse.click, track["x"] + 0.97 * track["width"], track["y"] + 0.68 * track["height"])
-            moves.append(until_shown(tab, end, _RESULT))
-        row("Learn: a control, median of the lessons", within(statistics.median(moves), 0.3))
-        row("Learn: the slowest lesson", within(max(moves), 0.3))
+            for control in lesson.controls.values():
+                moves[f"{lesson.title}: {control.label}"] = _move(tab, control)
+        row("Learn: the median control", within(statistics.median(moves.values()), 0.3))
+        row(f"Learn: the slowest ({max(moves, key=moves.__getitem__)})", within(max(moves.values()), 0.3))
         tab.click("Sandbox")
         canvas = page.locator(".view canvas")
         strokes = [

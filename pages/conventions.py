@@ -10,6 +10,7 @@ from segsight.disputes import KEYS, Survey
 from segsight.pages.parts import cache, choices, cohort_work, show
 from segsight.pages.parts.selection import pick_case, pick_methods, pick_request, select
 from segsight.pages.parts.workspace import Study
+from segsight.pages.viewer.components import chart
 from segsight.plots import conventions as figures
 from segsight.report import display
 from segsight.scores.catalog import find_metric
@@ -55,14 +56,14 @@ def page() -> None:
     def gap() -> None:
         grid, start = scored.pair.grid, (first, survey.score(key, CONVENTIONS[first]))
         heading = find_metric(key).heading(grid.unit, grid.measure_unit, scored.tolerance)
-        show.chart(figures.gap_steps(start, survey.gap(first, second, key), second, heading), "gap", 440)
+        chart(figures.gap_steps(start, survey.gap(first, second, key), second, heading), "gap", 440)
         show.words(
             "One choice changes at a time, from the first convention to the second. The steps add up to the gap.",
             "quiet",
         )
 
     with right:
-        panels = {"Every HD95": lambda: show.chart(figures.convention_marks(survey, first, second), "marks", 500)}
+        panels = {"Every HD95": lambda: chart(figures.convention_marks(survey, first, second), "marks", 500)}
         panels |= {"The gap's causes": gap, "Whose number is this?": lambda: _identify(survey)} if is_ok else {}
         panels |= {"The cohort's ranking": lambda: _ranking(study, key)} if study.is_cohort else {}
         show.tabs(panels, "conventions")
@@ -101,5 +102,5 @@ def _ranking(study: Study, key: str) -> None:
         return
     ranks = robustness.rankings(cohorts, key, Misses())
     show.words(robustness.conclusion(ranks, key))
-    show.chart(figures.ranking_by_convention(ranks, first.methods, first.heading(find_metric(key))), "ranking", 400)
+    chart(figures.ranking_by_convention(ranks, first.methods, first.heading(find_metric(key))), "ranking", 400)
     show.words(display.counts(first, Misses()), "quiet")

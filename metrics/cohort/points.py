@@ -1,5 +1,6 @@
 """A cohort's values as points, each of which leads back to a case."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import pandas
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from .cohort import Cohort
 
 
+@lru_cache(maxsize=16)
 def points(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -> pandas.DataFrame:
     """Worst first: ``case, method, structure, label, value, failed``.
 

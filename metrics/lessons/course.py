@@ -70,6 +70,7 @@ class Example:
     arrows: np.ndarray | None = None
     marked: Mapping[str, np.ndarray] = field(default_factory=dict)
     sorted_distances: bool = False
+    code: str = ""
 
 
 @dataclass(frozen=True, eq=False)

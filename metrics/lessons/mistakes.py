@@ -64,6 +64,7 @@ class Mistake:
     masks: Callable[[float], Masks]
     wrong: Callable[[Result, Masks], float]
     why: str
+    code: str
     convention: str = ""
     wrong_name: str = "With the mistake"
 
@@ -74,39 +75,56 @@ MISTAKES = {
         _bulge,
         lambda result, _: 0.95 * result.score("hd"),
         "HD95 is a percentile of all the distances, and no fraction of the largest.",
+        "hd95 = 0.95 * distances.max()",
     ),
     "Pixels times the mean spacing": Mistake(
         "hd",
         _bulge,
         lambda _, masks: evaluate(*masks).score("hd") * float(np.mean(_SPACING)),
         "Each axis has its own spacing, which must be applied before the search.",
+        "hd = hd_in_pixels * np.mean(spacing)",
     ),
     "Spacing in reverse order": Mistake(
         "hd",
         _bulge,
         lambda _, masks: evaluate(*masks, spacing=_SPACING[::-1]).score("hd"),
         "SimpleITK gives the spacing as x, y, z, but the array as z, y, x.",
+        "hd(GetArrayFromImage(a), GetArrayFromImage(b), a.GetSpacing())",
     ),
     "A sigmoid cast to bool": Mistake(
-        "dice", _bulge, _sigmoid, "A sigmoid is never exactly 0, so the cast is true everywhere. Threshold it."
+        "dice",
+        _bulge,
+        _sigmoid,
+        "A sigmoid is never exactly 0, so the cast is true everywhere. Threshold it.",
+        "mask = sigmoid(logits).astype(bool)",
     ),
     "A surface by Sobel on one axis": Mistake(
-        "hd", _box, _sobel, "The filter cannot see walls that run along its axis, and here all of them do."
+        "hd",
+        _box,
+        _sobel,
+        "The filter cannot see walls that run along its axis, and here all of them do.",
+        "surface = ndimage.sobel(mask) != 0",
     ),
     "Every third surface point": Mistake(
-        "assd", _bulge, _thinned, "Most points lose their true partner, so even a perfect boundary seems off."
+        "assd",
+        _bulge,
+        _thinned,
+        "Most points lose their true partner, so even a perfect boundary seems off.",
+        "points = np.argwhere(surface)[::3]",
     ),
     "Two means averaged, as ASSD": Mistake(
         "assd",
         _ragged,
         lambda result, _: result.score("masd"),
         "That is MASD. The two differ when one surface is longer than the other.",
+        "assd = (d_pr.mean() + d_rp.mean()) / 2",
     ),
     "The worst error is on the boundary": Mistake(
         "hd",
         _hollow,
         lambda result, _: result.score("hd"),
-        "The missed pixel furthest from the prediction is in the middle of the hole, on no surface.",
+        "The missed pixel furthest from the prediction is where the arrow starts, on no surface.",
+        "worst = hd(boundary(reference), boundary(prediction))",
         "simpleitk",
         "HD of the surfaces, taken for it",
     ),
@@ -137,4 +155,8 @@ def mistakes(mistake: str, error: float) -> Example:
         right._replace(name=f"Right {name}"),
         Reading(chosen.wrong_name, float(chosen.wrong(result, masks)), right.metric),
     ]
-    return Example(result, readings, chosen.why, "Overlap" if chosen.convention else "Surface error")
+    if not chosen.convention:
+        return Example(result, readings, chosen.why, code=chosen.code)
+    side, worst = evaluate(*masks, spacing=_SPACING, convention=chosen.convention).surfaces().worst()
+    arrow = np.stack([side.points[[worst]], side.target.partners(side.points[[worst]])], axis=1)
+    return Example(result, readings, chosen.why, "Overlap", arrow, code=chosen.code)

@@ -1,16 +1,29 @@
 """Figures: a result goes in, and a Plotly or Matplotlib figure comes out."""
 
-from .curves import slice_profile, threshold_curve, tolerance_curve
-from .histogram import distance_histogram
-from .slices import error_components, slice_overlay
-from .surface import surface_3d
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
 
-__all__ = [
-    "distance_histogram",
-    "error_components",
-    "slice_overlay",
-    "slice_profile",
-    "surface_3d",
-    "threshold_curve",
-    "tolerance_curve",
-]
+import plotly.graph_objects as go
+
+from . import curves, histogram, surface
+from .slices import error_components, slice_overlay
+from .style import Chart
+
+_Arguments = ParamSpec("_Arguments")
+
+
+def _as_figure(describe: Callable[_Arguments, Chart]) -> Callable[_Arguments, go.Figure]:
+    @wraps(describe)
+    def draw(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> go.Figure:
+        return go.Figure(describe(*arguments, **options))
+
+    return draw
+
+
+distance_histogram = _as_figure(histogram.distance_histogram)
+slice_profile = _as_figure(curves.slice_profile)
+surface_3d = _as_figure(surface.surface_3d)
+tolerance_curve = _as_figure(curves.tolerance_curve)
+
+__all__ = ["distance_histogram", "error_components", "slice_overlay", "slice_profile", "surface_3d", "tolerance_curve"]

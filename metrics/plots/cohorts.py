@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas
-import plotly.graph_objects as go
 
 from ..cohort.cohort import Cohort
 from ..cohort.misses import Misses
@@ -42,8 +41,7 @@ def _markers(rows: pandas.DataFrame, x: Any, y: Any, name: str, colour: str, hov
         "y": np.asarray(y, dtype=float)[::-1],
         "mode": "markers",
         "marker": marker | ({"symbol": np.where(failed, 4, 0)} if failed.any() else {}),
-        "unselected": {"marker": {"opacity": marker["opacity"]}},
-        "customdata": np.array(_carried(rows), dtype=object),
+        "customdata": _carried(rows),
         "hovertemplate": f"%{{customdata[3]}}<br>{hover}<extra></extra>",
     }
 
@@ -59,7 +57,7 @@ def _value_axis(cohort: Cohort, key: str, values: pandas.Series) -> dict[str, An
 
 def distributions(
     cohort: Cohort, metric: str = "hd95", structure: str = ALL, *, misses: float | str = "diagonal"
-) -> go.Figure:
+) -> style.Chart:
     """Quartiles, with every case as a point. A cross is a failure, at the value that the rule gives it."""
     names = [name for name in structures(cohort, metric) if name != ALL]
     side_by_side = structure == ALL and len(cohort.table) <= _MOST_POINTS and len(names) <= 20
@@ -91,7 +89,7 @@ def distributions(
     )
 
 
-def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diagonal", first: int = 0) -> go.Figure:
+def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diagonal", first: int = 0) -> style.Chart:
     """Cases, worst first from number ``first``, by structures and methods. It is drawn with bars, which take clicks."""
     rule, declared = Misses.of(misses), find_metric(metric)
     rows = points(cohort, metric, None, rule)
@@ -112,10 +110,9 @@ def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diag
         "hovertext": [declared.format(value) for value in rows["value"]],
         "customdata": _carried(rows),
         "hovertemplate": "%{customdata[3]}<br>%{hovertext}<extra></extra>",
-        "unselected": {"marker": {"opacity": 1}},
         "marker": {
             "color": rows["value"].fillna(low if higher else high).tolist(),
-            "colorscale": colours[2:][:: -1 if higher else 1],
+            "colorscale": style.colour_scale(colours[2:][:: -1 if higher else 1]),
             "cmin": low,
             "cmax": max(high, low + 1e-6),
             "colorbar": {"title": {"text": cohort.heading(declared), "side": "right"}, "thickness": 10},
@@ -147,7 +144,7 @@ def _paired(cohort: Cohort, structure: str, misses: Misses, keys: tuple[str, str
     return second.merge(first[[*on, "value"]], on=on, suffixes=("", " first")).dropna(subset=["value", "value first"])
 
 
-def overlap_against_boundary(cohort: Cohort, structure: str = ALL, *, misses: float | str = "diagonal") -> go.Figure:
+def overlap_against_boundary(cohort: Cohort, structure: str = ALL, *, misses: float | str = "diagonal") -> style.Chart:
     """Dice against HD95. The upper right holds good overlap with a bad boundary."""
     rows = _paired(cohort, structure, Misses.of(misses), ("dice", "hd95"))
     traces = [
@@ -182,7 +179,7 @@ def method_against_method(
     structure: str = ALL,
     *,
     misses: float | str = "diagonal",
-) -> go.Figure:
+) -> style.Chart:
     """Each case under two methods. A point carries the method that did worse on it."""
     chosen = None if structure == ALL and len(cohort.table) <= _MOST_POINTS else structure
     rows = points(cohort, metric, chosen, Misses.of(misses)).dropna(subset="value")
@@ -209,7 +206,7 @@ def method_against_method(
     return style.figure([trace, equal], xaxis=axes[0], yaxis=axes[1], showlegend=False)
 
 
-def accuracy_against_folding(pairs: pandas.DataFrame) -> go.Figure:
+def accuracy_against_folding(pairs: pandas.DataFrame) -> style.Chart:
     """Each registered pair's mean Dice, or its TRE where there are no labels, over its folding."""
     key = next((key for key in ("dice_mean", "tre_mean", "sdlogj") if key in pairs and pairs[key].notna().any()), None)
     if key is None or pairs["folding"].isna().all():
@@ -227,7 +224,7 @@ def accuracy_against_folding(pairs: pandas.DataFrame) -> go.Figure:
     return style.figure(traces, xaxis=across, yaxis=style.axis(MEASURES[key].name + unit), showlegend=True)
 
 
-def recurring_errors(pooled: Pooled, unit: str) -> go.Figure:
+def recurring_errors(pooled: Pooled, unit: str) -> style.Chart:
     """The mean signed error in the structure's own box, seen along each axis. Each cell shows its line's strongest."""
     counts = np.isfinite(pooled.maps).sum(axis=0)
     means = np.where(
@@ -243,7 +240,8 @@ def recurring_errors(pooled: Pooled, unit: str) -> go.Figure:
         x, y = (f"{letter}{number + 1 if number else ''}" for letter in "xy")
         hover = f"%{{z:+.2f}} {unit}<extra></extra>"
         traces.append(
-            go.Heatmap(
+            style.trace(
+                "heatmap",
                 z=strongest,
                 xaxis=x,
                 yaxis=y,
@@ -273,6 +271,11 @@ def recurring_errors(pooled: Pooled, unit: str) -> go.Figure:
     bar = {"title": {"text": f"too small ← {unit} → too large", "side": "right"}, "thickness": 10}
     return style.figure(
         traces,
-        coloraxis={"colorscale": style.colour_stops("signed"), "cmin": -reach, "cmax": reach, "colorbar": bar},
+        coloraxis={
+            "colorscale": style.colour_scale(style.colour_stops("signed")),
+            "cmin": -reach,
+            "cmax": reach,
+            "colorbar": bar,
+        },
         **layout,
     )

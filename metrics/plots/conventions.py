@@ -3,7 +3,6 @@
 import math
 
 import pandas
-import plotly.graph_objects as go
 
 from ..disputes import Survey
 from ..surfaces.conventions import CONVENTIONS
@@ -11,7 +10,7 @@ from . import style
 from .histogram import direction_bars, empty, marked_histogram
 
 
-def convention_marks(survey: Survey, first: str, second: str) -> go.Figure:
+def convention_marks(survey: Survey, first: str, second: str) -> style.Chart:
     """The first convention's distances, under a row for each convention's HD95."""
     surfaces, unit = survey.surfaces(CONVENTIONS[first]), survey.comparison.grid.unit
     if not surfaces.measurable:
@@ -25,7 +24,8 @@ def convention_marks(survey: Survey, first: str, second: str) -> go.Figure:
         for name, value in values.items()
         if name not in colours
     ]
-    figure.add_scatter(
+    dots = style.trace(
+        "scatter",
         x=values.tolist(),
         y=values.index.tolist(),
         yaxis="y2",
@@ -34,22 +34,25 @@ def convention_marks(survey: Survey, first: str, second: str) -> go.Figure:
         showlegend=False,
         hovertemplate=f"%{{y}}: HD95 %{{x:.2f}} {unit}<extra></extra>",
     )
-    left, right = figure.layout.xaxis.range
-    return figure.update_layout(
-        shapes=[*figure.layout.shapes, *lines],
-        xaxis_range=[left, max(right, 1.03 * values.max())],
-        yaxis_domain=[0, 0.4],
-        yaxis2={"domain": [0.44, 1], "autorange": "reversed", "dtick": 1, "automargin": True},
-        annotations=[note.update(y=0.42) for note in figure.layout.annotations],
-        dragmode=False,
-    )
+    layout = figure["layout"]
+    left, right = layout["xaxis"]["range"]
+    changes = {
+        "shapes": layout["shapes"] + lines,
+        "xaxis": layout["xaxis"] | {"range": [left, max(right, 1.03 * values.max())]},
+        "yaxis": layout["yaxis"] | {"domain": [0, 0.4]},
+        "yaxis2": {"domain": [0.44, 1], "autorange": "reversed", "dtick": 1, "automargin": True},
+        "annotations": [note | {"y": 0.42} for note in layout["annotations"]],
+        "dragmode": False,
+    }
+    return style.figure([*figure["data"], dots], **layout | changes)
 
 
-def gap_steps(start: tuple[str, float], causes: dict[str, float], end: str, heading: str) -> go.Figure:
+def gap_steps(start: tuple[str, float], causes: dict[str, float], end: str, heading: str) -> style.Chart:
     """From one convention's number to another's, one cause at a time."""
     values = [start[1], *causes.values(), start[1] + sum(causes.values())]
     words = [f"{value:+.3f}" if 0 < number <= len(causes) else f"{value:.3f}" for number, value in enumerate(values)]
-    steps = go.Waterfall(
+    steps = style.trace(
+        "waterfall",
         x=[start[0], *causes, end],
         y=values,
         measure=["absolute", *["relative"] * len(causes), "total"],
@@ -58,23 +61,24 @@ def gap_steps(start: tuple[str, float], causes: dict[str, float], end: str, head
         ],
         textposition="outside",
         cliponaxis=False,
-        increasing_marker_color=style.ALERT,
-        decreasing_marker_color=style.AGREEMENT,
-        totals_marker_color=style.NEUTRAL,
-        connector_line={"color": style.NEUTRAL, "width": 1},
+        increasing={"marker": {"color": style.ALERT}},
+        decreasing={"marker": {"color": style.AGREEMENT}},
+        totals={"marker": {"color": style.NEUTRAL}},
+        connector={"line": {"color": style.NEUTRAL, "width": 1}},
         hoverinfo="skip",
     )
     return style.figure([steps], yaxis=style.axis(heading, rangemode="tozero"), xaxis=style.axis("", tickangle=0))
 
 
-def ranking_by_convention(ranks: pandas.DataFrame, methods: list[str], heading: str) -> go.Figure:
+def ranking_by_convention(ranks: pandas.DataFrame, methods: list[str], heading: str) -> style.Chart:
     traces = [
-        go.Scatter(
+        style.trace(
+            "scatter",
             name=style.text(method),
             x=own["convention"],
             y=own["mean"],
             mode="lines+markers",
-            line_color=style.method_colour(number),
+            line={"color": style.method_colour(number)},
         )
         for number, method in enumerate(methods)
         for own in [ranks[ranks["method"] == method]]

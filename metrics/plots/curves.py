@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas
-import plotly.graph_objects as go
 
 from ..anatomy import planes
 from ..evaluation import Result
@@ -16,7 +15,7 @@ _NOTHING = "There are no distances, as a mask is empty."
 
 def slice_profile(
     result: Result, structure: Key | None = None, method: str | None = None, *, plane: int = 0
-) -> go.Figure:
+) -> style.Chart:
     """The largest and the mean surface error in each slice. Each bar carries the voxel of its largest error."""
     scored = result.select(structure, method)
     surfaces, grid = scored.comparison.surfaces, scored.pair.grid
@@ -29,16 +28,23 @@ def slice_profile(
     largest = errors.max()
     return style.figure(
         [
-            go.Bar(
+            style.trace(
+                "bar",
                 name="Largest",
                 x=largest.index.tolist(),
                 y=largest.tolist(),
                 customdata=voxels[errors.idxmax()].tolist(),
-                marker_color=style.ALERT,
+                marker={"color": style.ALERT},
                 hovertemplate=f"%{{x}}: %{{y:.2f}} {grid.unit}<extra></extra>",
             ),
-            go.Scatter(
-                name="Mean", x=largest.index, y=errors.mean(), mode="lines", line_color=style.NEUTRAL, hoverinfo="skip"
+            style.trace(
+                "scatter",
+                name="Mean",
+                x=largest.index,
+                y=errors.mean(),
+                mode="lines",
+                line={"color": style.NEUTRAL},
+                hoverinfo="skip",
             ),
         ],
         xaxis=style.axis(f"{view.name} slice (index)" if grid.ndim == 3 else "Row (index)"),
@@ -48,7 +54,7 @@ def slice_profile(
     )
 
 
-def tolerance_curve(result: Result, structure: Key | None = None) -> go.Figure:
+def tolerance_curve(result: Result, structure: Key | None = None) -> style.Chart:
     """NSD over the tolerance, for each method, with the present tolerance marked."""
     chosen = [scored for scored in result.across_methods(structure) if scored.comparison.surfaces.measurable]
     if not chosen:
@@ -58,7 +64,8 @@ def tolerance_curve(result: Result, structure: Key | None = None) -> go.Figure:
     steps = np.union1d(np.linspace(0, reach, 81), [tolerance])
     nsd = find_metric("nsd")
     traces = [
-        go.Scatter(
+        style.trace(
+            "scatter",
             name=f"{style.text(scored.method)}: {nsd.format(scored.score('nsd'))} at {tolerance:g} {unit}",
             x=steps,
             y=[nsd.score(scored.comparison, step) for step in steps],
@@ -77,16 +84,17 @@ def tolerance_curve(result: Result, structure: Key | None = None) -> go.Figure:
     )
 
 
-def threshold_curve(scores: pandas.DataFrame, threshold: float, unit: str) -> go.Figure:
+def threshold_curve(scores: pandas.DataFrame, threshold: float, unit: str) -> style.Chart:
     """The table of `thresholds.threshold_scores`, with distances on the right-hand axis."""
     traces = [
-        go.Scatter(
+        style.trace(
+            "scatter",
             name=find_metric(key).short,
             x=scores.index.tolist(),
             y=scores[key].replace(np.inf, np.nan).tolist(),
             mode="lines+markers",
-            marker_size=5,
-            line_color=style.ALERT if key.startswith("hd") else style.method_colour(number),
+            marker={"size": 5},
+            line={"color": style.ALERT if key.startswith("hd") else style.method_colour(number)},
             yaxis="y2" if key.startswith("hd") else "y",
         )
         for number, key in enumerate(scores.columns)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from ..evaluation import Result
 from ..protocol import Key
@@ -30,7 +29,7 @@ def shares(distances: np.ndarray, weights: np.ndarray, edges: np.ndarray) -> np.
 
 def distance_histogram(
     result: Result, structure: Key | None = None, method: str | None = None, *, percentile: float = 95
-) -> go.Figure:
+) -> style.Chart:
     """Both directions' distances, with the mean, the percentile and the maximum marked and the tail hatched.
 
     The marks are the table's ASSD, HD95 and HD. The shares are on a logarithmic axis, or the tail would not show.
@@ -48,7 +47,7 @@ def distance_histogram(
     return marked_histogram(direction_bars(surfaces, cut), list(marks), unit, tail=(cut, largest))
 
 
-def direction_bars(surfaces: SurfaceDistances, cut: float) -> list[go.Bar]:
+def direction_bars(surfaces: SurfaceDistances, cut: float) -> list[style.Trace]:
     edges = bin_edges(surfaces.maximum(), cut)
     names = (("Reference → prediction", style.REFERENCE), ("Prediction → reference", style.PREDICTION))
     return [
@@ -57,11 +56,14 @@ def direction_bars(surfaces: SurfaceDistances, cut: float) -> list[go.Bar]:
     ]
 
 
-def bars(name: str, colour: str, heights: np.ndarray, edges: np.ndarray, cut: float, slot: tuple[int, int]) -> go.Bar:
+def bars(
+    name: str, colour: str, heights: np.ndarray, edges: np.ndarray, cut: float, slot: tuple[int, int]
+) -> style.Trace:
     """One of ``slot[1]`` series that share each bin. Each bar carries its bin's edges."""
     filled = np.flatnonzero(heights)
     width = (edges[1] - edges[0]) / slot[1]
-    return go.Bar(
+    return style.trace(
+        "bar",
         name=name,
         x=(edges[filled] + (slot[0] + 0.5) * width).tolist(),
         y=heights[filled].tolist(),
@@ -76,20 +78,19 @@ def bars(name: str, colour: str, heights: np.ndarray, edges: np.ndarray, cut: fl
 
 
 def marked_histogram(
-    traces: Sequence[go.Bar],
+    traces: Sequence[style.Trace],
     marks: Sequence[tuple[str, float, str, str]],
     unit: str,
     tail: tuple[float, float] | None = None,
-) -> go.Figure:
+) -> style.Chart:
     """Bars with lines, each a name, a value, a colour and a dash. Their labels are stacked, so none collide."""
-    left = min(0, *(trace.customdata[0][0] for trace in traces))
-    right = max(trace.customdata[-1][1] for trace in traces)
+    left = min(0, *(trace["customdata"][0][0] for trace in traces))
+    right = max(trace["customdata"][-1][1] for trace in traces)
     right = max(right, *(value for _, value, _, _ in marks), 1) * 1.02
-    lowest = math.floor(math.log10(min(min(trace.y) for trace in traces)) - 0.2)
+    lowest = math.floor(math.log10(min(min(trace["y"]) for trace in traces)) - 0.2)
     shapes = [style.upright(value, colour, dash, name) for name, value, colour, dash in marks]
     if tail and tail[1] > tail[0]:
-        band = {"x0": tail[0], "x1": right, "y0": 0, "y1": 1, "yref": "paper", "layer": "below", "line_width": 0}
-        shapes.append({"type": "rect", "name": "tail", "fillcolor": style.ALERT, "opacity": 0.09, **band})
+        shapes.append(style.band(tail[0], right, style.ALERT, 0.09, "tail"))
     labels: list[dict[str, Any]] = [
         {
             "text": f"{name} {value:.2f} {unit}",
@@ -123,14 +124,14 @@ def marked_histogram(
     )
 
 
-def empty(message: str) -> go.Figure:
+def empty(message: str) -> style.Chart:
     note = {"text": message, "showarrow": False, "x": 0.5, "y": 0.5, "xref": "paper", "yref": "paper"}
     return style.figure([], xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])
 
 
 def compared_histogram(
     result: Result, structure: Key | None, methods: Sequence[str], *, percentile: float = 95
-) -> go.Figure:
+) -> style.Chart:
     """Several methods' distances, such as before and after a registration, each with its own percentile."""
     chosen = [
         one for one in result.across_methods(structure) if one.method in methods and one.comparison.surfaces.measurable

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from ..evaluation import Scored
 from ..lessons.course import Control, Reading, Setting
 from . import style
 
 
-def curves(readings: Mapping[str, Sequence[Reading]], control: Control, value: Setting) -> go.Figure:
+def curves(readings: Mapping[str, Sequence[Reading]], control: Control, value: Setting) -> style.Chart:
     """Each reading over a control's range, with the present value marked. Beside shares, distances are dashed."""
     kinds = {own[0].is_distance for own in readings.values()}
     traces = []
@@ -45,11 +44,12 @@ def curves(readings: Mapping[str, Sequence[Reading]], control: Control, value: S
     )
 
 
-def sorted_distances(scored: Scored) -> go.Figure:
+def sorted_distances(scored: Scored) -> style.Chart:
     """Each direction's distances in order, with the scores as levels."""
     names = (("Reference → prediction", style.REFERENCE), ("Prediction → reference", style.PREDICTION))
     traces = [
-        go.Scatter(
+        style.trace(
+            "scatter",
             name=name,
             x=np.linspace(0, 100, len(side.distances)),
             y=np.sort(side.distances),

@@ -6,8 +6,11 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-import plotly.graph_objects as go
 from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
+
+# Plotly's JSON. Its Python classes take longer to check a figure than a browser takes to draw it.
+Chart = dict[str, Any]
+Trace = dict[str, Any]
 
 # From Okabe and Ito's palette, which every kind of colour vision can tell apart.
 REFERENCE = "#56b4e9"
@@ -18,6 +21,24 @@ METHODS = ("#2f8bd0", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#5
 HIGHLIGHT = "#5dffc3"
 FOLD = "#e619d2"
 NEUTRAL = "#7d8590"
+
+_FAINT = "rgba(125, 133, 144, 0.22)"
+_AXIS = {"gridcolor": _FAINT, "zerolinecolor": _FAINT, "ticklabelstandoff": 3, "title": {"font": {"size": 13}}}
+# Plotly's template in the dashboard and the report. It suits both themes, as the text takes the page's colour.
+TEMPLATE = {
+    "layout": {
+        "paper_bgcolor": "rgba(0, 0, 0, 0)",
+        "plot_bgcolor": "rgba(0, 0, 0, 0)",
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": "#22272f", "bordercolor": NEUTRAL, "font": {"color": "#ffffff"}},
+        "modebar": {"bgcolor": "rgba(0, 0, 0, 0)", "color": NEUTRAL, "activecolor": NEUTRAL},
+        "xaxis": _AXIS | {"showgrid": False},
+        "yaxis": _AXIS,
+        "scene": {f"{name}axis": {"gridcolor": NEUTRAL, "zeroline": False} for name in "xyz"},
+        "coloraxis": {"colorbar": {"outlinewidth": 0}},
+    },
+    "data": {"bar": [{"marker": {"line": {"width": 0}, "colorbar": {"outlinewidth": 0}}}]},
+}
 
 COLOUR_MAPS: dict[str, Colormap] = {
     "hot": matplotlib.colormaps["hot"],
@@ -34,6 +55,10 @@ def colour_stops(name: str, count: int = 33) -> list[str]:
     return [to_hex(colour) for colour in COLOUR_MAPS[name](np.linspace(0, 1, count))]
 
 
+def colour_scale(colours: list[str]) -> list[tuple[float, str]]:
+    return [(number / (len(colours) - 1), colour) for number, colour in enumerate(colours)]
+
+
 def method_colour(number: int) -> str:
     return METHODS[number % len(METHODS)]
 
@@ -47,15 +72,25 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
     return {"title": {"text": title, "standoff": 6}, "automargin": True, "zeroline": False, **settings}
 
 
-def figure(traces: list[Any], **layout: Any) -> go.Figure:
+def trace(kind: str, **properties: Any) -> Trace:
+    return {"type": kind, **properties}
+
+
+def figure(traces: list[Trace], **layout: Any) -> Chart:
     base = {
         "margin": {"l": 8, "r": 8, "t": 26, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
     }
-    return go.Figure(traces, base | layout)
+    return {"data": traces, "layout": base | layout}
 
 
 def upright(x: float, colour: str = NEUTRAL, dash: str = "solid", name: str = "") -> dict[str, Any]:
     """A vertical line over the whole plot."""
     line = {"color": colour, "width": 1.5, "dash": dash}
     return {"type": "line", "name": name, "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line}
+
+
+def band(low: float, high: float, colour: str, opacity: float, name: str) -> dict[str, Any]:
+    """A range of x, shaded behind the data."""
+    place = {"x0": low, "x1": high, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
+    return {"type": "rect", "name": name, "fillcolor": colour, "opacity": opacity, "line": {"width": 0}, **place}

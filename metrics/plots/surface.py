@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas
-import plotly.graph_objects as go
 
 from ..anatomy import anatomical, direction_names
 from ..evaluation import Result
@@ -42,7 +41,7 @@ def surface_3d(
     of: str = "prediction",
     lit: tuple[float, float] | None = None,
     scale: float | None = None,
-) -> go.Figure:
+) -> style.Chart:
     """The surface ``of`` the prediction or the reference, with its worst point and that point's nearest partner.
 
     ``lit`` marks the points whose distance lies in a range. ``scale`` is the distance drawn in white.
@@ -59,22 +58,24 @@ def surface_3d(
 
     def xyz(indices: np.ndarray) -> dict[str, np.ndarray]:
         places = anatomical(grid, indices) + grid.affine[:3, 3]
-        return dict(zip("xyz", places.astype(np.float32).T, strict=True))
+        return dict(zip("xyz", places.round(4).T, strict=True))
 
     worst = side.points[[side.distances.argmax()]]
     traces = [
-        go.Mesh3d(
+        style.trace(
+            "mesh3d",
             **xyz(vertices),
-            **dict(zip("ijk", triangles.astype(np.uint32).T, strict=True)),
-            intensity=errors.astype(np.float32),
+            **dict(zip("ijk", triangles.T, strict=True)),
+            intensity=errors.round(5),
             cmin=0,
             cmax=scale or max(surfaces.maximum(), scored.tolerance),
-            colorscale=style.colour_stops("error"),
+            colorscale=style.colour_scale(style.colour_stops("error")),
             colorbar={"title": {"text": grid.unit}, "thickness": 10, "len": 0.8, "x": 1, "xanchor": "right"},
             lighting={"ambient": 0.75, "diffuse": 0.7, "specular": 0.35, "roughness": 0.4},
             hovertemplate=f"%{{intensity:.2f}} {grid.unit}<extra></extra>",
         ),
-        go.Scatter3d(
+        style.trace(
+            "scatter3d",
             **xyz(np.concatenate([worst, side.target.partners(worst)])),
             name="Worst point",
             text=[f"worst, {side.distances.max():.1f} {grid.unit}", "its partner"],
@@ -88,7 +89,9 @@ def surface_3d(
         points = side.points[between(side.distances, *lit)]
         marker = {"size": 3, "color": style.HIGHLIGHT}
         shown = xyz(points[:: len(points) // _MOST_LIT + 1])
-        traces.append(go.Scatter3d(**shown, name="Selected", mode="markers", marker=marker, hoverinfo="skip"))
+        traces.append(
+            style.trace("scatter3d", **shown, name="Selected", mode="markers", marker=marker, hoverinfo="skip")
+        )
     titles = [high if grid.frame is Frame.PATIENT else high.removeprefix("high ") for _, high in direction_names(grid)]
     axes = {
         f"{name}axis": {

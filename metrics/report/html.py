@@ -22,6 +22,7 @@ from ..errors import InputError
 from ..evaluation import Result
 from ..matching import listed
 from ..plots import cohorts as figures
+from ..plots import style
 from ..plots.slices import error_components, to_bytes
 from ..registration.result import BEFORE, load
 from ..scores.catalog import find_metric
@@ -33,8 +34,8 @@ _MOST_MAPS = 6
 _MOST_NOTES = 40
 
 
-def _plot(figure: go.Figure, height: int = 380) -> Part:
-    figure.update_layout(template="plotly_white", height=height)
+def _plot(chart: style.Chart, height: int = 380) -> Part:
+    figure = go.Figure(chart).update_layout(template=style.TEMPLATE, height=height)
     return "plot", figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})
 
 

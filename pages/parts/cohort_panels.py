@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from segsight.cohort.cohort import Cohort
@@ -12,6 +11,7 @@ from segsight.cohort.misses import Misses
 from segsight.cohort.points import points
 from segsight.cohort.statistics import ALL
 from segsight.plots import cohorts as figures
+from segsight.plots.style import Chart
 from segsight.registration.result import BEFORE
 from segsight.report import display, export, html, paper
 from segsight.scores.catalog import find_metric
@@ -37,18 +37,14 @@ class Panels:
         protocol, page = self.cohort.protocol, "registration" if self.study.is_registration else "case"
         st.session_state.pop("focus", None)
         st.session_state.pop("structure shown", None)
-        choices.choose(inspected=(case, method), visits=choices.current("visits", 0) + 1)
+        choices.choose(inspected=(case, method))
         wanted = {"pair" if self.study.is_registration else "case": self.study.address(self.cohort.jobs[case])}
         choices.go_to(
             page, **wanted, method=method, structure=label, convention=protocol.convention, tolerance=protocol.tolerance
         )
 
-    def chart(self, figure: go.Figure, name: str, height: int = HEIGHT) -> None:
-        def clicked(picked: dict[str, Any]) -> None:
-            for carried in show.carried(picked)[:1]:
-                self.inspect(*carried[:3])
-
-        show.chart(figure, f"{name}-{choices.current('visits', 0)}", height, clicked)
+    def chart(self, figure: Chart, name: str, height: int = HEIGHT) -> None:
+        components.chart(figure, name, height, on_click=lambda point: self.inspect(*point["carried"][:3]))
 
     def distributions(self) -> None:
         self.chart(
@@ -110,7 +106,9 @@ class Panels:
                 "format_func": lambda key: f"{key[0]}, {key[1]}: {told.get(key, 'no error recurs at one place.')}",
             }
             chosen = choices.one_of("pattern", "Method and structure", keys, **settings)
-            show.chart(figures.recurring_errors(patterns.pooled[chosen], self.cohort.unit), "recurring", HEIGHT - 215)
+            components.chart(
+                figures.recurring_errors(patterns.pooled[chosen], self.cohort.unit), "recurring", HEIGHT - 215
+            )
             found = patterns.findings[
                 (patterns.findings["method"] == chosen[0]) & (patterns.findings["structure"] == chosen[1])
             ]

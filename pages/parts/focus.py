@@ -36,7 +36,8 @@ class Subject:
         focus = self.focus
         st.session_state["focus"] = self.key, Focus(tuple(voxel), lit=focus.lit, clicks=focus.clicks + 1, **details)
 
-    def light(self, lit: tuple[float, float] | None) -> None:
+    def light(self, ends: Sequence[float] | None) -> None:
+        lit = (min(ends), max(ends)) if ends else None
         st.session_state["focus"] = self.key, replace(self.focus, lit=lit)
 
     def chosen_row(self, name: str) -> int | None:

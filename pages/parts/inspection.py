@@ -3,13 +3,14 @@
 from html import escape
 from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
-from segsight import plots
 from segsight.anatomy import planes
 from segsight.failures.fragility import cautions
 from segsight.failures.regions import Kind
+from segsight.plots import curves, style
+from segsight.plots.histogram import distance_histogram
+from segsight.plots.surface import surface_3d
 from segsight.report import display
 from segsight.scores.catalog import find_metric, percentile_key
 from segsight.scores.lesions import RULES
@@ -47,20 +48,19 @@ def scores(selection: Selection) -> None:
     show.tiles(tiles)
 
 
-def histogram(selection: Selection, figure: go.Figure | None = None) -> None:
-    """Dragging over it lights those points in the other views."""
-
-    def selected(picked: dict[str, Any]) -> None:
-        edges = [edge for box in picked["box"] for edge in box["x"]] or [
-            edge for bar in show.carried(picked) for edge in bar[:2]
-        ]
-        selection.light((min(edges), max(edges)) if edges else None)
-
-    scored = selection.scored
-    figure = figure or plots.distance_histogram(
+def histogram(selection: Selection, figure: style.Chart | None = None) -> None:
+    """A drag over it, or a click on a bar, lights those points in the other views. A click on a lit bar ends that."""
+    scored, lit = selection.scored, selection.focus.lit
+    figure = figure or distance_histogram(
         selection.result, scored.structure.label, scored.method, percentile=selection.percentile
     )
-    show.chart(figure, f"histogram-{digest(selection.key)}", 222, selected, ("box", "points"))
+    if lit:
+        figure["layout"].setdefault("shapes", []).append(style.band(*lit, style.HIGHLIGHT, 0.3, "lit"))
+
+    def clicked(point: dict[str, Any]) -> None:
+        selection.light(None if lit and lit[0] < point["x"] <= lit[1] else point["carried"][:2])
+
+    components.chart(figure, "histogram", 222, on_click=clicked, on_range=selection.light)
 
 
 def regions(selection: Selection) -> None:
@@ -135,13 +135,8 @@ def profile(selection: Selection) -> None:
     scored = selection.scored
     names = [plane.name for plane in planes(scored.pair.grid)]
     plane = names.index(segmented("profile plane", "Plane", names)) if len(names) > 1 else 0
-
-    def clicked(picked: dict[str, Any]) -> None:
-        for voxel in show.carried(picked)[:1]:
-            selection.visit(voxel)
-
-    figure = plots.slice_profile(selection.result, scored.structure.label, scored.method, plane=plane)
-    show.chart(figure, f"profile-{digest((selection.key, plane))}", PANEL_HEIGHT - 38, clicked)
+    figure = curves.slice_profile(selection.result, scored.structure.label, scored.method, plane=plane)
+    components.chart(figure, "profile", PANEL_HEIGHT - 38, on_click=lambda bar: selection.visit(bar["carried"]))
 
 
 def segmented(name: str, label: str, options: list[str]) -> str:
@@ -152,7 +147,7 @@ def segmented(name: str, label: str, options: list[str]) -> str:
 def surface(selection: Selection) -> None:
     scored = selection.scored
     side = segmented("surface of", "Surface", ["Prediction's surface", "Reference's surface"]).split("'")[0].lower()
-    figure = plots.surface_3d(
+    figure = surface_3d(
         selection.result,
         scored.structure.label,
         scored.method,
@@ -160,16 +155,13 @@ def surface(selection: Selection) -> None:
         lit=selection.focus.lit,
         scale=colour_scale(selection),
     )
-    st.plotly_chart(
-        figure,
-        key="surface",
-        height=PANEL_HEIGHT - 38,
-        config={"modeBarButtons": [["resetCameraLastSave3d"]], "displaylogo": False},
-    )
+    components.chart(figure, "surface", PANEL_HEIGHT - 38)
 
 
 def tolerance(selection: Selection) -> None:
-    show.chart(plots.tolerance_curve(selection.result, selection.scored.structure.label), "tolerance", PANEL_HEIGHT)
+    components.chart(
+        curves.tolerance_curve(selection.result, selection.scored.structure.label), "tolerance", PANEL_HEIGHT
+    )
 
 
 @cache.remember(8)
@@ -183,9 +175,8 @@ def _threshold_scores(request: cache.Request, label: Any, method: str, percentil
 def threshold(study: workspace.Study, selection: Selection) -> None:
     scored = selection.scored
 
-    def clicked(picked: dict[str, Any]) -> None:
-        for point in picked["points"][:1]:
-            choices.choose(**{f"threshold {study.key}": point["x"]})
+    def clicked(point: dict[str, Any]) -> None:
+        choices.choose(**{f"threshold {study.key}": point["x"]})
 
     with st.spinner("Scoring at 19 thresholds"):
         table = _threshold_scores(
@@ -194,6 +185,6 @@ def threshold(study: workspace.Study, selection: Selection) -> None:
             scored.method,
             selection.percentile,
         )
-    figure = plots.threshold_curve(table, scored.pair.stored[1].threshold or 0, scored.pair.grid.unit)
-    show.chart(figure, "threshold", PANEL_HEIGHT - 24, clicked)
+    figure = curves.threshold_curve(table, scored.pair.stored[1].threshold or 0, scored.pair.grid.unit)
+    components.chart(figure, "threshold", PANEL_HEIGHT - 24, on_click=clicked)
     show.words("Click a point to score at that threshold.", "quiet")

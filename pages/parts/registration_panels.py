@@ -138,11 +138,10 @@ class Panels:
         )
 
     def trade_off(self) -> None:
-        def clicked(picked: dict[str, object]) -> None:
-            for carried in show.carried(picked)[:1]:
-                choices.choose(method=carried[1])
-
-        show.chart(accuracy_against_folding(self.registration.summary), "trade-off", self.height, clicked)
+        figure = accuracy_against_folding(self.registration.summary)
+        components.chart(
+            figure, "trade-off", self.height, on_click=lambda point: choices.choose(method=point["carried"][1])
+        )
 
     def all_methods(self) -> None:
         registration = self.registration

@@ -7,7 +7,6 @@ from html import escape
 from typing import Any
 
 import pandas
-import plotly.graph_objects as go
 import streamlit as st
 
 from segsight.errors import InputError
@@ -84,20 +83,6 @@ def cells(table: pandas.DataFrame, marked: Sequence[int] = ()) -> None:
     )
 
 
-def chart(
-    figure: go.Figure,
-    key: str,
-    height: int,
-    on_select: Callable[[dict[str, Any]], None] | None = None,
-    mode: str | tuple[str, ...] = "points",
-) -> None:
-    """``on_select`` gets Plotly's selection, before the page runs again."""
-    selecting: dict[str, Any] = {}
-    if on_select:
-        selecting = {"on_select": lambda: on_select(st.session_state[key]["selection"]), "selection_mode": mode}
-    st.plotly_chart(figure, key=key, height=height, config={"displayModeBar": False}, **selecting)
-
-
 def clickable_table(table: pandas.DataFrame, key: str, on_click: Callable[[int], None], **settings: Any) -> None:
     """A sortable table in which a click on any cell gives that row's position."""
 
@@ -121,12 +106,6 @@ def tabs(panels: dict[str, Callable[[], None]], name: str) -> None:
         if tab.open:
             with tab:
                 panel()
-
-
-def carried(picked: dict[str, Any]) -> list[list[Any]]:
-    """The custom data of a chart's selected points, which Plotly may send as dictionaries by position."""
-    found = [point["customdata"] for point in picked["points"] if point.get("customdata")]
-    return [list(custom.values() if isinstance(custom, dict) else custom) for custom in found]
 
 
 def download(label: str, name: str, content: Callable[..., bytes]) -> None:

@@ -5,10 +5,8 @@ from html import escape
 from typing import Any
 
 import pandas
-import plotly.graph_objects as go
 import streamlit as st
 
-from segsight import plots
 from segsight.evaluation import Scored
 from segsight.lessons.advice import QUESTIONS, recommend
 from segsight.lessons.course import Control, Example, Lesson, Setting
@@ -16,11 +14,11 @@ from segsight.lessons.sandbox import Sandbox
 from segsight.mask import Mask
 from segsight.plots import lessons as figures
 from segsight.plots import style
-from segsight.plots.histogram import compared_histogram
+from segsight.plots.histogram import compared_histogram, distance_histogram
 from segsight.scores.catalog import find_metric
 
 from ..viewer import errors, scene
-from ..viewer.components import viewer
+from ..viewer.components import chart, viewer
 from ..viewer.payloads import Part
 from . import choices, show
 
@@ -77,10 +75,11 @@ def _tiles(example: Example) -> None:
     show.tiles([(escape(reading.name), value, "") for reading, value in zip(example.readings, values, strict=True)])
 
 
-def _chart(figure: go.Figure, key: str, height: int) -> None:
+def _chart(figure: style.Chart, key: str, height: int) -> None:
     """With fixed margins, Plotly draws once instead of measuring and drawing again."""
-    figure.update_xaxes(automargin=False).update_yaxes(automargin=False)
-    show.chart(figure.update_layout(dragmode=False, margin={"l": 56, "r": 44, "t": 38, "b": 46}), key, height)
+    layout = figure["layout"] | {"dragmode": False, "margin": {"l": 56, "r": 44, "t": 38, "b": 46, "autoexpand": False}}
+    axes = {name: axis | {"automargin": False} for name, axis in layout.items() if name[1:5] == "axis"}
+    chart(figure | {"layout": layout | axes}, key, height)
 
 
 def _histogram(example: Example, height: int) -> None:
@@ -89,7 +88,7 @@ def _histogram(example: Example, height: int) -> None:
     if example.sorted_distances:
         figure = figures.sorted_distances(result.select())
     else:
-        figure = plots.distance_histogram(result) if len(methods) == 1 else compared_histogram(result, label, methods)
+        figure = distance_histogram(result) if len(methods) == 1 else compared_histogram(result, label, methods)
     _chart(figure, "lesson-histogram", height)
 
 
@@ -113,7 +112,9 @@ def _control(lesson: Lesson, name: str, control: Control) -> Setting:
     return choices.one_of(own, control.label, control.values, linked=True, **settings)
 
 
+@st.fragment
 def lesson_view(lesson: Lesson) -> None:
+    """A control runs only this again, and not the page around it."""
     show.words(lesson.question, "lead")
     top = st.container()
     left, right = st.columns([1.08, 1])
@@ -150,12 +151,14 @@ def lesson_view(lesson: Lesson) -> None:
             figures.curves(lesson.curves(over, **settings), lesson.controls[over], settings[over]), "lesson-curves", 275
         )
     formulas = " · ".join(f"{metric.short} = {metric.formula}" for metric in map(find_metric, lesson.formulas))
-    remark = f"<p><b>{escape(example.remark)}</b></p>" if example.remark else ""
+    code = f"<code>{escape(example.code)}</code> " if example.code else ""
+    remark = f"<p>{code}<b>{escape(example.remark)}</b></p>" if example.remark else ""
     st.html(
         f'<div class="ss-lesson">{remark}<p>{escape(lesson.notice)}</p><p><b>What to do.</b>'
         f' {escape(lesson.advice)}</p><p class="ss-quiet">{escape(formulas)}. R is the reference, P the prediction, and'
         " d(P→R) the distances from P to R.</p></div>"
     )
+    choices.write_address()
 
 
 def sandbox_view() -> None:

@@ -1,11 +1,14 @@
-"""Mounting the viewer, and the list of places that steers it."""
+"""Mounting the viewer, the charts, and the list of places that steers them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import plotly
 import streamlit as st
+from plotly.io.json import to_json_plotly
 
 from segsight import __version__
+from segsight.plots import style
 
 # The modules are served as files, so that they can import each other without a build step.
 _LOADER = """
@@ -20,7 +23,9 @@ export default function (component) {
 
 
 def _mount(name: str, key: str, data: dict[str, Any], on_event: Callable[[Any], None] | None) -> None:
-    component = st.components.v2.component(f"segsight_{name}", js=_LOADER % (name, __version__))
+    loader = _LOADER % (name, f"{__version__}-{plotly.__version__}")
+    # Plotly keeps its styles in the page's head, which a shadow root would shut out.
+    component = st.components.v2.component(f"segsight_{name}", js=loader, isolate_styles=name != "chart")
 
     def happened() -> None:
         if on_event and (event := st.session_state[key].get("event")) is not None:
@@ -32,6 +37,27 @@ def _mount(name: str, key: str, data: dict[str, Any], on_event: Callable[[Any], 
 def viewer(scene: dict[str, Any], key: str, height: int, on_stroke: Callable[[Any], None] | None = None) -> None:
     """With a ``brush`` in the scene, dragging paints, and ``on_stroke`` gets the indices that the pointer passed."""
     _mount("viewer", key, scene | {"height": height, "key": key}, on_stroke)
+
+
+def chart(
+    figure: style.Chart,
+    key: str,
+    height: int,
+    *,
+    on_click: Callable[[dict[str, Any]], None] | None = None,
+    on_range: Callable[[list[float] | None], None] | None = None,
+) -> None:
+    """``on_click`` gets a point's ``x`` and, as ``carried``, its custom data. ``on_range`` gets the ends of a drag, or
+    None after a double click.
+
+    Streamlit keeps the callbacks of every key until the tab closes, so a key must name a place and not its content.
+    """
+    content = figure | {"layout": figure["layout"] | {"template": style.TEMPLATE}}
+    handlers = {kind: handler for kind, handler in (("click", on_click), ("range", on_range)) if handler}
+    buttons = {"modeBarButtons": [["resetCameraLastSave3d"]], "displaylogo": False}
+    config = {"showTips": False} | (buttons if "scene" in content["layout"] else {"displayModeBar": False})
+    data = {"figure": to_json_plotly(content), "height": height, "config": config, "events": list(handlers)}
+    _mount("chart", key, data, lambda event: handlers[event["kind"]](event["value"]))
 
 
 def places(

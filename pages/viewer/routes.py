@@ -12,6 +12,7 @@ from pathlib import Path
 
 import streamlit as st
 from cachetools import LRUCache
+from plotly.offline import get_plotlyjs
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import BaseRoute, Mount, Route
@@ -70,9 +71,16 @@ def _data(request: Request) -> Response:
     return StreamingResponse(chunks(), media_type="application/octet-stream", headers=headers)
 
 
+def _plotly(request: Request) -> Response:
+    """The address holds Plotly's version, so the browser may keep it."""
+    headers = {"Content-Encoding": "identity", "Cache-Control": "max-age=31536000, immutable"}
+    return Response(get_plotlyjs(), media_type="text/javascript", headers=headers)
+
+
 def routes() -> list[BaseRoute]:
     base = "/".join(["", *filter(None, st.get_option("server.baseUrlPath").split("/")), "segsight"])
     return [
         Route(f"{base}/data/{{token}}", _data),
+        Route(f"{base}/plotly.js", _plotly),
         Mount(f"{base}/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]

@@ -25,7 +25,10 @@ FLAGS = [
 IDLE = """() => {
   const app = document.querySelector('[data-testid=stApp]');
   const drawn = document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]');
-  const idle = app?.dataset.testScriptState === 'notRunning' && drawn;
+  // Streamlit fetches the code of each kind of element on first use, and shows a skeleton until then.
+  const loading = document.querySelector(`[data-testid=stSkeleton],
+    [data-testid=stBidiComponentRegular]:not(:has(.ss-chart[aria-busy=false]))`);
+  const idle = app?.dataset.testScriptState === 'notRunning' && drawn && !loading;
   if (!idle || !window.idleSince) window.idleSince = idle ? performance.now() : null;
   return idle && performance.now() - window.idleSince > 250;
 }"""
@@ -146,7 +149,7 @@ class Tab:
         )
 
     def chart(self, key):
-        return self.page.locator(f"[class*='st-key-{key}'] .js-plotly-plot").first
+        return self.page.locator(f".st-key-{key} .js-plotly-plot").first
 
     def close(self):
         self.context.close()

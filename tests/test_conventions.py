@@ -197,7 +197,8 @@ def test_the_command_on_a_case_and_on_a_cohort(tmp_path, command):
         "1.00",
     )[1]
     assert all(
-        words in out for words in (*CONVENTIONS, "under medpy. The gap comes from the pooling (−", "These give 1.00")
+        words in " ".join(out.split())
+        for words in (*CONVENTIONS, "under medpy. The gap comes from the pooling (−", "These give 1.00")
     )
     out = " ".join(command("conventions", *(tmp_path / name for name in ("truth", "island", "shifted")))[1].split())
     assert "depends on the convention" in out and "medpy 1.00 (1) 3.00 (2)" in out

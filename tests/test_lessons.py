@@ -129,6 +129,13 @@ def test_each_mistake_gives_a_wrong_number(mistake):
     assert abs(wrong - right) > 0.1 * right
 
 
+def test_the_arrow_starts_in_the_middle_of_the_hole():
+    example = COURSE["mistakes"].example(mistake="The worst error is on the boundary")
+    ((start, end),) = example.arrows
+    assert np.abs(start[:2] - (25, 62)).max() <= 1
+    assert np.linalg.norm((end - start)[:2] * (2, 0.8)) == pytest.approx(example.readings[0].value)
+
+
 def test_every_link_leads_to_a_lesson():
     topics = [Caution(topic, "").lesson for topic in ("cliff", "small", "edge")]
     assert {metric.lesson for metric in CATALOG.values()} | set(topics) <= set(COURSE)

@@ -55,7 +55,7 @@ def under_each_convention(cohort: Cohort, resources: Resources) -> dict[str, Coh
 
 def rankings(cohorts: dict[str, Cohort], key: str, misses: Misses) -> pandas.DataFrame:
     """For each convention, each method's mean and rank."""
-    tables = {name: statistics.rank(cohort, key, None, misses, resamples=1) for name, cohort in cohorts.items()}
+    tables = {name: statistics.rank(cohort, key, None, misses, stability=False) for name, cohort in cohorts.items()}
     return pandas.concat(tables, names=["convention"]).reset_index(level=0)[["convention", "method", "mean", "rank"]]
 
 

@@ -11,17 +11,15 @@ import pandas
 from scipy import stats
 
 from ..errors import InputError
-from ..kernels.pool import spread
 from ..scores.catalog import Better, Metric, Unit, find_metric
 from ..scores.comparison import Status
+from . import bootstrap
 from .misses import Misses, have_failed
 
 if TYPE_CHECKING:
     from .cohort import Cohort
 
 ALL = "All structures"
-RESAMPLES = 2000
-SEED = 0
 
 
 def structures(cohort: "Cohort", key: str) -> list[str]:
@@ -61,15 +59,6 @@ def by_case(cohort: "Cohort", key: str, misses: Misses, *, paired: bool = False)
     return tables | {ALL: values.groupby("case").mean()}
 
 
-def interval(values: np.ndarray) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval of the mean."""
-    if len(values) < 2:
-        return math.nan, math.nan
-    batch = max(200_000 // len(values), 1)
-    found = stats.bootstrap((values,), np.mean, n_resamples=RESAMPLES, method="percentile", batch=batch, rng=SEED)
-    return float(found.confidence_interval.low), float(found.confidence_interval.high)
-
-
 def holm(p_values: np.ndarray) -> np.ndarray:
     order = np.argsort(p_values, kind="stable")
     tested = np.isfinite(p_values).sum()
@@ -89,62 +78,50 @@ def summarise(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.D
         for own in (failed, failed.assign(structure=ALL)):
             failures |= own.groupby(["metric", "structure", "method"])["case"].nunique().to_dict()
 
-    def describe(key: str, structure: str, method: str) -> dict[str, object]:
-        values = tables[key][structure][method].dropna()
-        counts = {
-            "n": len(values),
-            "failures": failures.get((key, structure, method), 0),
-            "errors": errors.get(method, 0),
-        }
-        quartiles = dict(zip(("median", "q1", "q3"), values.quantile([0.5, 0.25, 0.75]), strict=True))
-        ends = dict(zip(("ci_low", "ci_high"), interval(values.to_numpy()), strict=True))
-        named = {"metric": key, "structure": structure, "method": method}
-        return (
-            named
-            | counts
-            | {"mean": values.mean(), "sd": values.std()}
-            | quartiles
-            | ends
-            | {"misses": str(misses.rule)}
-        )
-
     cells = [
         (key, structure, method) for key in keys for structure in structures(cohort, key) for method in cohort.methods
     ]
-    return pandas.DataFrame(spread(lambda cell: describe(*cell), cells))
+    samples = [tables[key][structure][method].dropna() for key, structure, method in cells]
+    rows = []
+    for cell, values, ends in zip(cells, samples, bootstrap.intervals(samples), strict=True):
+        counts = len(values), failures.get(cell, 0), errors.get(cell[2], 0)
+        quartiles = values.quantile([0.5, 0.25, 0.75])
+        rows.append((*cell, *counts, values.mean(), values.std(), *quartiles, *ends, str(misses.rule)))
+    columns = "metric structure method n failures errors mean sd median q1 q3 ci_low ci_high misses"
+    return pandas.DataFrame(rows, columns=columns.split())
 
 
-def compare(cohort: "Cohort", keys: Sequence[str], misses: Misses, *, intervals: bool = True) -> pandas.DataFrame:
-    """Each metric's structures and pairs of methods are one family for Holm's correction."""
-    tables = {key: by_case(cohort, key, misses, paired=True) for key in keys}
+def _differences(table: pandas.DataFrame, metric: Metric) -> np.ndarray:
+    values = table.dropna().to_numpy()
+    first, second = (np.abs(values) if metric.better is Better.ZERO else values).T
+    return first - second
 
-    def test(key: str, structure: str, pair: tuple[str, str]) -> tuple[object, ...]:
-        both = tables[key][structure][list(pair)].dropna()
-        if find_metric(key).better is Better.ZERO:
-            both = both.abs()
-        differences = (both[pair[0]] - both[pair[1]]).to_numpy()
-        p = stats.wilcoxon(differences).pvalue if differences.any() else 1.0 if len(both) else math.nan
-        mean = differences.mean() if len(both) else math.nan
-        return (
-            key,
-            structure,
-            *pair,
-            len(both),
-            mean,
-            *interval(differences if intervals else differences[:0]),
-            float(p),
-        )
 
-    cells = [
-        (key, one, pair)
-        for key in keys
-        for one in structures(cohort, key)
-        for pair in itertools.combinations(cohort.methods, 2)
-    ]
-    columns = ["metric", "structure", "method", "other", "n", "difference", "ci_low", "ci_high", "p"]
-    table = pandas.DataFrame(spread(lambda cell: test(*cell), cells), columns=columns)
-    adjusted = table.groupby("metric")["p"].transform(lambda p: holm(p.to_numpy()))
-    return table.assign(p_holm=adjusted, misses=str(misses.rule))
+def _test(differences: np.ndarray) -> tuple[int, float, float]:
+    if not len(differences):
+        return 0, math.nan, math.nan
+    return len(differences), differences.mean(), stats.wilcoxon(differences).pvalue if differences.any() else 1.0
+
+
+@lru_cache(maxsize=16)
+def _tests(cohort: "Cohort", key: str, misses: Misses) -> tuple[pandas.DataFrame, list[np.ndarray]]:
+    """A metric's structures and pairs of methods are one family for Holm's correction. With each row's differences."""
+    tables = by_case(cohort, key, misses, paired=True)
+    cells = [(one, *pair) for one in structures(cohort, key) for pair in itertools.combinations(cohort.methods, 2)]
+    samples = [_differences(tables[structure][pair], find_metric(key)) for structure, *pair in cells]
+    table = pandas.DataFrame(
+        [(key, *cell, *_test(differences)) for cell, differences in zip(cells, samples, strict=True)],
+        columns=["metric", "structure", "method", "other", "n", "difference", "p"],
+    )
+    return table.assign(p_holm=holm(table["p"].to_numpy(float)), misses=str(misses.rule)), samples
+
+
+def compare(cohort: "Cohort", keys: Sequence[str], misses: Misses) -> pandas.DataFrame:
+    tables, samples = zip(*(_tests(cohort, key, misses) for key in keys), strict=True)
+    table, ends = pandas.concat(tables, ignore_index=True), bootstrap.intervals([*itertools.chain(*samples)])
+    for name, values in zip(("ci_low", "ci_high"), ends.T, strict=True):
+        table.insert(table.columns.get_loc("p"), name, values)
+    return table
 
 
 def badness(values: pandas.DataFrame, metric: Metric) -> pandas.DataFrame:
@@ -153,9 +130,9 @@ def badness(values: pandas.DataFrame, metric: Metric) -> pandas.DataFrame:
 
 
 def rank(
-    cohort: "Cohort", key: str, structure: str | None, misses: Misses, resamples: int = RESAMPLES
+    cohort: "Cohort", key: str, structure: str | None, misses: Misses, *, stability: bool = True
 ) -> pandas.DataFrame:
-    """By the mean over the cases that every method could be scored on."""
+    """By the mean over the cases that every method could be scored on. ``stability`` resamples the cases."""
     tables = by_case(cohort, key, misses, paired=True)
     if (structure or ALL) not in tables:
         raise InputError(f"There is no structure {structure}.", fix=f"Choose from {', '.join(cohort.structures)}.")
@@ -164,16 +141,16 @@ def rank(
     table = table.dropna(axis=1, how="all")
     if table.empty:
         return pandas.DataFrame(columns=["method", "mean", "rank", "keeps_rank", "comes_first", "n"])
-    costs, rng = badness(table, find_metric(key)).to_numpy(), np.random.default_rng(SEED)
-    known, costs = np.isfinite(costs).astype(float), np.nan_to_num(costs)
+    costs = badness(table, find_metric(key)).replace([np.inf, -np.inf], np.nan)
 
-    def ranks(counts: np.ndarray) -> np.ndarray:
-        means = np.divide(counts @ costs, counts @ known, out=np.full(costs.shape[1], np.inf), where=counts @ known > 0)
-        return (means[:, None] > means + 1e-12).sum(axis=1) + 1
+    def ranks(means: np.ndarray) -> np.ndarray:
+        means = np.where(np.isnan(means), np.inf, means)
+        return (means[..., None] > means[..., None, :] + 1e-12).sum(axis=-1) + 1
 
-    actual = ranks(np.ones(len(table)))
-    draws = (np.bincount(rng.integers(len(table), size=len(table)), minlength=len(table)) for _ in range(resamples))
-    resampled = np.array([ranks(counts) for counts in draws])
+    actual = ranks(costs.mean().to_numpy())
+    resampled = actual[None]
+    if stability and len(table) > 1:
+        resampled = ranks(bootstrap.resampled_means(costs.to_numpy()).bootstrap_distribution.T)
     columns = {
         "method": table.columns,
         "mean": table.mean().to_numpy(),
@@ -193,7 +170,7 @@ def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -
     first, second = ranking.iloc[0], ranking.iloc[1]
     if second["rank"] == 1:
         return f"{first['method']} and {second['method']} tie on {metric.short}."
-    tests = compare(cohort, [key], misses, intervals=False)
+    tests = _tests(cohort, key, misses)[0]
     pair = tests["method"].isin(ranking["method"][:2]) & tests["other"].isin(ranking["method"][:2])
     test = tests[pair & (tests["structure"] == (structure or structures(cohort, key)[0]))].iloc[0]
     unit = f" {cohort.unit}" if metric.unit is Unit.DISTANCE else ""
@@ -204,7 +181,7 @@ def verdict(cohort: "Cohort", key: str, structure: str | None, misses: Misses) -
         f" {test['p_holm']:.2g}, n = {test['n']}), and it comes first in {first['comes_first']:.0%} of resamples."
     )
     for other in (Misses("diagonal"), Misses("exclude")) if metric.unit is Unit.DISTANCE else ():
-        leaders = rank(cohort, key, structure, other, 1)["method"] if other != misses else []
+        leaders = rank(cohort, key, structure, other, stability=False)["method"] if other != misses else []
         if len(leaders) and leaders[0] != first["method"]:
             text += (
                 f" The winner changes with the rule for misses: if they {other.describe(cohort.unit)}, it is"

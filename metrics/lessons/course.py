@@ -1,7 +1,7 @@
 """How a lesson is declared, and its curves."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -96,6 +96,12 @@ class Lesson:
                 if reading.plotted:
                     found.setdefault(reading.name, []).append(reading)
         return found
+
+    def next_settings(self, over: str, **settings: Setting) -> Iterator[dict[str, Setting]]:
+        """Those that one move of any control would need for its picture and its curves."""
+        for name, control in self.controls.items():
+            along = [settings[over]] if control.is_numeric else self.controls[over].values
+            yield from (settings | {over: place} | {name: value} for value in control.values for place in along)
 
 
 @lru_cache(maxsize=1024)

@@ -22,10 +22,13 @@ _MOST_POINTS = 4000  # For all structures at once. Beyond it, a case is one poin
 
 def _carried(rows: pandas.DataFrame) -> list[list[str]]:
     """What a click needs, then the words of the hover label."""
-    columns = (rows[column].astype(str).tolist() for column in ("case", "method", "label", "structure"))
+    cases, methods, labels, names = (
+        rows[column].astype(str).tolist() for column in ("case", "method", "label", "structure")
+    )
+    safe = {words: style.text(words) for words in {*cases, *names}}
     return [
-        [case, method, label, f"{style.text(case)}, {style.text(name)}"]
-        for case, method, label, name in zip(*columns, strict=True)
+        [case, method, label, f"{safe[case]}, {safe[name]}"]
+        for case, method, label, name in zip(cases, methods, labels, names, strict=True)
     ]
 
 
@@ -90,7 +93,7 @@ def distributions(
 
 
 def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diagonal", first: int = 0) -> style.Chart:
-    """Cases, worst first from number ``first``, by structures and methods. It is drawn with bars, which take clicks."""
+    """Cases, worst first from number ``first``, by structures and methods."""
     rule, declared = Misses.of(misses), find_metric(metric)
     rows = points(cohort, metric, None, rule)
     cases = points(cohort, metric, ALL, rule)["case"].unique()[first : first + HEATMAP_CASES].tolist()
@@ -99,41 +102,45 @@ def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diag
     low, high = rows["value"][~rows["failed"]].quantile([0.02, 0.98]).fillna(0)
     rows = rows[rows["case"].isin(cases) & rows["structure"].isin(worst)]
     colours, higher = style.colour_stops("error")[::-1], declared.better is Better.HIGHER
-    cells = {
-        "type": "bar",
-        "x": [cases.index(case) for case in rows["case"]],
-        "base": [lines.index(line) - 0.47 for line in zip(rows["structure"], rows["method"], strict=True)],
-        "y": [0.94] * len(rows),
-        "width": 0.94,
-        "text": np.where(rows["failed"], "×", "").tolist(),
-        "insidetextanchor": "middle",
-        "hovertext": [declared.format(value) for value in rows["value"]],
-        "customdata": _carried(rows),
-        "hovertemplate": "%{customdata[3]}<br>%{hovertext}<extra></extra>",
-        "marker": {
-            "color": rows["value"].fillna(low if higher else high).tolist(),
-            "colorscale": style.colour_scale(colours[2:][:: -1 if higher else 1]),
-            "cmin": low,
-            "cmax": max(high, low + 1e-6),
-            "colorbar": {"title": {"text": cohort.heading(declared), "side": "right"}, "thickness": 10},
-        },
-    }
+    columns = rows["case"].map({case: n for n, case in enumerate(cases)}).to_numpy(int)
+    places = {line: n for n, line in enumerate(lines)}
+    at = np.array([places[line] for line in zip(rows["structure"], rows["method"], strict=True)], int), columns
+    values, carried = np.full((len(lines), len(cases)), np.nan), np.full((len(lines), len(cases), 5), "", object)
+    values[at] = rows["value"].fillna(low if higher else high)
+    carried[at] = np.column_stack([np.reshape(_carried(rows), (-1, 4)), rows["value"].map(declared.format)])
+    cells = style.trace(
+        "heatmap",
+        z=values,
+        xgap=2,
+        ygap=2,
+        customdata=carried.tolist(),
+        hovertemplate="%{customdata[3]}<br>%{customdata[4]}<extra></extra>",
+        hoverongaps=False,
+        colorscale=style.colour_scale(colours[2:][:: -1 if higher else 1]),
+        zmin=low,
+        zmax=max(high, low + 1e-6),
+        colorbar={"title": {"text": cohort.heading(declared), "side": "right"}, "thickness": 10, "outlinewidth": 0},
+    )
+    y, x = (place[rows["failed"].to_numpy()] for place in at)
+    cross = {"symbol": "x-thin", "size": 7, "line": {"color": "#ffffff", "width": 1.5}}
+    failures = style.trace("scatter", x=x, y=y, mode="markers", marker=cross, hoverinfo="skip")
     names = [style.text(f"{name} · {method}" if len(cohort.methods) > 1 else name) for name, method in lines]
     title = f"The {len(worst)} worst of {len(cohort.structures)} structures. " * (
         1 < len(worst) < len(cohort.structures)
     )
     return style.figure(
-        [cells],
+        [cells, failures],
         xaxis=style.axis(
             f"{title}Worst case first; × is a failure",
             tickvals=list(range(len(cases))),
             ticktext=[style.text(case[-16:]) for case in cases],
             tickangle=-60,
+            range=[-0.5, len(cases) - 0.5],
         ),
         yaxis=style.axis(
             "", tickvals=list(range(len(lines))), ticktext=names, range=[len(lines) - 0.5, -0.5], showgrid=False
         ),
-        barmode="overlay",
+        showlegend=False,
     )
 
 

@@ -22,6 +22,8 @@ HIGHLIGHT = "#5dffc3"
 FOLD = "#e619d2"
 NEUTRAL = "#7d8590"
 
+# Room for the usual labels. Where they need more, Plotly draws everything a second time.
+MARGIN = {"l": 58, "r": 14, "t": 32, "b": 46}
 _FAINT = "rgba(125, 133, 144, 0.22)"
 _AXIS = {"gridcolor": _FAINT, "zerolinecolor": _FAINT, "ticklabelstandoff": 3, "title": {"font": {"size": 13}}}
 # Plotly's template in the dashboard and the report. It suits both themes, as the text takes the page's colour.
@@ -34,10 +36,10 @@ TEMPLATE = {
         "modebar": {"bgcolor": "rgba(0, 0, 0, 0)", "color": NEUTRAL, "activecolor": NEUTRAL},
         "xaxis": _AXIS | {"showgrid": False},
         "yaxis": _AXIS,
-        "scene": {f"{name}axis": {"gridcolor": NEUTRAL, "zeroline": False} for name in "xyz"},
+        "scene": {f"{name}axis": {"gridcolor": NEUTRAL, "zeroline": False, "showspikes": False} for name in "xyz"},
         "coloraxis": {"colorbar": {"outlinewidth": 0}},
     },
-    "data": {"bar": [{"marker": {"line": {"width": 0}, "colorbar": {"outlinewidth": 0}}}]},
+    "data": {"bar": [{"marker": {"line": {"width": 0}}}]},
 }
 
 COLOUR_MAPS: dict[str, Colormap] = {
@@ -77,10 +79,7 @@ def trace(kind: str, **properties: Any) -> Trace:
 
 
 def figure(traces: list[Trace], **layout: Any) -> Chart:
-    base = {
-        "margin": {"l": 8, "r": 8, "t": 26, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-    }
+    base = {"margin": MARGIN, "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}}
     return {"data": traces, "layout": base | layout}
 
 

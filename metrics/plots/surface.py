@@ -1,11 +1,14 @@
 """The surface in 3D, coloured by its error."""
 
+from typing import Any
+
 import numpy as np
 import pandas
+from matplotlib.ticker import MaxNLocator
 
 from ..anatomy import anatomical, direction_names
 from ..evaluation import Result
-from ..grid import Frame, Grid
+from ..grid import Grid
 from ..mask import Mask, pack
 from ..protocol import Key
 from ..surfaces import search
@@ -31,6 +34,29 @@ def _mesh(mask: Mask, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     vertices = np.empty((numbers.max() + 1, 3))
     vertices[numbers] = corners
     return vertices * block + (block - 1) / 2, numbers.reshape(-1, 3)
+
+
+def _frame(places: np.ndarray, grid: Grid) -> tuple[float, dict[str, Any], list[dict[str, Any]]]:
+    """Around 3×n places: the step of a grid, its axes, and the names of their directions.
+
+    The axes have no text of their own, because Plotly takes half a second to turn that into triangles.
+    """
+    low, high = places.min(axis=1), places.max(axis=1)
+    step = float(np.diff(MaxNLocator(5, steps=[1, 2, 5]).tick_values(0, (high - low).max()))[0])
+    axes, directions = {}, []
+    for axis, (name, names) in enumerate(zip("xyz", direction_names(grid), strict=True)):
+        ticks = np.arange(low[axis], high[axis], step).tolist()
+        axes[f"{name}axis"] = {
+            "title": {"text": ""},
+            "tickvals": ticks,
+            "ticktext": [""] * len(ticks),
+            "showbackground": False,
+        }
+        end = int(axis > 0)  # The one that faces the camera.
+        face = np.where(np.arange(3) == axis, (low, high)[end], np.where(np.arange(3) == 2, low, (low + high) / 2))
+        words = {"text": names[end], "showarrow": False, "yshift": 12 if axis == 2 else -12, "opacity": 0.7}
+        directions.append(dict(zip("xyz", face.tolist(), strict=True)) | words)
+    return step, axes, directions
 
 
 def surface_3d(
@@ -60,30 +86,29 @@ def surface_3d(
         places = anatomical(grid, indices) + grid.affine[:3, 3]
         return dict(zip("xyz", places.round(4).T, strict=True))
 
-    worst = side.points[[side.distances.argmax()]]
+    corners, worst = xyz(vertices), side.points[[side.distances.argmax()]]
+    ends, line = xyz(np.concatenate([worst, side.target.partners(worst)])), {"color": style.REFERENCE, "width": 4}
     traces = [
         style.trace(
             "mesh3d",
-            **xyz(vertices),
+            **corners,
             **dict(zip("ijk", triangles.T, strict=True)),
             intensity=errors.round(5),
             cmin=0,
             cmax=scale or max(surfaces.maximum(), scored.tolerance),
             colorscale=style.colour_scale(style.colour_stops("error")),
-            colorbar={"title": {"text": grid.unit}, "thickness": 10, "len": 0.8, "x": 1, "xanchor": "right"},
+            colorbar={
+                "title": {"text": grid.unit},
+                "thickness": 10,
+                "len": 0.8,
+                "outlinewidth": 0,
+                "x": 1,
+                "xanchor": "right",
+            },
             lighting={"ambient": 0.75, "diffuse": 0.7, "specular": 0.35, "roughness": 0.4},
             hovertemplate=f"%{{intensity:.2f}} {grid.unit}<extra></extra>",
         ),
-        style.trace(
-            "scatter3d",
-            **xyz(np.concatenate([worst, side.target.partners(worst)])),
-            name="Worst point",
-            text=[f"worst, {side.distances.max():.1f} {grid.unit}", "its partner"],
-            mode="lines+markers+text",
-            marker={"size": 5, "color": [style.PREDICTION, style.REFERENCE][:: 1 if side.from_prediction else -1]},
-            line={"color": style.REFERENCE, "width": 4},
-            hoverinfo="text",
-        ),
+        style.trace("scatter3d", **ends, name="Worst point", mode="lines", line=line, hoverinfo="skip"),
     ]
     if lit:
         points = side.points[between(side.distances, *lit)]
@@ -92,22 +117,29 @@ def surface_3d(
         traces.append(
             style.trace("scatter3d", **shown, name="Selected", mode="markers", marker=marker, hoverinfo="skip")
         )
-    titles = [high if grid.frame is Frame.PATIENT else high.removeprefix("high ") for _, high in direction_names(grid)]
-    axes = {
-        f"{name}axis": {
-            "title": {"text": f"{title} ({grid.unit})", "font": {"size": 11}},
-            "nticks": 4,
-            "showbackground": False,
-        }
-        for name, title in zip("xyz", titles, strict=True)
+    colours = [style.PREDICTION, style.REFERENCE][:: 1 if side.from_prediction else -1]
+    arrows = [
+        {name: ends[name][end] for name in "xyz"}
+        | {"text": words, "arrowcolor": colours[end], "arrowhead": 6, "arrowwidth": 1.5, "ax": shift, "ay": -44}
+        | {"bgcolor": colours[end], "font": {"color": "#000000"}}
+        for end, (words, shift) in enumerate(
+            ((f"worst, {side.distances.max():.1f} {grid.unit}", 44), ("its partner", -44))
+        )
+    ]
+    step, axes, directions = _frame(np.array([np.concatenate([corners[name], ends[name]]) for name in "xyz"]), grid)
+    camera = {"eye": {"x": -1.7, "y": 0.8, "z": 0.55}, "center": {"z": -0.15}}
+    scale_note = {
+        "text": f"Grid: {step:g} {grid.unit}",
+        "x": 0,
+        "y": 0,
+        "xref": "paper",
+        "yref": "paper",
+        "showarrow": False,
     }
     return style.figure(
         traces,
-        scene={
-            "aspectmode": "data",
-            "camera": {"eye": {"x": -1.9, "y": 0.9, "z": 0.6}, "center": {"z": -0.25}},
-            **axes,
-        },
+        scene={"aspectmode": "data", "camera": camera, "annotations": arrows + directions, **axes},
+        annotations=[scale_note],
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
         showlegend=False,
         uirevision=str(scored.structure.label),

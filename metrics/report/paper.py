@@ -3,6 +3,7 @@
 import json
 
 from ..cohort import statistics
+from ..cohort.bootstrap import RESAMPLES
 from ..cohort.cohort import Cohort
 from ..cohort.misses import Misses
 from ..surfaces.conventions import find_convention
@@ -45,7 +46,7 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
             f"that could not be scored, and have no value: {problems.get('error', 0)}."
         ),
         (
-            f"The case is the unit, and intervals are 95% percentile intervals from {statistics.RESAMPLES:,} seeded "
+            f"The case is the unit, and intervals are 95% percentile intervals from {RESAMPLES:,} seeded "
             "bootstrap resamples."
         ),
     ]

@@ -21,7 +21,12 @@ def _page() -> None:
 
 def _warm_up() -> None:
     """Load the engine and the plotting libraries while the browser starts."""
-    from . import navigation, workspace  # noqa: F401
+    from segsight import evaluate, sample_data
+
+    from . import navigation  # noqa: F401
+
+    heart = sample_data.FOLDER / "heart"
+    evaluate(heart / "reference.nii.gz", heart / "model.nii.gz").summary(1)
 
 
 @asynccontextmanager

@@ -1,5 +1,7 @@
 """The parts of the Learn page: a lesson, the sandbox, and the choice of metrics."""
 
+import itertools
+import threading
 from collections.abc import Callable
 from html import escape
 from typing import Any
@@ -159,6 +161,21 @@ def lesson_view(lesson: Lesson) -> None:
         " d(P→R) the distances from P to R.</p></div>"
     )
     choices.write_address()
+    _prepare(lesson, over, settings)
+
+
+def _prepare(lesson: Lesson, over: str, settings: dict[str, Setting]) -> None:
+    """Once the page is drawn, score what the next move may need. A later move stops that."""
+    stopped = threading.Event()
+    st.session_state.get("preparing", threading.Event()).set()
+    st.session_state["preparing"] = stopped
+
+    def work() -> None:
+        if not stopped.wait(0.3):
+            for setting in itertools.takewhile(lambda _: not stopped.is_set(), lesson.next_settings(over, **settings)):
+                lesson.example(**setting)
+
+    threading.Thread(target=work, daemon=True).start()
 
 
 def sandbox_view() -> None:

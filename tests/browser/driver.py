@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import os
 import shutil
 import socket
@@ -12,6 +13,7 @@ import urllib.request
 from contextlib import contextmanager
 
 import numpy as np
+import plotly.graph_objects as go
 from PIL import Image, ImageColor
 from playwright.sync_api import sync_playwright
 
@@ -32,6 +34,9 @@ IDLE = """() => {
   if (!idle || !window.idleSince) window.idleSince = idle ? performance.now() : null;
   return idle && performance.now() - window.idleSince > 250;
 }"""
+CHARTS = """() => [...document.querySelectorAll('.ss-chart')]
+  .map((box) => box.parentElement.chart.data.figure)
+  .filter((figure) => !(window.checked ??= new Set()).has(figure) && checked.add(figure))"""
 
 
 def chromium_path():
@@ -106,6 +111,8 @@ class Tab:
         self.page.evaluate("window.idleSince = null")
         self.page.wait_for_function(IDLE, polling=20)
         assert not self.page.locator("[data-testid=stException]").count(), self.text()
+        for chart in self.page.evaluate(CHARTS):  # A browser ignores what Plotly's classes refuse.
+            go.Figure(json.loads(chart))
         if self.page.locator("[data-testid=stMain] [class*='-viewer']").count():
             self.page.locator(".viewer:not([data-ready=''])[data-ready]").first.wait_for()
 
@@ -169,7 +176,10 @@ class Tab:
         chart = self.chart(key)
         chart.scroll_into_view_if_needed()
         box = chart.locator(".trace.scatter, .trace.bars").nth(trace).locator(".point").all()[point].bounding_box()
-        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+        self.click_at(box["x"] + box["width"] / 2, box["y"] + min(box["height"] / 2, 6))
+
+    def click_at(self, x, y):
+        self.page.mouse.move(x, y, steps=3)
         self.page.wait_for_timeout(150)
         self.page.mouse.down()
         self.page.mouse.up()

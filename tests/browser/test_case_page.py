@@ -66,6 +66,11 @@ def test_the_views_are_linked(server, open_tab):
     lit = tab.chart("surface").evaluate("chart => chart._fullData.find((trace) => trace.name === 'Selected').x.length")
     assert lit == (result.surfaces(1).prediction.distances > 20).sum()
 
+    tab.click_point("histogram", 1, -2)  # It is lit, so this ends the selection.
+    assert not coloured(tab.pixels(), style.HIGHLIGHT).any()
+    tab.click_point("histogram", 1, -2)
+    assert coloured(tab.pixels(), style.HIGHLIGHT).any()
+
     tab.click("Per slice", "tab")
     tab.click_point("profile", 0, 30)
     assert tab.viewer("v.cursor[2]") == tab.chart("profile").evaluate("chart => chart._fullData[0].x[30]")

@@ -9,6 +9,13 @@ from segsight.sample_data import FOLDER
 
 
 def clicked_case(tab, key, trace, point):
+    if key == "heatmap":
+        cells, plot = tab.chart(key).evaluate("chart => chart.data[0].customdata"), tab.chart(key).locator(".nsewdrag")
+        box = plot.bounding_box()
+        tab.click_at(
+            box["x"] + box["width"] * (point + 0.5) / len(cells[0]), box["y"] + box["height"] * 1.5 / len(cells)
+        )
+        return cells[1][point][:3]
     carried = tab.chart(key).evaluate(
         f"chart => chart._fullData.filter((one) => one.customdata)[{trace}].customdata.at({point})"
     )

@@ -6,10 +6,12 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export function stylesheet() {
-  const link = element("link", { rel: "stylesheet", href: new URL("viewer.css", import.meta.url) });
-  const loaded = new Promise((resolve) => (link.onload = link.onerror = resolve));
-  return { link, loaded };
+const sheet = fetch(new URL("viewer.css", import.meta.url))
+  .then((response) => response.text())
+  .then((text) => new CSSStyleSheet().replace(text));
+
+export async function style(root) {
+  root.adoptedStyleSheets = [await sheet];
 }
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

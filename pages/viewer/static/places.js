@@ -1,13 +1,13 @@
 // A list in which each row is a button.
 
-import { element, stylesheet } from "./dom.js";
+import { element, style } from "./dom.js";
 
 export async function mount({ data, parentElement: root, setTriggerValue }) {
   if (!root.list) {
-    const { link, loaded } = stylesheet();
     root.list = element("div", { className: "places" });
-    root.loaded = loaded;
-    root.append(link, root.list);
+    root.loaded = style(root);
+    root.append(root.list);
+    import("./viewer.js"); // A click on a row leads to it.
   }
   await root.loaded;
   const [first, ...headings] = data.headings;

@@ -1,6 +1,6 @@
 // The viewer's state: the scene that Python sent, the crosshair, and the user's choices. It only draws.
 
-import { clamp, element, number, short, stylesheet } from "./dom.js";
+import { clamp, element, number, short, style } from "./dom.js";
 import { drawLegend, LEGEND_HEIGHT } from "./legend.js";
 import { listen } from "./pointer.js";
 import { Dense, Sparse } from "./sources.js";
@@ -32,9 +32,8 @@ class Viewer {
     this.readout = element("div", { className: "readout" });
     this.box = element("div", { className: "viewer" }, this.toolbar, this.panes, this.legend, this.readout);
     this.box.viewer = this;
-    const { link, loaded } = stylesheet();
-    this.styled = Promise.all([loaded, document.fonts.ready]);
-    root.append(link, this.box);
+    this.styled = Promise.all([style(root), document.fonts.ready]);
+    root.append(this.box);
     const sizes = new ResizeObserver(() => (this.box.isConnected ? this.scene && this.resize() : this.stop(sizes)));
     sizes.observe(this.panes);
   }

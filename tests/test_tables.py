@@ -1,19 +1,31 @@
 """The text parsers: spoilt rows are never dropped in silence, and no text crashes them."""
 
+import json
+from argparse import Namespace
+
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from segsight import InputError, Protocol
+from segsight.cli.inputs import chosen_cases
+from segsight.io.affines import read_affine
 from segsight.io.landmarks import read_landmarks
 from segsight.io.names import with_names
 from segsight.registration.batch import read_manifest
 
 READERS = {
     "names.csv": lambda path: with_names(Protocol(), path),
+    "names.json": lambda path: with_names(Protocol(), path),
     "points.csv": lambda path: read_landmarks(path, "fixed"),
     "pairs.csv": read_manifest,
+    "cases.csv": lambda path: chosen_cases(Namespace(cases=str(path))),
+    "matrix.txt": read_affine,
+    "points.fcsv": lambda path: read_landmarks(path, "fixed"),
+    "points.json": lambda path: read_landmarks(path, "fixed"),
 }
+FCSV = "# Markups fiducial file version = 4.13\n# CoordinateSystem = {}\n"
 
 
 def read(folder, name, text):
@@ -29,6 +41,11 @@ def read(folder, name, text):
         ("points.csv", "x,y\n?,2\n3,4\n5,7\n", "Line 2 .* where a coordinate belongs"),
         ("points.csv", "name,x,y,z\na,1,2,3\nb,4,5,6\nTotal,5,7,9\n", "Line 4 .* not a point"),
         ("pairs.csv", "case,fixed_labels\none,\n", "Line 2 .* names no file"),
+        ("cases.csv", "case\n", "names no case"),
+        ("points.fcsv", FCSV.format("LPS") + "a,1,2,3\nb,1,,3\n", "Line 4 .* three coordinates"),
+        ("points.fcsv", FCSV.format("XYZ") + "a,1,2,3\n", "coordinate system XYZ"),
+        ("points.json", '{"markups": [{"controlPoints": [{"label": "a"}]}]}', "Point 1 .* never placed"),
+        ("matrix.txt", "1 0 0 0\n0 1 0\n0 0 1 0\n0 0 0 1", "four lines of four"),
     ],
 )
 def test_a_spoilt_row_is_named(tmp_path, name, text, cause):
@@ -45,6 +62,20 @@ def test_other_spellings_give_the_clean_result(tmp_path):
     assert [(job.case, list(job.methods)) for job in jobs] == [("José", ["a", "b"])]
 
 
+@pytest.mark.parametrize(
+    "text", ["a 1\nb\n", "a 1, b", "Test set;\nfold;Case ID\n0;a 1\n1;b\n2;\n", "name\tcase\nx\ta 1\ny\tb"]
+)
+def test_lists_of_cases(tmp_path, text):
+    assert read(tmp_path, "cases.csv", text) == ["a 1", "b"]
+
+
+@pytest.mark.parametrize(("between", "decimal"), [("  ", "."), ("\t", "."), (", ", "."), (";", ","), (" ", ",")])
+def test_matrices(tmp_path, between, decimal):
+    matrix = np.array([[1.5, 0, 0, -2.25], [0, 1, 0, 3], [0, 0.5, 1, 0], [0, 0, 0, 1]])
+    text = "\n".join(between.join(f"{value:g}".replace(".", decimal) for value in row) + " " for row in matrix)
+    assert (read(tmp_path, "matrix.txt", text).matrix == matrix).all()
+
+
 CELLS = st.sampled_from(
     [
         *["0", "1", "2", "-3.5", "1,5", "1e999", "9" * 30, "nan", "²", "٣", "", '"', "#", "\0", "~x", "+"],
@@ -58,11 +89,36 @@ TABLES = st.builds(
 )
 
 
+JUNK = st.recursive(
+    st.none() | st.integers() | st.floats() | CELLS, lambda inner: st.lists(inner, max_size=4), max_leaves=6
+)
+
+
+def entries(**fields):
+    return st.fixed_dictionaries({}, optional={name: values | JUNK for name, values in fields.items()})
+
+
+POINTS = entries(
+    position=st.lists(st.floats() | JUNK, min_size=3, max_size=3), label=CELLS, positionStatus=st.just("defined")
+)
+LISTS = entries(
+    controlPoints=st.lists(POINTS | JUNK, max_size=2),
+    coordinateSystem=st.sampled_from(["LPS", "ras"]),
+    coordinateUnits=st.sampled_from(["um", ["mm", "UCUM", "millimeter"]]),
+)
+TEXTS = {
+    "names.json": entries(labels=st.dictionaries(CELLS, JUNK, max_size=3)).map(json.dumps),
+    "points.fcsv": st.builds(lambda system, rows: FCSV.format(system) + rows, CELLS, TABLES),
+    "points.json": entries(markups=st.lists(LISTS, min_size=1, max_size=2)).map(json.dumps),
+    "matrix.txt": TABLES.map(lambda text: text.replace("\0", "")),  # With a zero byte, it is ITK's to read.
+}
+
+
 @pytest.mark.parametrize("name", READERS)
 @settings(max_examples=150, deadline=None, derandomize=True)
-@given(TABLES)
-def test_any_text_is_read_or_refused(tmp_path_factory, name, text):
+@given(st.data())
+def test_any_text_is_read_or_refused(tmp_path_factory, name, data):
     try:
-        read(tmp_path_factory.getbasetemp(), name, text)
+        read(tmp_path_factory.getbasetemp(), name, data.draw(TEXTS.get(name, TABLES)))
     except InputError as error:
         assert error.__cause__ is None, "a crash was caught, where the parser should name the cause"

@@ -11,6 +11,7 @@ from ..cohort.run import pair_cohort
 from ..errors import InputError
 from ..evaluation import Result, chosen_metrics
 from ..io import files
+from ..io.tables import read_column
 from ..protocol import Protocol
 
 
@@ -51,13 +52,12 @@ def named_paths(arguments: list[str]) -> dict[str, Path]:
 
 def chosen_cases(options: Namespace) -> list[str]:
     given = getattr(options, "cases", None) or ""
-    if given.lower().endswith((".txt", ".csv")):
-        from ..io.tables import read_text
-
-        with files.reading(path := files.as_path(given)):
-            lines = [line for line in read_text(path).splitlines() if not line.startswith(("#", "sep="))]
-        given = ",".join(lines).replace('"', "")
-    return [case.strip() for case in given.split(",") if case.strip()]
+    if not given.lower().endswith((".txt", ".csv", ".tsv")):
+        return [case.strip() for case in given.split(",") if case.strip()]
+    with files.reading(path := files.as_path(given)):
+        if cases := read_column(path, ("case", "cases", "caseid", "subject", "patient", "id", "name")):
+            return cases
+    raise InputError(f"{path.name} names no case.", fix="Write one to a line.")
 
 
 def open_saved(options: Namespace) -> Cohort:

@@ -11,7 +11,7 @@ from ..grid import LPS_TO_RAS, Grid
 from ..resampling import Motion
 from ..transforms import Affine, Transform
 from .fields import fsl_space
-from .tables import read_text
+from .tables import read_number, read_text, split_rows
 
 ENDINGS = (".tfm", ".mat", ".h5", ".hdf5", ".txt", ".lta", ".fsl")
 MATRIX_FORMATS = {
@@ -107,8 +107,9 @@ def read_affine(path: Path) -> StoredMatrix | Transform:
         return from_itk(SimpleITK.ReadTransform(str(path)), path.name)
     if b"(Transform " in start:
         raise InputError(f"{path.name} is an elastix parameter file.", fix="Write its field with transformix -def all.")
-    numbers = np.loadtxt(read_text(path).replace(",", " ").splitlines(), ndmin=2)
-    if numbers.shape != (4, 4):
-        raise InputError(f"{path.name} holds {numbers.shape[0]}×{numbers.shape[1]} numbers, not a 4×4 matrix.")
+    rows = [[read_number(cell) for cell in cells] for _, cells in split_rows(read_text(path).expandtabs())]
+    if [np.isfinite(row).sum() for row in rows] != [4] * 4 or {len(row) for row in rows} != {4}:
+        raise InputError(f"{path.name} is not a 4×4 matrix.", fix="Write four lines of four numbers, and nothing else.")
+    numbers = np.array(rows)
     is_fsl = ending in (".mat", ".fsl")
     return from_matrix(numbers, path.name, "fsl" if is_fsl else None, is_fsl)

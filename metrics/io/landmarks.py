@@ -1,11 +1,7 @@
 """Landmarks: CSV and plain text, elastix's point files, and 3D Slicer's markups."""
 
-import csv
-import json
-import math
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +11,7 @@ from ..grid import LPS_TO_RAS, Grid
 from ..protocol import plain_name
 from . import files
 from .read import Source, is_path
-from .tables import read_text, split_rows
+from .tables import parse_json, read_number, read_text, split_rows
 
 ENDINGS = (".csv", ".tsv", ".txt", ".pts", ".fcsv", ".json")
 SPACES = {
@@ -24,6 +20,7 @@ SPACES = {
     "voxel": "indices from 0",
     "voxel1": "indices from 1",
 }
+_SLICER_SPACES = {"0": "ras", "RAS": "ras", "1": "lps", "LPS": "lps", "2": "voxel", "IJK": "voxel"}
 _HEADINGS = {"xyz": None, "ras": "ras", "lps": "lps", "ijk": None}
 
 
@@ -64,8 +61,8 @@ def read_landmarks(source: Source, role: str) -> Landmarks:
     with files.reading(path := files.as_path(source)):
         text = read_text(path)
         if text.lstrip().startswith("{"):
-            return _checked(_markups(json.loads(text), path))
-        return _checked(_fcsv(text, path) if "Markups fiducial file" in text else _table(text, path.name))
+            return _checked(_markups(parse_json(text, path.name), path.name))
+        return _checked(_fcsv(text, path.name) if "Markups fiducial file" in text else _table(text, path.name))
 
 
 def _checked(landmarks: Landmarks) -> Landmarks:
@@ -75,51 +72,57 @@ def _checked(landmarks: Landmarks) -> Landmarks:
     return landmarks
 
 
-def _markups(document: Any, path: Path) -> Landmarks:
-    if len(document["markups"]) != 1:
-        raise InputError(f"{path.name} holds {len(document['markups'])} lists of points.", fix="Save one to a file.")
-    markup = document["markups"][0]
-    if unplaced := [
-        one.get("label", "?") for one in markup["controlPoints"] if one.get("positionStatus", "defined") != "defined"
-    ]:
-        raise InputError(f"{path.name} has points that were never placed: {', '.join(unplaced)}.")
-    points = np.array([one["position"] for one in markup["controlPoints"]], dtype=float)
-    unit = markup.get("coordinateUnits", "mm")
-    scale = {"mm": 1, "um": 0.001}[unit if isinstance(unit, str) else unit[0]]
-    names = tuple(one.get("label", "") for one in markup["controlPoints"])
-    return Landmarks(path.name, points * scale, names, markup.get("coordinateSystem", "LPS").lower())
+def _slicer_space(written: object, name: str) -> str:
+    if (space := _SLICER_SPACES.get(str(written).upper())) is None:
+        raise InputError(f"{name} has the coordinate system {written}.", fix="Slicer writes LPS or RAS.")
+    return space
 
 
-def _fcsv(text: str, path: Path) -> Landmarks:
-    system = re.search(r"CoordinateSystem\s*=\s*(\w+)", text)
-    spaces = {"0": "ras", "RAS": "ras", "1": "lps", "LPS": "lps", "2": "voxel", "IJK": "voxel"}
-    rows = list(csv.reader(line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")))
-    points = np.array([row[1:4] for row in rows], dtype=float)
-    return Landmarks(
-        path.name, points, tuple(row[11] for row in rows if len(row) > 11), spaces[system[1]] if system else None
-    )
+def _markups(document: Any, name: str) -> Landmarks:
+    match document.get("markups"):
+        case [{"controlPoints": [*entries]} as markup]:
+            pass
+        case [_, _, *others]:
+            raise InputError(f"{name} holds {len(others) + 2} lists of points.", fix="Save one to a file.")
+        case _:
+            raise InputError(f"{name} holds no list of points as 3D Slicer writes it.")
+    points, names = [], []
+    for number, entry in enumerate(entries, 1):
+        match entry:
+            case {"position": [x, y, z]} if entry.get("positionStatus", "defined") == "defined":
+                points.append([read_number(str(value)) for value in (x, y, z)])
+                names.append(str(entry.get("label", "")))
+            case _:
+                raise InputError(f"Point {number} of {name} was never placed.", fix="Place it, or delete it.")
+    match unit := markup.get("coordinateUnits", "mm"):
+        case ("mm" | "um" as code) | ["mm" | "um" as code, *_]:
+            space = _slicer_space(markup.get("coordinateSystem", "LPS"), name)
+            return Landmarks(name, np.array(points) / (1000 if code == "um" else 1), tuple(names), space)
+    raise InputError(f"{name} has its coordinates in {unit}.", fix="Save them in mm.")
 
 
-def _number(cell: str) -> float:
-    """A comma inside a cell is a decimal comma: coordinates never reach the thousands that group digits."""
-    try:
-        return float(cell.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return math.nan
+def _fcsv(text: str, name: str) -> Landmarks:
+    system, rows = re.search(r"CoordinateSystem\s*=\s*(\w+)", text), split_rows(text, otherwise=",", keep_empty=True)
+    points = [[read_number(cell) for cell in cells[1:4]] for _, cells in rows]
+    for (line, _), point in zip(rows, points, strict=True):
+        if np.isfinite(point).sum() < 3:
+            raise InputError(f"Line {line} of {name} does not have three coordinates after its id.")
+    names = tuple("".join(cells[11:12]) for _, cells in rows)
+    return Landmarks(name, np.array(points), names if any(names) else (), system and _slicer_space(system[1], name))
 
 
 def _table(text: str, name: str) -> Landmarks:
     rows, stated = split_rows(text), None
     if len(rows) > 2 and rows[0][1] in (["point"], ["index"]):
         stated, count, rows = "lps" if rows[0][1] == ["point"] else "voxel", rows[1][1][0], rows[2:]
-        if _number(count) != len(rows):
+        if read_number(count) != len(rows):
             raise InputError(f"{name} announces {count} points, but holds {len(rows)}.")
-    first = next((n for n, (_, cells) in enumerate(rows) if np.isfinite(list(map(_number, cells))).sum() > 1), None)
+    first = next((n for n, (_, cells) in enumerate(rows) if np.isfinite(list(map(read_number, cells))).sum() > 1), None)
     if first is None:
         raise InputError(f"{name} has no line of coordinates.", fix="Write one point to a line, such as 12.5,-3,40.")
     # Between the heading and the first point may lie a row of units, or a point with a spoilt coordinate.
     headed = max((n for n in range(first) if _named_axes(rows[n][1])), default=first - 1)
-    spoilt = [row for row in rows[headed + 1 : first] if np.isfinite(list(map(_number, row[1]))).any()]
+    spoilt = [row for row in rows[headed + 1 : first] if np.isfinite(list(map(read_number, row[1]))).any()]
     heading, rows = rows[headed][1] if first else [], rows[first:] + spoilt
     if len(heading) == len(rows[0][1]) - 1:  # A first column of row numbers has no heading.
         heading = ["", *heading]
@@ -131,7 +134,7 @@ def _table(text: str, name: str) -> Landmarks:
             raise InputError(
                 f"Line {line} of {name} has {len(cells)} values, but the first point has {len(rows[0][1])}."
             )
-    values = np.array([[_number(cell) for cell in cells] for _, cells in rows])
+    values = np.array([[read_number(cell) for cell in cells] for _, cells in rows])
     columns, by_heading = _coordinate_columns(heading, values, name)
     for (line, cells), known in zip(rows, np.isfinite(values[:, columns]), strict=True):
         if not known.all():

@@ -1,6 +1,5 @@
 """Tables that name labels: nnU-Net's dataset.json, ITK-SNAP and FreeSurfer tables, and CSV."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from ..errors import InputError
 from ..protocol import Protocol, as_key, plain_name
 from . import files
-from .tables import read_text, split_rows
+from .tables import parse_json, read_text, split_rows
 
 _ITK_SNAP = re.compile(r'^\s*(\d+)(?:\s+[\d.]+){6}\s+"(.*)"\s*$', re.MULTILINE)
 _FREESURFER = re.compile(r"^[ \t]*(\d+)[ \t]+([^\s\d]\S*|\d+[^\s\d]\S*)(?:[ \t]+\d+){4}[ \t\r]*$", re.MULTILINE)
@@ -33,7 +32,7 @@ def with_names(protocol: Protocol, table: str | Path) -> Protocol:
     with files.reading(path):
         text = read_text(path)
         if text.lstrip().startswith("{"):
-            return _with_dataset(protocol, json.loads(text))
+            return _with_dataset(protocol, parse_json(text, path.name), path.name)
         pairs = _ITK_SNAP.findall(text) or _FREESURFER.findall(text) or _two_columns(text, path.name)
     names: dict[int, str] = {}
     for label, name in pairs:
@@ -42,11 +41,18 @@ def with_names(protocol: Protocol, table: str | Path) -> Protocol:
     return replace(protocol, names=tuple((label, name) for label, name in names.items() if label and name))
 
 
-def _with_dataset(protocol: Protocol, document: dict[str, Any]) -> Protocol:
+def _with_dataset(protocol: Protocol, document: dict[str, Any], file: str) -> Protocol:
     entries = document.get("labels", document)
+    if not isinstance(entries, dict):
+        raise InputError(f"{file} has no labels by name.", fix='Write them like {"labels": {"liver": 1}}.')
     if all(isinstance(as_key(key), int) for key in entries):  # nnU-Net 1 and the Decathlon go from label to name.
-        entries = {name: label for label, name in entries.items()}
-    parts = {name: tuple(map(int, value if isinstance(value, list) else [value])) for name, value in entries.items()}
+        entries = {str(name): label for label, name in entries.items()}
+    parts = {}
+    for name, value in entries.items():
+        written = [str(part) for part in (value if isinstance(value, list) else [value])]
+        if not all(re.fullmatch(r"-?[0-9]{1,18}(\.0*)?", part) for part in written):
+            raise InputError(f"{file} gives {name} the label {value}, which is no whole number.")
+        parts[name] = tuple(int(part.partition(".")[0]) for part in written)
     ignore = parts.pop("ignore", ())
     parts = {name: labels for name, labels in parts.items() if labels != (0,)}
     regions = tuple((name, labels) for name, labels in parts.items() if len(labels) > 1)

@@ -1,12 +1,16 @@
 """Small text tables, as people and spreadsheets save them."""
 
 import csv
+import json
+import math
 import re
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
 from ..errors import InputError
+from ..protocol import plain_name
 
 _LARGEST = 64 << 20
 
@@ -20,20 +24,32 @@ def read_text(path: Path) -> str:
     return str(match).lstrip("\ufeff")
 
 
-def split_rows(text: str) -> list[tuple[int, list[str]]]:
+def read_number(cell: str) -> float:
+    """NaN if it is none. A comma is a decimal comma: coordinates never reach the thousands that group digits."""
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
+def split_rows(text: str, *, otherwise: str = " ", keep_empty: bool = False) -> list[tuple[int, list[str]]]:
     """Each line's number and trimmed cells, without blank lines, comments and empty columns.
 
-    The separator is the first of tab, semicolon, bar and comma that most lines have, or else blanks.
+    The separator is the first of tab, semicolon, bar and comma that most lines have, or else ``otherwise``.
     """
     lines = [
         (number, line)
         for number, line in enumerate(text.splitlines(), 1)
         if line.strip(' \t,;|"\x1a') and not line.lstrip('" ').startswith(("#", "sep="))
     ]
-    separator = next((mark for mark in "\t;|," if 2 * sum(mark in line.strip() for _, line in lines) > len(lines)), " ")
-    if all(
-        re.fullmatch(r"(\S+ +)?-?\d+(,\d+)?( +-?\d+(,\d+)?)+", line.strip()) for _, line in lines[1:] or lines
-    ) and not any(", " in line for _, line in lines):
+    separator = next(
+        (mark for mark in "\t;|," if 2 * sum(mark in line.strip() for _, line in lines) > len(lines)), otherwise
+    )
+    if (
+        otherwise == " "
+        and all(re.fullmatch(r"(\S+ +)?-?\d+(,\d+)?( +-?\d+(,\d+)?)+", line.strip()) for _, line in lines[1:] or lines)
+        and not any(", " in line for _, line in lines)
+    ):
         separator = " "  # Those commas are decimal commas.
     rows = []
     for number, line in lines:
@@ -42,5 +58,26 @@ def split_rows(text: str) -> list[tuple[int, list[str]]]:
         )
         rows.append((number, [cell.strip() for cell in cells]))
     width = max((len(cells) for _, cells in rows), default=0)
-    used = [column for column in range(width) if any(column < len(cells) and cells[column] for _, cells in rows)]
+    used = [
+        column
+        for column in range(width)
+        if keep_empty or any(column < len(cells) and cells[column] for _, cells in rows)
+    ]
     return [(number, [cells[column] for column in used if column < len(cells)]) for number, cells in rows]
+
+
+def read_column(path: Path, headings: tuple[str, ...]) -> list[str]:
+    """The cells under the first of these headings that the file has, or all of its cells if it has none."""
+    rows = [cells for _, cells in split_rows(read_text(path), otherwise=",")]
+    for number, cells in enumerate(rows):
+        titles = [plain_name(cell) for cell in cells]
+        for column in (titles.index(heading) for heading in headings if heading in titles):
+            return [row[column] for row in rows[number + 1 :] if row != cells and any(row[column : column + 1])]
+    return [cell for cells in rows for cell in cells if cell]
+
+
+def parse_json(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"Line {error.lineno} of {name} is not valid JSON: {error.msg}.") from None

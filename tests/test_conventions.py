@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from phantoms import affine, ball, image, mask_pairs, organs, save
 from scipy import ndimage
 from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
 
 import segsight
 from segsight.disputes import Survey
@@ -120,10 +121,34 @@ def test_smooth_sees_a_fraction_of_a_voxel_and_its_sign(shape, flip):
 def test_a_single_voxel_and_a_sheet_keep_a_smooth_surface():
     voxel, sheet = np.zeros((2, 12, 12, 12), bool)
     voxel[4, 4, 4], sheet[2:10, 2:10, 4] = True, True
-    for mask in (voxel, sheet):
+    # The voxel is an octahedron, from the middle of whose faces the other one's tip is nearest.
+    for mask, distance, slack in ((voxel, math.hypot(1 / 6, 1 / 6, 2.5 + 1 / 6), 1e-6), (sheet, 3, 0.05)):
         result = segsight.evaluate(mask, np.roll(mask, 3, 2), convention="smooth")
         assert (result.surfaces().reference.weights > 0).all()
-        assert result.score("hd") == pytest.approx(3, abs=0.05)  # Points lie mid-triangle, just short of the tip.
+        assert result.score("hd") == pytest.approx(distance, abs=slack)
+
+
+def test_a_box_at_an_angle_gets_flat_faces():
+    turn = Rotation.from_rotvec([0.3, 0.5, 0.7]).as_matrix()
+
+    def beyond(points):
+        return (np.abs((points - 19.6) @ turn) - (11, 9, 8)).max(axis=-1)
+
+    box = beyond(np.moveaxis(np.indices((40, 40, 40)), 0, 3)) < 0
+    side = segsight.evaluate(box, box, convention="smooth").surfaces().reference
+    assert np.median(np.abs(beyond(side.points))) < 0.03  # A voxel's own faces are off by 0.2.
+
+
+@given(mask_pairs())
+@settings(max_examples=25)
+def test_the_smooth_surface_does_not_depend_on_place_or_memory_layout(pair):
+    a, b, spacing = pair
+    moved = (np.asfortranarray(np.pad(mask, [(3, 0)] * mask.ndim)) for mask in (a, b))
+    first, second = (
+        segsight.evaluate(*masks, spacing=spacing, convention="smooth", metrics="hd,assd").table[["hd", "assd"]]
+        for masks in ((a, b), moved)
+    )
+    np.testing.assert_allclose(first, second, atol=1e-5)
 
 
 @given(st.integers(0, 999))

@@ -1,82 +1,62 @@
-"""The smooth surface: relaxing a field, cutting triangles from it, and the distance to the nearest triangle."""
+"""Cutting triangles from cells, and the distance to the nearest triangle."""
 
 import numpy as np
 
 from .far import enclose, partition, with_room
 from .jit import kernel
 
+Vector = tuple[float, float, float]
 _LEAF = 4
 
 
 @kernel
-def relax(
-    signs: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, rates: np.ndarray, margin: float
-) -> np.ndarray:
-    """Move each value towards its neighbours once for each rate, and keep it a margin on its own side of 0.
-
-    ``neighbours`` has two rows for each axis. A neighbour of -1 lies beyond the band, and keeps the voxel's sign.
-    """
-    count = len(signs)
-    old, new = np.empty(count + 2, np.float32), np.empty(count + 2, np.float32)
-    old[count] = new[count] = -1
-    old[count + 1] = new[count + 1] = 1
-    table = np.empty((count, 6), np.uint32)
-    for n in range(count):
-        old[n] = signs[n]
-        for side in range(6):
-            table[n, side] = neighbours[side, n] if neighbours[side, n] >= 0 else count + (signs[n] > 0)
-    a, b, c, least = weights[0], weights[1], weights[2], np.float32(margin)
-    for rate in rates:
-        for n in range(count):
-            around = a * (old[table[n, 0]] + old[table[n, 1]]) + b * (old[table[n, 2]] + old[table[n, 3]])
-            value = old[n] + rate * (around + c * (old[table[n, 4]] + old[table[n, 5]]) - old[n])
-            new[n] = signs[n] * max(signs[n] * value, least)
-        old, new = new, old
-    return old[:count]
+def vertex_in_cell(edges: np.ndarray, slot: int, share: float) -> Vector:
+    """``edges[slot]`` is the start and the step of one of a cell's edges."""
+    return (
+        edges[slot, 0, 0] + share * edges[slot, 1, 0],
+        edges[slot, 0, 1] + share * edges[slot, 1, 1],
+        edges[slot, 0, 2] + share * edges[slot, 1, 2],
+    )
 
 
 @kernel
 def cut(
     origins: np.ndarray,
-    values: np.ndarray,
     codes: np.ndarray,
-    cases: np.ndarray,
-    counts: np.ndarray,
-    offsets: np.ndarray,
+    vertices: np.ndarray,
+    shares: np.ndarray,
+    cases: tuple[np.ndarray, np.ndarray, np.ndarray],
+    edges: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Marching cubes. Returns the n×3×3 triangles, and for each cell its area and a point on its largest triangle.
 
-    ``cases[code, triangle, vertex]`` are the two corners that a vertex lies between, and ``offsets`` the corners'
-    places from the cell's origin. In 2D a triangle repeats its last vertex, and stands for a segment.
+    The vertex on a cell's edge lies ``shares[vertices[cell, slot]]`` of the way along it. In 2D a triangle repeats
+    its last vertex, and stands for a segment.
     """
+    slots, counts, _ = cases
     total = 0
     for code in codes:
         total += counts[code]
     triangles, areas, points = np.empty((total, 3, 3)), np.zeros(len(codes)), np.empty((len(codes), 3))
-    is_flat, at = len(offsets) == 4, 0
+    is_flat, at = len(edges) < 12, 0
     for cell in range(len(codes)):
         largest = -1.0
         for number in range(counts[codes[cell]]):
             for vertex in range(3):
-                a, b = cases[codes[cell], number, vertex, 0], cases[codes[cell], number, vertex, 1]
-                share = values[a, cell] / (values[a, cell] - values[b, cell])
+                slot = slots[codes[cell], number, vertex]
+                place = vertex_in_cell(edges, slot, shares[vertices[cell, slot]])
                 for axis in range(3):
-                    triangles[at, vertex, axis] = (
-                        origins[axis, cell] + offsets[a, axis] + share * (offsets[b, axis] - offsets[a, axis])
-                    )
+                    triangles[at, vertex, axis] = origins[axis, cell] + place[axis]
             p, q, r = _vertex(triangles, at, 0), _vertex(triangles, at, 1), _vertex(triangles, at, 2)
-            side = _minus(q, p) if is_flat else _cross(_minus(q, p), _minus(r, p))
-            area = np.sqrt(_dot(side, side)) / (1 if is_flat else 2)
+            side = minus(q, p) if is_flat else cross(minus(q, p), minus(r, p))
+            area = np.sqrt(dot(side, side)) / (1 if is_flat else 2)
             areas[cell] += area
-            if area > largest:
+            if area > largest * (1 + 1e-9):  # Among equal ones, rounding must not choose.
                 largest = area
                 for axis in range(3):
                     points[cell, axis] = (p[axis] + q[axis]) / 2 if is_flat else (p[axis] + q[axis] + r[axis]) / 3
             at += 1
     return triangles, areas, points
-
-
-Vector = tuple[float, float, float]
 
 
 @kernel
@@ -85,44 +65,44 @@ def _vertex(triangles: np.ndarray, triangle: int, vertex: int) -> Vector:
 
 
 @kernel
-def _minus(a: Vector, b: Vector) -> Vector:
+def minus(a: Vector, b: Vector) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
 @kernel
-def _dot(a: Vector, b: Vector) -> float:
+def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @kernel
-def _cross(a: Vector, b: Vector) -> Vector:
+def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @kernel
 def _from_segment(point: Vector, a: Vector, b: Vector) -> Vector:
-    side, away = _minus(b, a), _minus(point, a)
-    share = min(max(_dot(away, side) / (_dot(side, side) + 1e-300), 0.0), 1.0)
+    side, away = minus(b, a), minus(point, a)
+    share = min(max(dot(away, side) / (dot(side, side) + 1e-300), 0.0), 1.0)
     return away[0] - share * side[0], away[1] - share * side[1], away[2] - share * side[2]
 
 
 @kernel
 def _from_triangle(point: Vector, a: Vector, b: Vector, c: Vector, best: float) -> tuple[float, Vector]:
     """The squared distance and the step from the triangle's nearest point, unless it cannot be under ``best``."""
-    first, second, away = _minus(b, a), _minus(c, a), _minus(point, a)
-    normal = _cross(first, second)
-    size, height = _dot(normal, normal), _dot(away, normal)
+    first, second, away = minus(b, a), minus(c, a), minus(point, a)
+    normal = cross(first, second)
+    size, height = dot(normal, normal), dot(away, normal)
     if height * height > best * size:
         return np.inf, away
-    u, v = _dot(_cross(away, second), normal), _dot(_cross(first, away), normal)
+    u, v = dot(cross(away, second), normal), dot(cross(first, away), normal)
     if size > 0 and u >= 0 and v >= 0 and u + v <= size:
         return height * height / size, (normal[0] * height / size, normal[1] * height / size, normal[2] * height / size)
     least, step = np.inf, away
     for beyond, start, end in ((v <= 0, a, b), (u <= 0, a, c), (u + v >= size, b, c)):
         if beyond:
             other = _from_segment(point, start, end)
-            if _dot(other, other) < least:
-                least, step = _dot(other, other), other
+            if dot(other, other) < least:
+                least, step = dot(other, other), other
     return least, step
 
 

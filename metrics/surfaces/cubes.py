@@ -12,17 +12,29 @@ from ..mask import Mask, key_shifts
 
 
 @cache
-def cases(ndim: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each code, its triangles as the pairs of corners that their vertices lie between, and their count.
+def slots(ndim: int) -> np.ndarray:
+    """The two corners of each of a cell's edges: four for each axis, from the last corner's. 2D has each twice."""
+    corners, bits = range((1 << ndim) - 1, -1, -1), 1 << np.arange(ndim)[::-1]
+    return np.array([(end - bit, end) for bit in bits for end in [*corners] * (4 - ndim) if end & bit])
+
+
+@cache
+def cases(ndim: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each code: its triangles as the slots of their vertices, their count, and each slot's patch or -1.
 
     A cube with more than four foreground corners is inverted first. Every normal points to the background.
     """
     from skimage.measure import find_contours, marching_cubes
 
-    corners = np.array(list(itertools.product((0, 1), repeat=ndim)))
-    table, counts = np.zeros((1 << len(corners), 5, 3, 2), np.uint8), np.zeros(1 << len(corners), np.uint8)
-    for code in range(1, len(table) - 1):
-        inside = (code >> np.arange(len(corners))) & 1
+    count, bits, edges = 1 << (1 << ndim), 1 << np.arange(ndim)[::-1], slots(ndim).tolist()
+    table, counts, patches = (
+        np.zeros((count, 5, 3), np.uint8),
+        np.zeros(count, np.uint8),
+        np.full((count, len(edges)), -1),
+    )
+    first_slots = {tuple(ends): edges.index(ends) for ends in edges}
+    for code in range(1, count - 1):
+        inside = (code >> np.arange(1 << ndim)) & 1
         inverted = ndim == 3 and inside.sum() > 4
         cell = (1.0 - inside if inverted else 1.0 * inside).reshape((2,) * ndim)
         if ndim == 3:
@@ -30,9 +42,21 @@ def cases(ndim: int) -> tuple[np.ndarray, np.ndarray]:
             pieces = vertices[faces][:, :: 1 if inverted else -1]
         else:
             pieces = np.array([line[[0, 1, 1]] for line in find_contours(cell, 0.5)])
-        ends = np.stack([np.floor(pieces), np.ceil(pieces)], axis=2).astype(int)
-        table[code, : len(pieces)], counts[code] = ends @ (1 << np.arange(ndim)[::-1]), len(pieces)
-    return table, counts
+        ends = (np.stack([np.floor(pieces), np.ceil(pieces)], axis=2).astype(int) @ bits).tolist()
+        triangles = [[first_slots[tuple(edge)] for edge in triangle] for triangle in ends]
+        table[code, : len(triangles)], counts[code] = triangles, len(triangles)
+        for number, patch in enumerate(_joined(triangles)):
+            patches[code, [first_slots[tuple(edge)] in patch for edge in edges]] = number
+    return table, counts, patches
+
+
+def _joined(triangles: list[list[int]]) -> list[set[int]]:
+    """The vertices of each connected piece."""
+    pieces: list[set[int]] = []
+    for triangle in map(set, triangles):
+        touching = [piece for piece in pieces if piece & triangle]
+        pieces = [piece for piece in pieces if piece not in touching] + [triangle.union(*touching)]
+    return pieces
 
 
 def corner_steps(grid: Grid) -> np.ndarray:
@@ -41,12 +65,18 @@ def corner_steps(grid: Grid) -> np.ndarray:
 
 
 @lru_cache(maxsize=64)
+def cell_edges(grid: Grid) -> np.ndarray:
+    """For each slot, the start of its edge from the cell's index and its step, in world lengths."""
+    start, end = (corner_steps(grid) @ grid.matrix.T)[slots(grid.ndim).T]
+    return np.stack([start, end - start], axis=1)
+
+
+@lru_cache(maxsize=64)
 def midpoint_areas(grid: Grid) -> np.ndarray:
     """Each code's area, or length in 2D, with every vertex midway between two voxels."""
-    steps = corner_steps(grid)
-    codes = np.arange(1 << len(steps), dtype=np.uint8)
-    values = (((codes >> np.arange(len(steps))[:, None]) & 1) - 0.5).astype(np.float32)
-    return mesh.cut(np.zeros((3, len(codes))), values, codes, *cases(grid.ndim), steps @ grid.matrix.T)[1]
+    codes = np.arange(1 << (1 << grid.ndim), dtype=np.uint8)
+    same, half = np.zeros((len(codes), 12), np.uint32), np.full(1, 0.5)
+    return mesh.cut(np.zeros((3, len(codes))), codes, same, half, cases(grid.ndim), cell_edges(grid))[1]
 
 
 @dataclass(frozen=True, eq=False)

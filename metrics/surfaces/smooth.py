@@ -1,7 +1,7 @@
 """The smooth surface: an estimate of the one that the voxels were sampled from.
 
-A field is +1 inside the mask and -1 outside. It is smoothed in a band around the boundary, and after each
-round every voxel is put back on its own side, so thin parts survive. Its zero level is the surface.
+It begins as marching cubes with every vertex midway between two voxels. The normals are smoothed, and the vertices
+slide along their edges to fit them. No vertex leaves its edge, so every voxel keeps its side and thin parts survive.
 """
 
 from dataclasses import dataclass
@@ -9,29 +9,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..grid import Grid
-from ..kernels import mesh, runs
+from ..kernels import fairing, mesh, runs
 from ..kernels.pool import spread
 from ..lazy import lazy
 from ..mask import Mask
-from .cubes import Cells, cases, corner_steps
+from .cubes import Cells, cases, cell_edges, slots
 from .surface import Surface, Surfels
 
-# Sixteen rounds of blurring, then four pairs that sharpen and blur, which undo most of the shrinking.
-_RATES = np.array([0.8] * 16 + [-1.36, 0.8] * 4, np.float32)
-_MARGIN = 0.03
 _POINTS_AT_A_TIME = 30_000
 
 
-def _field(mask: Mask, blocks: Cells, grid: Grid) -> np.ndarray:
-    """The smoothed value at each corner of each cell."""
-    band = blocks.mask
-    for step in np.eye(3, dtype=int)[list(grid.axes)]:
-        band |= band.moved(-step)
-    signs = np.where(mask.ranks(band) >= 0, np.float32(1), np.float32(-1))
-    neighbours = np.stack([band.ranks(band, sign * step) for step in np.eye(3, dtype=int) for sign in (-1, 1)])
-    weights = np.isin(range(3), grid.axes) / grid.spacing
-    values = mesh.relax(signs, neighbours, (weights / (2 * weights.sum())).astype(np.float32), _RATES, _MARGIN)
-    return np.stack([values[band.ranks(blocks.mask, step)] for step in corner_steps(grid)])
+def _upward(grid: Grid) -> np.ndarray:
+    """With a 2D segment as the first side of a triangle, this second side turns its normal to the background."""
+    normal = -np.cross(*grid.matrix[:, grid.axes[:2]].T)
+    return normal / np.linalg.norm(normal)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +36,12 @@ class Smooth(Surfels):
     @classmethod
     def of(cls, mask: Mask, grid: Grid) -> "Smooth":
         blocks = Cells.of(mask, grid)
-        origins = runs.positions(blocks.mask.keys(), np.ascontiguousarray(grid.matrix[:, mask.order]))
-        offsets = corner_steps(grid) @ grid.matrix.T
-        return cls(
-            blocks.mask,
-            grid,
-            blocks,
-            *mesh.cut(origins, _field(mask, blocks, grid), blocks.codes, *cases(grid.ndim), offsets),
-        )
+        keys, table, edges = blocks.mask.keys(), cases(grid.ndim), cell_edges(grid)
+        links = fairing.link(keys, blocks.codes, table[2], -blocks.shifts[slots(grid.ndim)[:, 1]])
+        in_voxels = edges / grid.spacing[list(grid.axes)].min()
+        shares = fairing.fair(blocks.codes, links, table, in_voxels, tuple(_upward(grid)))
+        origins = runs.positions(keys, np.ascontiguousarray(grid.matrix[:, mask.order]))
+        return cls(blocks.mask, grid, blocks, *mesh.cut(origins, blocks.codes, links[1], shares, table, edges))
 
     @lazy
     def areas(self) -> np.ndarray | None:
@@ -86,9 +75,7 @@ class Smooth(Surfels):
         inside, shared = super().encloses(other, region), self.cells.ranks(other.cells) >= 0
         if shared.any():
             grid, (steps, triangles) = self.grid, self._nearest(other.samples[shared])
-            second = triangles[:, 2] - triangles[:, 0]
-            if grid.ndim == 2:
-                second = -np.cross(*grid.matrix[:, grid.axes].T)
+            second = triangles[:, 2] - triangles[:, 0] if grid.ndim == 3 else _upward(grid)
             handed = np.linalg.det(grid.matrix) if grid.ndim == 3 else 1
             inside[shared] = handed * (steps * np.cross(triangles[:, 1] - triangles[:, 0], second)).sum(axis=1) < 0
         return inside

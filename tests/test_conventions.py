@@ -135,8 +135,17 @@ def test_a_box_at_an_angle_gets_flat_faces():
         return (np.abs((points - 19.6) @ turn) - (11, 9, 8)).max(axis=-1)
 
     box = beyond(np.moveaxis(np.indices((40, 40, 40)), 0, 3)) < 0
-    side = segsight.evaluate(box, box, convention="smooth").surfaces().reference
-    assert np.median(np.abs(beyond(side.points))) < 0.03  # A voxel's own faces are off by 0.2.
+    smooth, surfels = (
+        np.median(np.abs(beyond(segsight.evaluate(box, box, convention=name).surfaces().reference.points)))
+        for name in ("smooth", "deepmind")
+    )
+    assert smooth < surfels / 5
+
+
+def test_a_face_along_the_grid_stays_between_its_voxels():
+    cube = np.pad(np.ones((16, 16, 16), bool), 3)
+    points = segsight.evaluate(cube, cube, convention="smooth").surfaces().reference.points
+    assert np.abs(points - 10.5).max() == pytest.approx(8, abs=0.1)
 
 
 @given(mask_pairs())

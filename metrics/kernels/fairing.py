@@ -12,6 +12,7 @@ from .mesh import Vector, cross, dot, minus, vertex_in_cell
 
 _ROUNDS, _NORMAL_PASSES, _VERTEX_PASSES = 6, 6, 12
 _MARGIN = 0.05  # The share of its edge that a vertex keeps from each voxel's centre.
+_CENTRING = 0.1  # A pull to the middle of the edge, which decides where nothing else does: on a face along the grid.
 _KEPT = 0.5  # Of each normal, against its neighbours'. Without it, those of a tiny part would all turn one way.
 _OVERSHOOT, _MOMENTUM, _DAMPING = 1.2, 0.6, 0.07
 # In the last round: how much more a flat place counts, the bend at which that fades, and how firmly a crease is kept.
@@ -103,7 +104,7 @@ def _fit_vertices(
     slopes, bases, gains = np.empty(around.shape), np.empty_like(shares), np.empty_like(shares)
     counts, fixed, stiffness = (np.zeros(len(normals)), np.zeros(len(normals)), np.empty_like(shares))
     for vertex in range(len(shares)):
-        bases[vertex] = stiffness[vertex] = 0
+        bases[vertex], stiffness[vertex] = -_CENTRING / 2, _CENTRING
         for side in range(4):
             patch, edge = around[vertex, side], edges[slots[vertex] + side]
             height, slope = dot(_row(normals, patch), _row(edge, 0)), dot(_row(normals, patch), _row(edge, 1))

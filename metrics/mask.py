@@ -252,8 +252,9 @@ class Stretches:
         cuts = np.linspace(1, flat.size, 2 + min(CORES - 1, flat.nbytes >> 24)).astype(int).tolist()
         item_bits = flat.itemsize.bit_length() - 1
         parts = spread(lambda span: scan.changes(buffer, item_bits, *span), itertools.pairwise(cuts))
-        starts = np.concatenate([[0], *parts, [flat.size]])
-        values = flat[starts[:-1]].astype(flat.dtype.newbyteorder("="), copy=False)
+        starts = np.concatenate([[0], *(places for places, _ in parts), [flat.size]])
+        items = [flat[:1], *(raw.view(flat.dtype) for _, raw in parts)]
+        values = np.concatenate(items, dtype=flat.dtype.newbyteorder("="))
         return cls(starts, values, array.shape, order)
 
     def masks(self, codes: np.ndarray, count: int) -> dict[int, Mask]:

@@ -103,6 +103,14 @@ def test_nearest_points(seed, gap, on_sphere):
     np.testing.assert_allclose(table[np.arange(len(table)), partners], distances, rtol=1e-12)
 
 
+@given(st.integers(0, 1000), st.sampled_from([1e-4, 0.7, 1e3]), st.sampled_from([0, 4e3, 1e6, 1e8]))
+def test_nearest_points_are_exact_where_single_precision_cannot_tell_them_apart(seed, spacing, origin):
+    rng = np.random.default_rng(seed)
+    queries, targets = (spacing * (origin + rng.random((3, count)) * [[60], [60], [3]]) for count in (700, 3000))
+    targets[2] += spacing * rng.choice([0, 40, 4000])
+    np.testing.assert_allclose(far.nearest(queries, targets)[0], cdist(queries.T, targets.T).min(axis=1), rtol=1e-9)
+
+
 @pytest.mark.parametrize("linear", [False, True])
 def test_resampling(linear):
     rng = np.random.default_rng(1)

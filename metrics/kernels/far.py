@@ -9,59 +9,85 @@ Indices are unsigned throughout, which lets the loops vectorise.
 
 import numpy as np
 
-from .jit import kernel, leading_zeros, load_word
+from .jit import kernel, leading_zeros, lesser, load_word, rough_kernel, trailing_zeros
 
 _LEAF = 48
 _LANES = 16
-_NOWHERE = 1e100
+_NOWHERE = 1e38
 _MOST = 0x7FFFFFFFFFFFFFFF
 _ONE = np.uint64(1)
 
 
-@kernel
-def _prune(pool: np.ndarray, first: int, stop: int, box: np.ndarray, flags: np.ndarray) -> int:
-    """Copy the candidates in ``first:stop`` that the box needs to ``stop:``. Returns their end."""
-    x, y, z, names = pool[0], pool[1], pool[2], pool[3]
-    mx, my, mz, hx, hy, hz = box[0], box[1], box[2], 2 * box[3], 2 * box[4], 2 * box[5]
-    begin, count, least = np.uint64(first), np.uint64(stop - first), _MOST
-    # Any candidate is a valid c, and a near one is as good as the nearest, so a long list is only sampled.
-    # Positive floats sort like their bits, whose low half can then carry the index.
-    for n in range(np.uint64(0), count, np.uint64(1) + (count >> np.uint64(8))):
-        square = (x[begin + n] - mx) ** 2 + (y[begin + n] - my) ** 2 + (z[begin + n] - mz) ** 2
-        least = min(least, (np.float64(square).view(np.int64) & ~0xFFFFFFFF) | np.int64(n))
-    c = begin + np.uint64(least & 0xFFFFFFFF)
+@rough_kernel
+def _prune(pool: np.ndarray, names: np.ndarray, stop: int, box: np.ndarray, extent: float, flags: np.ndarray) -> int:
+    """Of the first ``stop`` candidates, move those that the box needs to the front. Returns their count.
+
+    Single precision is twice as fast. The bound has room for its rounding, at coordinates of up to ``extent``.
+    """
+    x, y, z = pool[0], pool[1], pool[2]
+    mx, my, mz = np.float32(box[0]), np.float32(box[1]), np.float32(box[2])
+    hx, hy, hz = np.float32(2 * box[3]), np.float32(2 * box[4]), np.float32(2 * box[5])
+    count, least, c = np.uint64(stop), np.float32(_NOWHERE), np.uint64(0)
+    # Any candidate is a valid c, and a near one is as good as the nearest, so the list is only sampled.
+    for n in range(np.uint64(0), count, _ONE + (count >> np.uint64(8))):
+        dx, dy, dz = x[n] - mx, y[n] - my, z[n] - mz
+        square = dx * dx + dy * dy + dz * dz
+        least, c = (square, n) if square < least else (least, c)
     cx, cy, cz = x[c], y[c], z[c]
-    bound = ((cx - mx) ** 2 + (cy - my) ** 2 + (cz - mz) ** 2) * (1 + 1e-12)
+    reach = np.sqrt(least) + hx + hy + hz + 1e-6 * extent
+    bound = np.float32(least + 4e-6 * reach * (reach + extent))
     for n in range(count):
-        px, py, pz = x[begin + n], y[begin + n], z[begin + n]
-        square = (px - mx) ** 2 + (py - my) ** 2 + (pz - mz) ** 2
-        flags[n] = square - (hx * abs(px - cx) + hy * abs(py - cy) + hz * abs(pz - cz)) <= bound
-    end = np.uint64(stop)
-    for n in range(count, count + np.uint64(8)):
-        flags[n] = 0
-    for block in range(0, stop - first, 8):  # Survivors come in stretches, so most blocks of eight have none.
-        if load_word(flags, block):
-            for n in range(np.uint64(block), np.uint64(block + 8)):
-                x[end], y[end], z[end], names[end] = x[begin + n], y[begin + n], z[begin + n], names[begin + n]
-                end += np.uint64(flags[n])
+        dx, dy, dz = x[n] - mx, y[n] - my, z[n] - mz
+        flags[n] = (
+            dx * dx + dy * dy + dz * dz - hx * abs(x[n] - cx) - hy * abs(y[n] - cy) - hz * abs(z[n] - cz) <= bound
+        )
+    end = np.uint64(0)
+    flags[stop : stop + 64] = 0
+    for block in range(0, stop, 64):
+        kept = 0
+        for eighth in range(8):  # The product gathers a bit from each of eight bytes.
+            kept |= ((load_word(flags, block + 8 * eighth) * 0x0102040810204080) >> 56 & 0xFF) << (8 * eighth)
+        while kept:
+            n = np.uint64(block + trailing_zeros(kept))
+            x[end], x[n], y[end], y[n], z[end], z[n] = x[n], x[end], y[n], y[end], z[n], z[end]
+            names[end], names[n] = names[n], names[end]
+            end, kept = end + _ONE, kept & (kept - 1)
     return np.int64(end)
 
 
-@kernel
-def _brute_force(points: np.ndarray, first: int, stop: int, pool: np.ndarray, low: int, high: int) -> None:
-    """Fill rows 4 and 5 of the queries with the least squared distance and its candidate."""
-    x, y, z, begin = pool[0], pool[1], pool[2], np.uint64(low)
-    padded = low + (high - low + _LANES - 1) // _LANES * _LANES
-    for n in range(high, padded):  # The vector loop then leaves no remainder.
-        x[n] = y[n] = z[n] = _NOWHERE
-    index = (1 << (64 - leading_zeros(padded - low))) - 1
+@rough_kernel
+def _brute_force(
+    points: np.ndarray,
+    first: int,
+    stop: int,
+    targets: np.ndarray,
+    names: np.ndarray,
+    box: np.ndarray,
+    terms: np.ndarray,
+) -> None:
+    """Write into rows 0 and 1 of the queries the least squared distance to a named target, and that name.
+
+    Measured from the box's centre, the nearest p to q has the least ``|p|² - 2 p·q``.
+    """
+    x, y, z, squares = terms[0], terms[1], terms[2], terms[3]
+    padded = (len(names) + _LANES - 1) // _LANES * _LANES  # The vector loop then leaves no remainder.
+    for n in range(padded):
+        name = names[min(n, len(names) - 1)]
+        px, py, pz = targets[0, name] - box[0], targets[1, name] - box[1], targets[2, name] - box[2]
+        x[n], y[n], z[n], squares[n] = -2 * px, -2 * py, -2 * pz, px * px + py * py + pz * pz
+    index = (1 << (64 - leading_zeros(padded))) - 1  # A value's last bits carry its place.
     for query in range(np.uint64(first), np.uint64(stop)):
-        qx, qy, qz, least = points[0, query], points[1, query], points[2, query], _MOST
-        for n in range(np.uint64(padded - low)):
-            square = (x[begin + n] - qx) ** 2 + (y[begin + n] - qy) ** 2 + (z[begin + n] - qz) ** 2
-            least = min(least, (np.float64(square).view(np.int64) & ~index) | np.int64(n))
-        c = begin + np.uint64(least & index)
-        points[4, query], points[5, query] = (x[c] - qx) ** 2 + (y[c] - qy) ** 2 + (z[c] - qz) ** 2, pool[3, c]
+        qx, qy, qz, least = points[0, query] - box[0], points[1, query] - box[1], points[2, query] - box[2], _NOWHERE
+        for n in range(np.uint64(padded)):
+            bits = np.float64(squares[n] + x[n] * qx + y[n] * qy + z[n] * qz).view(np.int64)
+            least = lesser(least, np.int64((bits & ~index) | np.int64(n)).view(np.float64))
+        name = names[min(np.float64(least).view(np.int64) & index, len(names) - 1)]
+        qx, qy, qz = (
+            points[0, query] - targets[0, name],
+            points[1, query] - targets[1, name],
+            points[2, query] - targets[2, name],
+        )
+        points[0, query], points[1, query] = qx * qx + qy * qy + qz * qz, name
 
 
 @kernel
@@ -102,12 +128,12 @@ def partition(points: np.ndarray, first: int, stop: int, axis: int, middle: floa
 
 
 @kernel
-def with_room(source: np.ndarray, rows: int, filled: int, room: int) -> np.ndarray:
-    """A larger copy of the first columns. Three rows gain a fourth, which numbers the columns."""
-    copy = np.empty((rows, room))
+def numbered(source: np.ndarray) -> np.ndarray:
+    """Three rows with a fourth, which numbers the columns."""
+    copy = np.empty((4, source.shape[1]))
     for row in range(4):
-        for n in range(filled):
-            copy[row, n] = source[row, n] if row < len(source) else n
+        for n in range(source.shape[1]):
+            copy[row, n] = source[row, n] if row < 3 else n
     return copy
 
 
@@ -115,27 +141,29 @@ def with_room(source: np.ndarray, rows: int, filled: int, room: int) -> np.ndarr
 def nearest(queries: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each column of the 3×n queries, the distance to the nearest column of the targets, and its index."""
     count, candidates = queries.shape[1], targets.shape[1]
-    points = with_room(queries, np.int64(6), count, count)
-    pool = with_room(targets, np.int64(4), candidates, 4 * candidates)
-    flags, box = np.empty(candidates + 8, np.uint8), np.empty(6)
-    boxes = [(0, count, 0, candidates, 0)]
+    points, pool, names = numbered(queries), targets.astype(np.float32), np.arange(candidates).astype(np.uint32)
+    flags, box, terms = np.empty(candidates + 64, np.uint8), np.empty(6), np.empty((4, 1000))
+    enclose(targets, np.int64(0), candidates, box)
+    extent = max(abs(box[0]) + box[3], abs(box[1]) + box[4], abs(box[2]) + box[5])
+    # A box's candidates are the pool's first. Its halves only reorder those, so the pool is never copied.
+    boxes = [(0, count, candidates, 0)]
     while count and len(boxes):
-        first, stop, low, high, depth = boxes.pop()
-        if 2 * high - low + _LANES > pool.shape[1]:
-            pool = with_room(pool, np.int64(4), high, 2 * pool.shape[1] + _LANES)
+        first, stop, candidates, depth = boxes.pop()
         axis = enclose(points, first, stop, box)
-        if depth % 2 or stop - first <= _LEAF:  # Halving a box once drops too few candidates to pay for copying.
-            low, high = high, _prune(pool, low, high, box, flags)
+        if depth % 2 or stop - first <= _LEAF:  # Halving a box once drops too few candidates to pay for the test.
+            candidates = _prune(pool, names, candidates, box, extent, flags)
         split = first
-        if stop - first > _LEAF and high - low > 8:
+        if stop - first > _LEAF and candidates > _LANES:
             split = partition(points, first, stop, axis, box[axis])
         if first < split < stop:
-            boxes.append((first, split, low, high, depth + 1))
-            boxes.append((split, stop, low, high, depth + 1))
+            boxes.append((first, split, candidates, depth + 1))
+            boxes.append((split, stop, candidates, depth + 1))
         else:
-            _brute_force(points, first, stop, pool, low, high)
+            if candidates + _LANES > terms.shape[1]:
+                terms = np.empty((4, 2 * candidates))
+            _brute_force(points, first, stop, targets, names[:candidates], box, terms)
     distances, partners = np.empty(count), np.empty(count, np.int64)
     for n in range(count):
-        distances[int(points[3, n])] = np.sqrt(points[4, n])
-        partners[int(points[3, n])] = int(points[5, n])
+        distances[int(points[3, n])] = np.sqrt(points[0, n])
+        partners[int(points[3, n])] = int(points[1, n])
     return distances, partners

@@ -6,21 +6,26 @@ from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import njit, types
-from numba.core import event
+from numba.core import cgutils, event
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **more: Any) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk where that is possible."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **more}
     # A checkout also imports as `metrics`, and a cache written under that name breaks `segsight`.
     cache = __name__.startswith("segsight.")
     try:
         return cast(Function, njit(cache=cache, **options)(function))
     except RuntimeError:  # Neither the package nor the home folder is writable.
         return cast(Function, njit(**options)(function))
+
+
+def rough_kernel(function: Function) -> Function:
+    """For finite numbers only. It may fuse a product with a sum, and take a minimum in any order."""
+    return kernel(function, fastmath={"contract", "nnan", "ninf", "nsz"})
 
 
 class _CompileNotice(event.Listener):
@@ -40,16 +45,45 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.add(builder.ptrtoint(data, ir.IntType(64)), arguments[1])
+
+
 @intrinsic
 def load_word(typing_context: Any, buffer: Any, offset: Any) -> Any:
     """The eight bytes at any byte offset of an array, as one little-endian word. Unchecked."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.add(builder.ptrtoint(data, ir.IntType(64)), arguments[1])
+        address = _address(context, builder, signature, arguments)
         return builder.load(builder.inttoptr(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.int64(buffer, types.int64), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, buffer: Any, offset: Any) -> Any:
+    """Ask for the memory at a byte offset of an array. It may lie beyond the end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.inttoptr(_address(context, builder, signature, arguments), pointer)
+        builder.call(function, [address, number(0), number(3), number(1)])  # For reading, into all caches, as data.
+
+    return types.void(buffer, types.int64), generate
+
+
+@intrinsic
+def lesser(typing_context: Any, first: Any, second: Any) -> Any:
+    """The smaller of two floats, in the form that lets a loop over it vectorise."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.minnum.f64"), arguments)
+
+    return types.float64(types.float64, types.float64), generate
 
 
 def _bit_count(instruction: str) -> Any:

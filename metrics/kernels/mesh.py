@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .far import enclose, partition, with_room
+from .far import enclose, numbered, partition
 from .jit import kernel
 
 Vector = tuple[float, float, float]
@@ -114,7 +114,7 @@ def build_tree(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     for n in range(count):
         for axis in range(3):
             centres[axis, n] = triangles[n, 0, axis] + triangles[n, 1, axis] + triangles[n, 2, axis]
-    centres, box = with_room(centres, np.int64(4), count, count), np.empty(6)
+    centres, box = numbered(centres), np.empty(6)
     nodes = np.zeros((2 * count + 1, 3), np.int32)
     nodes[0, 1], used = count, 1
     pending = [0]

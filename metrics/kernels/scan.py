@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .jit import kernel, load_word, trailing_zeros
+from .jit import kernel, load_word, prefetch, trailing_zeros
 from .runs import ORIGIN, PLANE, ROW
 
 
 @kernel
-def changes(buffer: np.ndarray, item_bits: int, first: int, stop: int) -> np.ndarray:
-    """The items in ``first:stop`` that differ from the one before. ``first`` is at least 1.
+def changes(buffer: np.ndarray, item_bits: int, first: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+    """The items in ``first:stop`` that differ from the one before, and their bytes. ``first`` is at least 1.
 
     It compares raw bytes, so one compilation serves every type and byte order. An item has
     ``2 ** item_bits`` bytes, at most eight.
@@ -16,13 +16,16 @@ def changes(buffer: np.ndarray, item_bits: int, first: int, stop: int) -> np.nda
     width = 1 << item_bits
     item_mask = -1 if width == 8 else (1 << (8 * width)) - 1
     found = np.empty(max((stop - first) >> 6, 256), np.int64)
-    count = 0
+    items, count = np.empty(len(found) << item_bits, np.uint8), 0
     at, end = first << item_bits, stop << item_bits
     while at < end:
         if count + 256 > len(found):
-            found = np.concatenate((found, np.empty_like(found)))
+            found, items = np.concatenate((found, np.empty_like(found))), np.concatenate((items, np.empty_like(items)))
+        copied = count
         # Checking the room outside this loop keeps reference counting out of it.
-        while at + 128 <= end and count + 256 <= len(found):
+        while at + 128 <= end and count + 256 <= min(len(found), copied + 512):
+            prefetch(buffer, at + 1024)
+            prefetch(buffer, at + 1088)
             any_change = 0
             for word in range(16):
                 any_change |= load_word(buffer, at + 8 * word) ^ load_word(buffer, at + 8 * word - width)
@@ -40,8 +43,11 @@ def changes(buffer: np.ndarray, item_bits: int, first: int, stop: int) -> np.nda
                 if buffer[place] != buffer[place - width]:
                     found[count] = place >> item_bits
                     count += count == 0 or found[count - 1] != found[count]
-            break
-    return found[:count]
+            at = end
+        for byte in range(width):  # While they are still in the cache.
+            for n in range(copied, count):
+                items[np.uint64((n << item_bits) + byte)] = buffer[np.uint64((found[n] << item_bits) + byte)]
+    return found[:count], items[: count << item_bits]
 
 
 @kernel

@@ -13,7 +13,7 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from segsight.grid import Grid
-from segsight.kernels import far
+from segsight.kernels import far, select
 from segsight.kernels.pool import spread
 from segsight.mask import Mask, Stretches
 from segsight.resampling import Motion, resample
@@ -109,6 +109,16 @@ def test_nearest_points_are_exact_where_single_precision_cannot_tell_them_apart(
     queries, targets = (spacing * (origin + rng.random((3, count)) * [[60], [60], [3]]) for count in (700, 3000))
     targets[2] += spacing * rng.choice([0, 40, 4000])
     np.testing.assert_allclose(far.nearest(queries, targets)[0], cdist(queries.T, targets.T).min(axis=1), rtol=1e-9)
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 2, 17, 400]), st.sampled_from([1, 4, 10**9]), st.booleans())
+def test_every_rank_and_the_next(seed, count, levels, in_order):
+    values = np.sqrt(np.random.default_rng(seed).integers(levels, size=count))
+    expected = [*np.sort(values), np.inf]
+    values = np.sort(values) if in_order else values
+    given_values = values.copy()
+    assert [select.ranked(values, rank) for rank in range(count)] == list(itertools.pairwise(expected))
+    assert np.array_equal(values, given_values)
 
 
 @pytest.mark.parametrize("linear", [False, True])

@@ -5,6 +5,8 @@ from enum import Enum
 
 import numpy as np
 
+from ..kernels.select import ranked
+
 
 class Rank(Enum):
     """Each value completes the phrase "the percentile is". Only `CUMULATIVE` takes weights."""
@@ -27,16 +29,15 @@ class Rank(Enum):
                 {Rank.ROUNDED: math.floor(rank + 0.5), Rank.FLOOR: math.floor(rank)}.get(self, math.ceil(rank)) - 1, 0
             )
         below = math.floor(place)
-        parted = np.partition(distances, below)
-        low = float(parted[below])
-        return low if below == place else low + (float(parted[below + 1 :].min()) - low) * (place - below)
+        low, high = ranked(distances, below)
+        return low if below == place else low + (high - low) * (place - below)
 
 
 def _weighted(distances: np.ndarray, weights: np.ndarray, percentile: float) -> float:
     """The largest distance at or beyond which more than the rest of the weight lies. Only the tail is sorted."""
     rest, count = (1 - percentile / 100 + 1e-12) * weights.sum(), len(distances)
     first = max(int(count * (1 - 1.5 * (100 - percentile) / 100)) - 16, 0)
-    floor = np.partition(distances, first)[first]
+    floor = ranked(distances, first)[0]
     tail = np.flatnonzero(distances > floor)
     if weights[tail].sum() <= rest:
         if np.dot(distances >= floor, weights) > rest:

@@ -24,8 +24,8 @@ def changes(buffer: np.ndarray, item_bits: int, first: int, stop: int) -> tuple[
         copied = count
         # Checking the room outside this loop keeps reference counting out of it.
         while at + 128 <= end and count + 256 <= min(len(found), copied + 512):
-            prefetch(buffer, at + 1024)
-            prefetch(buffer, at + 1088)
+            prefetch(buffer, at + 2048)
+            prefetch(buffer, at + 2112)
             any_change = 0
             for word in range(16):
                 any_change |= load_word(buffer, at + 8 * word) ^ load_word(buffer, at + 8 * word - width)

@@ -13,12 +13,12 @@ _SAMPLE = 15
 
 @kernel
 def _guess(values: np.ndarray, rank: int) -> float:
-    """The value of about that rank, from an evenly spread sample."""
+    """From an evenly spread sample, a value a little nearer the median than that rank, so few lie on its side."""
     step = len(values) // _SAMPLE + 1
-    wanted, best, least = rank // step, values[0], len(values)
-    for n in range(0, len(values), step):
+    wanted, best, least = rank // step + (1 if 2 * rank < len(values) else -2), values[0], len(values) + 3
+    for n in range(step // 2, len(values), step):
         lower = 0
-        for other in range(0, len(values), step):
+        for other in range(step // 2, len(values), step):
             lower += values[other] < values[n]
         if abs(lower - wanted) < least:
             best, least = values[n], abs(lower - wanted)
@@ -28,7 +28,7 @@ def _guess(values: np.ndarray, rank: int) -> float:
 @kernel
 def ranked(values: np.ndarray, rank: int) -> tuple[float, float]:
     """The value of a rank counted from 0, and that of the next rank, which is infinite after the last."""
-    kept, ceiling = np.empty(len(values) + 1), np.inf
+    kept, ceiling = np.empty(len(values)), np.inf
     while True:
         pivot, lower, higher = _guess(values, rank), 0, 0
         for n in range(len(values)):
@@ -39,8 +39,9 @@ def ranked(values: np.ndarray, rank: int) -> tuple[float, float]:
             return pivot, pivot
         sign, count = -1.0 if rank < lower else 1.0, np.uint64(0)
         for value in values:
-            kept[count] = value
-            count += np.uint64(sign * value > sign * pivot)
+            if sign * value > sign * pivot:
+                kept[count] = value
+                count += np.uint64(1)
         values = kept[:count]
         if rank < lower:
             ceiling = pivot

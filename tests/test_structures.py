@@ -54,7 +54,7 @@ def test_a_freesurfer_table(tmp_path):
         ("1,a\nx,b\n", "Line 2"),
         ("a,b\n", "no line"),
         ("0,1,a\n1,2,b\n", "two columns"),
-        ("{", "damaged"),
+        ("{", "Line 1 of names.csv is not valid JSON"),
     ],
 )
 def test_bad_tables_name_their_cause(tmp_path, text, cause):
@@ -72,6 +72,7 @@ def test_nnunet_s_regions_and_ignore_label_are_found(tmp_path):
     result = segsight.evaluate(path, image(prediction))
     assert rows(result, "label", "name", "dice") == [["1+2", "whole", 1], [2, "core", 1]]
     assert "dataset.json" in result.notes[0]
+    assert "dataset.json" in segsight.evaluate_registration(path, image(prediction)).notes[0]
 
 
 def test_choosing_and_merging():

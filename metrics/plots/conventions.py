@@ -37,11 +37,11 @@ def convention_marks(survey: Survey, first: str, second: str) -> style.Chart:
     layout = figure["layout"]
     left, right = layout["xaxis"]["range"]
     changes = {
-        "shapes": layout["shapes"] + lines,
+        "shapes": [shape | {"y1": 1} for shape in layout["shapes"]] + lines,
         "xaxis": layout["xaxis"] | {"range": [left, max(right, 1.03 * values.max())]},
         "yaxis": layout["yaxis"] | {"domain": [0, 0.4]},
-        "yaxis2": {"domain": [0.44, 1], "autorange": "reversed", "dtick": 1, "automargin": True},
-        "annotations": [note | {"y": 0.42} for note in layout["annotations"]],
+        "yaxis2": {"domain": [0.42, 1], "autorange": "reversed", "dtick": 1, "automargin": True},
+        "annotations": [],
         "dragmode": False,
     }
     return style.figure([*figure["data"], dots], **layout | changes)

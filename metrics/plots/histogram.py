@@ -88,22 +88,27 @@ def marked_histogram(
     right = max(trace["customdata"][-1][1] for trace in traces)
     right = max(right, *(value for _, value, _, _ in marks), 1) * 1.02
     lowest = math.floor(math.log10(min(min(trace["y"]) for trace in traces)) - 0.2)
-    shapes = [style.upright(value, colour, dash, name) for name, value, colour, dash in marks]
+    # Labels point towards one place, and the lines farthest from it rise highest, so that none runs through a label.
+    values = np.array([value for _, value, _, _ in marks])
+    middle = right * (0 if values.min() > 0.35 * right else 1 if values.max() < 0.6 * right else 0.55)
+    tops = 1 - min(0.1, 0.6 / len(marks)) * np.argsort(np.argsort(-np.abs(values - middle), kind="stable"))
+    placed = list(zip(marks, tops.tolist(), strict=True))
+    shapes = [style.upright(value, colour, dash, name) | {"y1": top} for (name, value, colour, dash), top in placed]
     if tail and tail[1] > tail[0]:
         shapes.append(style.band(tail[0], right, style.ALERT, 0.09, "tail"))
     labels: list[dict[str, Any]] = [
         {
             "text": f"{name} {value:.2f} {unit}",
             "x": value,
-            "y": 1,
+            "y": top,
             "yref": "paper",
             "yanchor": "top",
-            "yshift": 3 - 14 * row,
-            "xanchor": "left" if value < 0.6 * right else "right",
+            "yshift": 3,
+            "xanchor": "left" if value < middle else "right",
             "showarrow": False,
             "font": {"size": 12} | ({} if colour == style.NEUTRAL else {"color": colour, "weight": 600}),
         }
-        for row, (name, value, colour, _) in enumerate(marks)
+        for (name, value, colour, _), top in placed
     ]
     decades = [10.0**power for power in range(2, lowest - 1, -1 if lowest > -2 else -2)]
     return style.figure(

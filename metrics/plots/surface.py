@@ -127,7 +127,7 @@ def surface_3d(
         )
     ]
     step, axes, directions = _frame(np.array([np.concatenate([corners[name], ends[name]]) for name in "xyz"]), grid)
-    camera = {"eye": {"x": -1.7, "y": 0.8, "z": 0.55}, "center": {"z": -0.15}}
+    camera = {"eye": {"x": -1.6, "y": 0.75, "z": 0.52}, "center": {"z": -0.15}}
     scale_note = {
         "text": f"Grid: {step:g} {grid.unit}",
         "x": 0,

@@ -78,7 +78,7 @@ def evaluate_registration(
         )
     else:
         name = files.stem(files.as_path(sources[0])) if sources and is_path(sources[0]) else "case"
-        return load(name, shared, methods, protocol)
+        return replace(load(name, shared, methods, protocol), protocol_notes=notes)
     store = Store(None if save is None else files.as_path(save))
     return run(
         replace(pairing, notes=notes + pairing.notes), protocol, store, resources or Resources(), batch.registration

@@ -93,6 +93,7 @@ class Registration:
     landmark_pairs: Pairs | None
     mask: Segmentation | None
     protocol: Protocol
+    protocol_notes: tuple[str, ...] = ()
 
     @lazy
     def grid(self) -> Grid | None:
@@ -259,7 +260,8 @@ class Registration:
 
     @property
     def input_notes(self) -> tuple[str, ...]:
-        return (*self.fixed.notes, *self.moving.notes, *(self.landmark_pairs.notes if self.landmark_pairs else ()))
+        of_landmarks = self.landmark_pairs.notes if self.landmark_pairs else ()
+        return (*self.protocol_notes, *self.fixed.notes, *self.moving.notes, *of_landmarks)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -139,14 +139,16 @@ def profile(selection: Selection) -> None:
     components.chart(figure, "profile", PANEL_HEIGHT - 38, on_click=lambda bar: selection.visit(bar["carried"]))
 
 
-def segmented(name: str, label: str, options: list[str]) -> str:
+def segmented(name: str, label: str, options: list[str], default: str | None = None) -> str:
     settings: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "size": "small"}
-    return choices.one_of(name, label, options, widget=st.segmented_control, **settings)
+    return choices.one_of(name, label, options, default, widget=st.segmented_control, **settings)
 
 
 def surface(selection: Selection) -> None:
     scored = selection.scored
-    side = segmented("surface of", "Surface", ["Prediction's surface", "Reference's surface"]).split("'")[0].lower()
+    surfaces, sides = scored.comparison.surfaces, ["Prediction's surface", "Reference's surface"]
+    worse = sides[surfaces.measurable and not surfaces.worst()[0].from_prediction]
+    side = segmented(f"surface, by default {worse}", "Surface", sides, worse).split("'")[0].lower()
     figure = surface_3d(
         selection.result,
         scored.structure.label,

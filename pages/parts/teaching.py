@@ -155,10 +155,11 @@ def lesson_view(lesson: Lesson) -> None:
     formulas = " · ".join(f"{metric.short} = {metric.formula}" for metric in map(find_metric, lesson.formulas))
     code = f"<code>{escape(example.code)}</code> " if example.code else ""
     remark = f"<p>{code}<b>{escape(example.remark)}</b></p>" if example.remark else ""
+    symbols = "R is the reference and P the prediction." * ("R" in formulas)
+    symbols += " d(P→R) are the distances from P to R." * ("d(" in formulas)
     st.html(
         f'<div class="ss-lesson">{remark}<p>{escape(lesson.notice)}</p><p><b>What to do.</b>'
-        f' {escape(lesson.advice)}</p><p class="ss-quiet">{escape(formulas)}. R is the reference, P the prediction, and'
-        " d(P→R) the distances from P to R.</p></div>"
+        f' {escape(lesson.advice)}</p><p class="ss-quiet">{escape(formulas)}. {symbols}</p></div>'
     )
     choices.write_address()
     _prepare(lesson, over, settings)

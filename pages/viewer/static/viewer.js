@@ -199,7 +199,7 @@ class Viewer {
     this.draw();
   }
 
-  // Say what is under the pointer, or else under the crosshair.
+  // Say what is under the pointer, or else under the crosshair, which waits in the corner until it is placed.
   read(pane = 0, voxel = this.cursor) {
     const { grid } = this.scene;
     if (voxel.some((place, axis) => place < 0 || place >= grid.shape[axis])) return this.read();
@@ -217,6 +217,7 @@ class Viewer {
       if (words.length) items.push([layer.reads, words.join(", ")]);
     }
     const trouble = this.needed.find((source) => source.error)?.error ?? (this.needed.some((source) => source.busy) && "Loading…");
+    if (voxel === this.cursor && !voxel.some(Boolean)) items.splice(0, Infinity, ["Point at the picture to read its values", ""]);
     const spans = items.map(([name, value]) => element("span", {}, element("em", {}, `${name} `), value));
     this.readout.replaceChildren(...spans, ...(trouble ? [element("span", { className: "trouble" }, trouble)] : []));
   }

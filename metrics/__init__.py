@@ -7,19 +7,30 @@ from .errors import InputError
 
 if TYPE_CHECKING:
     from . import plots
+    from .cohort.cohort import Cohort
     from .cohort.run import evaluate_cohort
     from .evaluation import Result, evaluate
     from .protocol import Protocol
     from .registration.evaluate import evaluate_registration
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Protocol", "Result", "evaluate", "evaluate_cohort", "evaluate_registration", "plots"]
+__all__ = [
+    "Cohort",
+    "InputError",
+    "Protocol",
+    "Result",
+    "evaluate",
+    "evaluate_cohort",
+    "evaluate_registration",
+    "plots",
+]
 
 # Imported on first use, so that `segsight --help` does not wait for Numba.
 _MODULES = {
     "evaluate": "evaluation",
     "evaluate_cohort": "cohort.run",
     "evaluate_registration": "registration.evaluate",
+    "Cohort": "cohort.cohort",
     "Result": "evaluation",
     "Protocol": "protocol",
 }

@@ -107,6 +107,21 @@ def test_missing_and_corrupt_cases_show_in_every_summary(tmp_path, command):
     assert "2 chosen" in pandas.read_csv(tmp_path / "two.csv")["protocol"][0]
 
 
+def test_cases_that_no_method_has_can_be_left_out_but_not_one_method_s_gaps(tmp_path):
+    truth, *models = folders(tmp_path, 4)
+    for path in (models[0] / "case000.nii.gz", models[1] / "case000.nii.gz", models[1] / "case002.nii.gz"):
+        path.unlink()
+    whole, chosen = (segsight.evaluate_cohort(truth, models, cases=cases) for cases in ((), "predicted"))
+    assert (len(whole.jobs), len(whole.problems), "--cases predicted" in whole.notes[1]) == (4, 3, True)
+    assert chosen.problems[["case", "method"]].to_numpy().tolist() == [["case002", "b"]]
+    assert chosen.notes == whole.only_predicted.notes == (whole.notes[0], chosen.notes[1])
+    assert "left out: case000" in chosen.notes[1]
+    by_name = segsight.evaluate_cohort(truth, models, cases=["case001", "case002", "case003"])
+    for cohort in (chosen, whole.only_predicted):
+        pandas.testing.assert_frame_equal(cohort.summary(), by_name.summary())
+        assert "3 chosen cases" in paper.methods_paragraph(cohort, Misses.of("diagonal"))
+
+
 def test_a_missing_file_fails_even_where_the_reference_is_empty(tmp_path):
     truth, model = folders(tmp_path, 2, ["a"])
     save(truth / "healthy.nii.gz", organs() * 0)

@@ -4,6 +4,7 @@ import argparse
 
 from .. import __version__
 
+_CASES = "only these cases; or a file that lists them; or predicted, for those that any method has"
 _SOURCES = "files or folders; NAME=PATH names a method"
 
 
@@ -43,7 +44,7 @@ def _pair(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
 
 def _cohort(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("cohorts")
-    group.add_argument("--cases", metavar="A,B", help="only these cases, or a text file with one on each line")
+    group.add_argument("--cases", metavar="A,B", help=_CASES)
     group.add_argument(
         "--misses", default="diagonal", metavar="RULE", help="diagonal (default), exclude, or a distance"
     )
@@ -103,7 +104,7 @@ def build_parser() -> argparse.ArgumentParser:
     view = command("view", "open the dashboard: on the samples, a case, folders or saved results")
     _pair(view, optional=True)
     _server(view)
-    view.add_argument("--cases", metavar="A,B", help="only these cases of a folder")
+    view.add_argument("--cases", metavar="A,B", help=_CASES)
     _scoring(view)
 
     score = command("score", "score a case or folders of cases")

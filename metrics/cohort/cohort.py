@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import pandas
@@ -107,6 +107,14 @@ class Cohort:
     @property
     def pairing(self) -> Pairing:
         return Pairing(tuple(self.jobs.values()), self.notes, self.saved["subset"])
+
+    @lazy
+    def only_predicted(self) -> "Cohort":
+        """The same results without the cases that no method has. The saved file keeps them."""
+        pairing = self.pairing.only_predicted()
+        kept = {job.case for job in pairing.jobs}
+        cases = [case for case in self.saved["cases"] if case["case"] in kept]
+        return replace(self, saved=self.saved | {"cases": cases, "notes": pairing.notes, "subset": pairing.subset})
 
     @lazy
     def _units(self) -> tuple[str, str]:

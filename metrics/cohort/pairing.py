@@ -11,6 +11,8 @@ from ..errors import InputError
 from ..io import files
 from ..matching import listed
 
+PREDICTED = "predicted"
+
 _LABEL_WORDS = "seg|segs|segmentation|segmentations|mask|masks|label|labels|gt|truth|ref|reference"
 _PREDICTION_WORDS = "pred|prediction"
 _IMAGE_WORDS = r"img|image|imaging|\d{4}"
@@ -41,6 +43,26 @@ class Pairing:
     jobs: tuple[Job, ...]
     notes: tuple[str, ...] = ()
     subset: bool = False
+
+    @property
+    def unpredicted(self) -> list[str]:
+        """The cases for which no method has a file."""
+        return [job.case for job in self.jobs if not any(job.methods.values())]
+
+    def only_predicted(self) -> "Pairing":
+        """Without the `unpredicted` cases. One method's missing file is still its failure."""
+        if not (left_out := self.unpredicted):
+            return self
+        notes = [note for note in self.notes if note != _unpredicted_note(left_out)]
+        notes.append(f"As asked, the cases that no method has are left out: {listed(left_out, 50)}.")
+        return Pairing(tuple(job for job in self.jobs if any(job.methods.values())), tuple(notes), subset=True)
+
+
+def _unpredicted_note(cases: list[str]) -> str:
+    return (
+        f"No method has a prediction for {listed(cases, 50)}. Each such case counts as a failure, unless you leave it"
+        f" out (--cases {PREDICTED})."
+    )
 
 
 def holds_cases(path: Path, *, per_structure: bool) -> bool:
@@ -133,6 +155,8 @@ def pair_folders(
 ) -> Pairing:
     """Every case of the reference with its other files. All problems are gathered before any is raised."""
     references = find_cases(reference, "reference", per_structure=per_structure)
+    if only_predicted := list(cases) == [PREDICTED] and PREDICTED not in references:
+        cases = ()
     chosen = choose(references, cases, reference)
     answers = {
         method: find_cases(path, "prediction", per_structure=per_structure) for method, path in predictions.items()
@@ -150,16 +174,14 @@ def pair_folders(
         if key in side and len(side[key][1]) > 1
     ]
     notes = [f"{len(chosen)} of {len(references)} cases were chosen."] if cases else []
+    unpredicted = dict.fromkeys(references[key][0] for key in chosen if not any(key in one for one in answers.values()))
     for method, side in answers.items():
         missing = [references[key][0] for key in chosen if key not in side]
         if len(missing) == len(chosen):
             theirs, ours = (listed((name for name, _ in side.values()), 3) or "no label maps", listed(missing, 3))
             problems.append(f"No prediction of {method} is named like a reference: it has {theirs}, against {ours}.")
-        elif missing:
-            notes.append(
-                f"{method} has no prediction for {listed(missing, 50)}. Each counts as a failure, unless --cases leaves"
-                " it out."
-            )
+        elif own := [case for case in missing if case not in unpredicted]:
+            notes.append(f"{method} has no prediction for {listed(own, 50)}. Each counts as a failure.")
         if extra := [name for key, (name, _) in side.items() if key not in references]:
             notes.append(f"{method} has predictions with no reference, which are not scored: {listed(extra, 50)}.")
     if problems:
@@ -175,4 +197,6 @@ def pair_folders(
         )
         for key in chosen
     )
-    return Pairing(jobs, tuple(notes), subset=bool(cases))
+    notes += [_unpredicted_note(list(unpredicted))] if unpredicted else []
+    pairing = Pairing(jobs, tuple(notes), subset=bool(cases))
+    return pairing.only_predicted() if only_predicted else pairing

@@ -36,8 +36,9 @@ def evaluate_cohort(
     """Score folders of predictions against a folder of references. The options are those of `evaluate`.
 
     ``save`` is a results file, which keeps each case as it finishes; the same call then carries on from
-    it. ``cases`` chooses a subset. ``jobs`` and ``memory`` (GB) bound the work on this computer, and
-    ``scheduler`` is a Dask cluster's address. A bad case becomes rows of status ``error``.
+    it. ``cases`` chooses a subset: their names, or ``"predicted"`` for those that any method has. ``jobs`` and
+    ``memory`` (GB) bound the work on this computer, and ``scheduler`` is a Dask cluster's address. A bad case
+    becomes rows of status ``error``.
     """
     protocol, notes = make_protocol(reference, **options)
     pairing = pair_cohort(reference, name_methods(predictions), images, cases, protocol)

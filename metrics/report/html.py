@@ -29,6 +29,7 @@ from ..scores.catalog import find_metric
 from . import display, export, paper
 
 Part = tuple[str, Any]
+_METRICS_ACROSS = 4
 _WORST_CASES = 6
 _MOST_MAPS = 6
 _MOST_NOTES = 40
@@ -40,7 +41,10 @@ def _plot(chart: style.Chart, height: int = 380) -> Part:
 
 
 def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
-    yield "table", display.summary_cells(cohort, cohort.summary(misses=misses.rule))
+    keys = [metric.key for metric in cohort.metrics]
+    for first in range(0, len(keys), _METRICS_ACROSS):
+        summary = cohort.summary(keys[first : first + _METRICS_ACROSS], misses=misses.rule)
+        yield "table", display.summary_cells(cohort, summary)
     yield "quiet", f"Mean ± SD. {display.counts(cohort, misses)}"
     if cohort.is_registration:
         yield _plot(figures.accuracy_against_folding(cohort.pairs))

@@ -14,6 +14,8 @@ from segsight.cohort.patterns import Patterns
 from segsight.cohort.run import run
 from segsight.cohort.store import Store
 from segsight.cohort.workers import Resources
+from segsight.errors import InputError
+from segsight.matching import listed
 from segsight.registration.batch import registration
 
 from . import show
@@ -52,11 +54,16 @@ def scored(study: Study) -> Cohort:
 
 
 def score_again(study: Study) -> None:
-    """Only the files that have changed are read."""
+    """Only the files that have changed are read. Scores whose files are out of reach could not be made again."""
     with show.problems():
-        study.pairing = study.pair_again() if study.pair_again else study.pairing
-    study.store = study.cohort.store if study.cohort else study.store
-    study.cohort = study.patterns = study.conventions = None
+        pairing = study.pair_again() if study.pair_again else study.pairing
+        if gone := [job.case for job in pairing.jobs if not all(path.exists() for path in job.paths)]:
+            raise InputError(
+                f"The files of {listed(gone)} are not where they were, so nothing was scored again.",
+                fix="The scores are as they were saved.",
+            )
+        study.pairing, study.store = pairing, study.cohort.store if study.cohort else study.store
+        study.cohort = study.patterns = study.conventions = None
 
 
 def wanted(study: Study, button: str, done: object) -> bool:

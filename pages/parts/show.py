@@ -26,7 +26,7 @@ def words(text: str, kind: str = "plain") -> None:
 
 def notes(lines: Iterable[str]) -> None:
     if lines := list(lines):
-        words("\n".join(lines), "note")
+        words(_OPTION.sub("", "\n".join(lines)), "note")
 
 
 def problem(error: InputError) -> None:

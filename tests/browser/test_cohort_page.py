@@ -96,9 +96,29 @@ def test_a_reload_during_scoring_and_a_refresh_after_it(tmp_path, open_tab):
         tab.page.reload()
         tab.settle()
         assert "n = 400 cases. Failed rows: 2 no prediction" in tab.text()
+        tab.click("Leave out")
+        tab.page.reload()
+        tab.settle()
+        assert "n = 399 cases. Failed rows: none" in tab.text()
+        tab.click("Count as failures")
+        assert ("n = 400 cases" in tab.text(), "--cases" in tab.text()) == (True, False)
         save(tmp_path / "model/c7.nii", organs())
         tab.click("refresh", exact=False)
         assert "Failed rows: none" in tab.text()
+
+
+def test_refreshing_keeps_saved_scores_whose_files_are_gone(tmp_path, open_tab):
+    for side in ("truth", "model"):
+        for case in "ab":
+            save(tmp_path / f"{side}/{case}.nii", organs())
+    saved = tmp_path / "scores.segsight"
+    before = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model", save=saved).table
+    (tmp_path / "model").rename(tmp_path / "elsewhere")
+    with dashboard(saved) as server:
+        tab = open_tab(f"{server.url}/cohort")
+        tab.click("refresh", exact=False)
+        assert all(words in tab.text() for words in ("a, b are not where they were", "Failed rows: none"))
+    pandas.testing.assert_frame_equal(segsight.Cohort.open(saved).table, before)
 
 
 def test_the_conventions_page(server, open_tab):

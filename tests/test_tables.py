@@ -38,6 +38,9 @@ def read(folder, name, text):
     [
         ("names.csv", "label,name\n\nn/a,liver\n2,spleen\n", "Line 3 .* no whole number"),
         ("names.csv", "label,name\n1,\n2,\n", "no names"),
+        ("names.csv", "label,name\n1,kidney\n#REF!,liver\n", "Line 3 .* no whole number"),
+        ("names.csv", '1,"kidney\n2,liver\n', "Line 1 .* never closed"),
+        ("names.csv", '1,"left\nkidney"\nx,liver\n', "Line 3 .* no whole number"),
         ("points.csv", "x,y\n?,2\n3,4\n5,7\n", "Line 2 .* where a coordinate belongs"),
         ("points.csv", "name,x,y,z\na,1,2,3\nb,4,5,6\nTotal,5,7,9\n", "Line 4 .* not a point"),
         ("pairs.csv", "case,fixed_labels\none,\n", "Line 2 .* names no file"),
@@ -53,8 +56,17 @@ def test_a_spoilt_row_is_named(tmp_path, name, text, cause):
         read(tmp_path, name, text)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["é", "Größe", "µ–1", "œsophage"])
+def test_names_keep_their_letters(tmp_path, encoding, name):
+    (tmp_path / "names.csv").write_text(f"1,{name}\n", encoding)
+    assert with_names(Protocol(), tmp_path / "names.csv").names == ((1, name),)
+
+
 def test_other_spellings_give_the_clean_result(tmp_path):
     assert read(tmp_path, "names.csv", "1.2E+01,left\xa0kidney\n").names == ((12, "left kidney"),)
+    assert read(tmp_path, "cases.csv", 'case,remark\na,"two\nlines"\nb,5" wide\nc,\n') == ["a", "b", "c"]
+    assert read(tmp_path, "points.csv", "name,x,y\napex,1.5,−2.25\n").points.tolist() == [[1.5, -2.25]]
     points = read(tmp_path, "points.csv", "name,S,A,R\n,mm,mm,mm\na,1,2,3\n")
     assert (points.points.tolist(), points.stated) == ([[3, 2, 1]], "ras")
     (tmp_path / "a.nii").touch()

@@ -39,6 +39,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python fails again as it exits.
         return 0
     except (OSError, MemoryError) as error:
-        print(f"segsight: {error or 'There is not enough memory.'}", file=sys.stderr)
+        print(f"segsight: {str(error) or 'There is not enough memory.'}", file=sys.stderr)
         return 2
     return status

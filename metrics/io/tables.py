@@ -4,24 +4,28 @@ import csv
 import json
 import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-from charset_normalizer import from_bytes
 
 from ..errors import InputError
 from ..protocol import plain_name
 
 _LARGEST = 64 << 20
+_COMMENT = re.compile(
+    r'[" ]*(sep=|#(?!N/A|NAME\?|[A-Z/0]+!))'
+)  # A spreadsheet's error, such as #REF!, is a spoilt cell.
 
 
 def read_text(path: Path) -> str:
     if path.stat().st_size > _LARGEST:
         raise InputError(f"{path.name} is over {_LARGEST >> 20} MB, too large for a table.")
-    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(f"{path.name} is not a text file.", fix="Save it as CSV, in UTF-8.")
-    return str(match).lstrip("\ufeff")
+    return text.lstrip("\ufeff")
 
 
 def read_number(cell: str) -> float:
@@ -32,16 +36,28 @@ def read_number(cell: str) -> float:
         return math.nan
 
 
+def _records(text: str) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are not blank or comments. A quoted cell may run over several."""
+    lines = enumerate(text.splitlines(), 1)
+    for number, line in lines:
+        if not line.strip(' \t,;|"\x1a') or _COMMENT.match(line):
+            continue
+        parts, quotes = [line], line.count('"')
+        runs_on = re.search(r'(^|[\t,;|]) *"', line)
+        while runs_on and quotes % 2:
+            if not (following := next(lines, None)):
+                raise InputError(f"Line {number} of the table opens a quotation mark that is never closed.")
+            parts.append(following[1])
+            quotes += following[1].count('"')
+        yield number, " ".join(parts)
+
+
 def split_rows(text: str, *, otherwise: str = " ", keep_empty: bool = False) -> list[tuple[int, list[str]]]:
     """Each line's number and trimmed cells, without blank lines, comments and empty columns.
 
     The separator is the first of tab, semicolon, bar and comma that most lines have, or else ``otherwise``.
     """
-    lines = [
-        (number, line)
-        for number, line in enumerate(text.splitlines(), 1)
-        if line.strip(' \t,;|"\x1a') and not line.lstrip('" ').startswith(("#", "sep="))
-    ]
+    lines = list(_records(text))
     separator = next(
         (mark for mark in "\t;|," if 2 * sum(mark in line.strip() for _, line in lines) > len(lines)), otherwise
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas
@@ -12,7 +13,7 @@ from .failures.exchanges import exchange_notes
 from .failures.failure import Failure
 from .failures.fragility import Caution, cautions
 from .failures.regions import find_regions
-from .failures.summary import summarise
+from .failures.summary import Summary, summarise
 from .io.read import Source
 from .kernels.pool import Value, spread
 from .lazy import lazy
@@ -89,8 +90,13 @@ class Scored:
         regions = find_regions(self.comparison, self.tolerance)
         return [Failure(region, self.structure, self.comparison, self.pair.labels) for region in regions]
 
+    @lazy
+    def explanation(self) -> Callable[[float], Summary]:
+        """By percentile, the sentence and the regions that it blames."""
+        return lru_cache(4)(partial(summarise, self.structure, self.comparison, self.failures, self.tolerance))
+
     def summary(self, percentile: float = 95) -> str:
-        return summarise(self.structure, self.comparison, self.failures, self.tolerance, percentile)
+        return self.explanation(percentile).text
 
 
 def _edges(chosen: list[Scored]) -> int:

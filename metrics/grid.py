@@ -14,6 +14,7 @@ from .lazy import lazy
 
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 LETTERS = ("LR", "PA", "IS")
+_SIZES = (1e-9, 1e6)  # Of a voxel. Within them, single precision holds any squared distance.
 
 
 class Frame(Enum):
@@ -40,6 +41,11 @@ class Grid:
             raise InputError(
                 f"The voxel grid is degenerate: its axes are {affine[:3, :3].T.round(4).tolist()}.",
                 fix="Save the file again with its real voxel size and directions.",
+            )
+        if not _SIZES[0] <= lengths.min() <= lengths.max() <= _SIZES[1]:
+            raise InputError(
+                f"The voxels measure {'×'.join(f'{size:g}' for size in lengths)} {self.unit}, which no image has.",
+                fix="Correct the voxel size where it was given.",
             )
         affine.flags.writeable = False
         object.__setattr__(self, "affine", affine)

@@ -39,9 +39,9 @@ def page() -> None:
             width=180,
         )
         structure = choices.one_of("pooled", "Structure", statistics.structures(cohort, key), linked=True)
-        hint = "The distance that a missed or spurious structure counts as."
+        hint = "For a missed or spurious structure, or a missing prediction. Its overlap is always 0."
         rule = choices.one_of(
-            "misses", "A miss counts as", list(_RULES), linked=True, format_func=_RULES.get, help=hint, width=200
+            "misses", "A miss's distance", list(_RULES), linked=True, format_func=_RULES.get, help=hint, width=200
         )
         misses = Misses.of(
             choices.number("distance", cohort.unit, 100, 0, 1e9, linked=True, format="%g", width=90)

@@ -122,6 +122,16 @@ def test_cases_that_no_method_has_can_be_left_out_but_not_one_method_s_gaps(tmp_
         assert "3 chosen cases" in paper.methods_paragraph(cohort, Misses.of("diagonal"))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_method_comes_last_in_resamples_that_leave_it_no_value(tmp_path):
+    truth, *models = folders(tmp_path, 3)
+    for case in ("case000", "case001"):
+        (models[1] / f"{case}.nii.gz").unlink()
+    shutil.copy(truth / "case002.nii.gz", models[1])
+    ranking = segsight.evaluate_cohort(truth, models).ranking("hd95", misses="exclude").set_index("method")
+    assert ranking["comes_first"]["b"] == pytest.approx(1 - (2 / 3) ** 3, abs=0.03)
+
+
 def test_a_missing_file_fails_even_where_the_reference_is_empty(tmp_path):
     truth, model = folders(tmp_path, 2, ["a"])
     save(truth / "healthy.nii.gz", organs() * 0)

@@ -5,6 +5,7 @@ from hypothesis import given
 from phantoms import ball, image, mask_pairs, stored_as
 
 import segsight
+from segsight.report import display
 
 SHAPE = (90, 70, 80)
 LIVER = ball(SHAPE, (40, 35, 30), 18)
@@ -92,6 +93,15 @@ def test_the_sentence_names_the_cause():
         == f"HD95 is {value:.1f} mm because of one stray island 16 mm above the liver; without it, 0.0 mm."
     )
     assert segsight.evaluate(LIVER, LIVER & False).summary() == "The prediction misses label 1 entirely."
+
+
+def test_the_fewest_regions_that_explain_a_score_are_marked_and_always_listed():
+    prediction = LIVER | ball(SHAPE, (40, 35, 66), 7) | KIDNEY
+    prediction[0, ::9, 0] = True  # Single voxels, which lie further off than the two islands.
+    scored = segsight.evaluate(LIVER, prediction).select()
+    assert "because of 2 regions together" in scored.summary()
+    cells = display.failure_cells(scored, display.first_failures(scored, 3))
+    assert cells["Kind"].tolist() == ["stray island"] * 3 + ["stray island, a cause of HD95"] * 2
 
 
 def test_arrays_get_no_anatomical_words():

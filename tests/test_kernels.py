@@ -12,6 +12,7 @@ from phantoms import affine, mask_pairs
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
+import segsight
 from segsight.grid import Grid
 from segsight.kernels import far, select
 from segsight.kernels.pool import spread
@@ -109,6 +110,26 @@ def test_nearest_points_are_exact_where_single_precision_cannot_tell_them_apart(
     queries, targets = (spacing * (origin + rng.random((3, count)) * [[60], [60], [3]]) for count in (700, 3000))
     targets[2] += spacing * rng.choice([0, 40, 4000])
     np.testing.assert_allclose(far.nearest(queries, targets)[0], cdist(queries.T, targets.T).min(axis=1), rtol=1e-9)
+
+
+def test_nearest_points_where_the_processor_flushes_subnormal_numbers():
+    torch = pytest.importorskip("torch")
+    points = np.indices((3, 3, 3)).reshape(3, -1).astype(float)
+    torch.set_flush_denormal(True)
+    try:
+        distances, partners = far.nearest(points, points)
+    finally:
+        torch.set_flush_denormal(False)
+    assert (distances.max(), partners.tolist()) == (0, list(range(27)))
+
+
+@pytest.mark.parametrize("size", [1e-9, 1e6])
+def test_far_distances_hold_up_to_the_limits_of_a_voxel_s_size(size):
+    first, second = (np.zeros((900, 40, 3), bool) for _ in range(2))
+    first[:30], second[-30:] = True, True
+    assert segsight.evaluate(first, second, spacing=size).score("hd") == pytest.approx(870 * size, rel=1e-12, abs=0)
+    with pytest.raises(segsight.InputError, match="which no image has"):
+        segsight.evaluate(first, second, spacing=1e19)
 
 
 @given(st.integers(0, 1000), st.sampled_from([1, 2, 17, 400]), st.sampled_from([1, 4, 10**9]), st.booleans())

@@ -67,6 +67,9 @@ def test_other_spellings_give_the_clean_result(tmp_path):
     assert read(tmp_path, "names.csv", "1.2E+01,left\xa0kidney\n").names == ((12, "left kidney"),)
     assert read(tmp_path, "cases.csv", 'case,remark\na,"two\nlines"\nb,5" wide\nc,\n') == ["a", "b", "c"]
     assert read(tmp_path, "points.csv", "name,x,y\napex,1.5,−2.25\n").points.tolist() == [[1.5, -2.25]]
+    assert read(tmp_path, "names.json", '{"labels": {"0": "air", "1": "a", "2": "a"}}').names == ((1, "a"), (2, "a"))
+    assert read(tmp_path, "points.fcsv", FCSV.format("RAS") + "1,4,5,6,0,0,0,1,1,1,0,F,a; b,\n").names == ("F",)
+    assert read(tmp_path, "matrix.txt", "2, 0, 0, 0,\n0, 1, 0, 0, # y\n0, 0, 1, 0,\n0, 0, 0, 1\n").matrix[0, 0] == 2
     points = read(tmp_path, "points.csv", "name,S,A,R\n,mm,mm,mm\na,1,2,3\n")
     assert (points.points.tolist(), points.stated) == ([[3, 2, 1]], "ras")
     (tmp_path / "a.nii").touch()

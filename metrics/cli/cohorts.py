@@ -75,5 +75,5 @@ def finish(cohort: Cohort, options: Namespace) -> int:
     for problem in cohort.problems[:_MOST_PROBLEMS].itertuples():
         say(f"{problem.case}, {problem.method}: {problem.status}. {problem.reason}")
     if len(cohort.problems):
-        say(f"{len(cohort.problems)} of {len(cohort.outcomes)} predictions could not be scored.")
+        say(f"{len(cohort.problems)} of {len(cohort.outcomes)} predictions are missing or could not be scored.")
     return 1 if len(cohort.problems) else 0

@@ -33,6 +33,12 @@ def run(options: Namespace) -> int:
         print(f"  Formula      {metric.formula}\n  Unit         {metric.unit.value}; {metric.better.value}")
         print(f"  Empty masks  {metric.when_empty}")
         print("\nR is the reference and P the prediction. d(P→R) runs from each point of P's surface to R's.")
+        if metric.lesson:
+            from ..lessons.course import COURSE
+
+            lesson = COURSE[metric.lesson]
+            print()
+            paragraph(f"From the dashboard's lesson on it: {lesson.question} {lesson.notice} {lesson.advice}")
         if metric.key.startswith("hd") and metric.key != "hd":
             print()
             for name, convention in CONVENTIONS.items():

@@ -11,6 +11,7 @@ from ..cohort.store import SUFFIX
 from ..errors import InputError
 from ..evaluation import Result
 from ..failures.fragility import cautions
+from ..failures.regions import Kind
 from ..io import files
 from ..report import display, export, text
 from . import cohorts
@@ -64,12 +65,12 @@ def _print_failures(result: Result) -> None:
         paragraph(f"{scored.structure.title}{method}: {scored.summary()}")
         for caution in cautions(scored.comparison, 95):
             paragraph(caution.text)
-        if scored.failures:
-            shown = scored.failures[:_MOST_REGIONS]
+        shown = display.first_failures(scored, _MOST_REGIONS)
+        if any(one.region.kind is not Kind.SINGLE_VOXEL for one in shown):  # Or the sentence has said it all.
             cells = display.failure_cells(scored, shown).assign(Voxel=[",".join(map(str, one.index)) for one in shown])
             print(text.plain(cells))
-        if len(scored.failures) > _MOST_REGIONS:
-            print(f"... and {len(scored.failures) - _MOST_REGIONS} smaller ones")
+        if more := len(scored.failures) - len(shown):
+            print(f"... and {more} smaller one{'s' * (more > 1)}")
 
 
 def _print_patterns(cohort: Cohort, options: Namespace) -> None:

@@ -12,16 +12,19 @@ SEED = 0
 _DRAWS_AT_A_TIME = 100_000
 
 
-def resampled_means(table: np.ndarray) -> Any:
-    """SciPy's percentile bootstrap of each column's mean, over two or more rows. The means leave out NaN."""
+def resampled_means(table: np.ndarray, *, undefined: float = math.nan) -> Any:
+    """SciPy's percentile bootstrap of each column's mean, over two or more rows. The means leave out NaN.
+
+    A resample with only NaN has the mean ``undefined``.
+    """
     count, columns = len(table), table.shape[1]
     terms = np.hstack([np.nan_to_num(table), ~np.isnan(table)])
 
     def means(rows: np.ndarray, axis: int) -> np.ndarray:
         places = rows + np.arange(0, rows.size, count).reshape(*rows.shape[:-1], 1)
         sums = np.bincount(places.ravel(), minlength=rows.size).reshape(rows.shape).astype(float) @ terms
-        with np.errstate(invalid="ignore"):
-            return (sums[..., :columns] / sums[..., columns:]).T
+        totals, counts = sums[..., :columns], sums[..., columns:]
+        return np.divide(totals, counts, out=np.full(totals.shape, undefined), where=counts > 0).T
 
     batch = _DRAWS_AT_A_TIME // count + 1
     return stats.bootstrap(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .cohort import Cohort
 
 ALL = "All structures"
+_LAST = 1e100  # The cost of a method with no value. SciPy warns of one that is not finite.
 
 
 def structures(cohort: "Cohort", key: str) -> list[str]:
@@ -144,13 +145,13 @@ def rank(
     costs = badness(table, find_metric(key)).replace([np.inf, -np.inf], np.nan)
 
     def ranks(means: np.ndarray) -> np.ndarray:
-        means = np.where(np.isnan(means), np.inf, means)
+        means = np.where(np.isnan(means), _LAST, means)
         return (means[..., None] > means[..., None, :] + 1e-12).sum(axis=-1) + 1
 
     actual = ranks(costs.mean().to_numpy())
     resampled = actual[None]
     if stability and len(table) > 1:
-        resampled = ranks(bootstrap.resampled_means(costs.to_numpy()).bootstrap_distribution.T)
+        resampled = ranks(bootstrap.resampled_means(costs.to_numpy(), undefined=_LAST).bootstrap_distribution.T)
     columns = {
         "method": table.columns,
         "mean": table.mean().to_numpy(),

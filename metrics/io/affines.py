@@ -107,7 +107,8 @@ def read_affine(path: Path) -> StoredMatrix | Transform:
         return from_itk(SimpleITK.ReadTransform(str(path)), path.name)
     if b"(Transform " in start:
         raise InputError(f"{path.name} is an elastix parameter file.", fix="Write its field with transformix -def all.")
-    rows = [[read_number(cell) for cell in cells] for _, cells in split_rows(read_text(path).expandtabs())]
+    lines = [line.partition("#")[0].rstrip(", ") for line in read_text(path).expandtabs().splitlines()]
+    rows = [[read_number(cell) for cell in cells] for _, cells in split_rows("\n".join(lines))]
     if [np.isfinite(row).sum() for row in rows] != [4] * 4 or {len(row) for row in rows} != {4}:
         raise InputError(f"{path.name} is not a 4×4 matrix.", fix="Write four lines of four numbers, and nothing else.")
     numbers = np.array(rows)

@@ -102,7 +102,8 @@ def _markups(document: Any, name: str) -> Landmarks:
 
 
 def _fcsv(text: str, name: str) -> Landmarks:
-    system, rows = re.search(r"CoordinateSystem\s*=\s*(\w+)", text), split_rows(text, otherwise=",", keep_empty=True)
+    system = re.search(r"CoordinateSystem\s*=\s*(\w+)", text)
+    rows = split_rows(text, marks="", otherwise=",", keep_empty=True)
     points = [[read_number(cell) for cell in cells[1:4]] for _, cells in rows]
     for (line, _), point in zip(rows, points, strict=True):
         if np.isfinite(point).sum() < 3:

@@ -32,8 +32,15 @@ def with_names(protocol: Protocol, table: str | Path) -> Protocol:
     with files.reading(path):
         text = read_text(path)
         if text.lstrip().startswith("{"):
-            return _with_dataset(protocol, parse_json(text, path.name), path.name)
-        pairs = _ITK_SNAP.findall(text) or _FREESURFER.findall(text) or _two_columns(text, path.name)
+            document = parse_json(text, path.name)
+            if not isinstance(entries := document.get("labels", document), dict):
+                raise InputError(f"{path.name} has no labels by name.", fix='Write them like {"labels": {"liver": 1}}.')
+            if not all(isinstance(as_key(key), int) for key in entries):
+                return _with_dataset(protocol, entries, path.name)
+            # nnU-Net 1 and the Decathlon go from label to name.
+            pairs: list[Any] = [(as_key(key), str(name)) for key, name in entries.items()]
+        else:
+            pairs = _ITK_SNAP.findall(text) or _FREESURFER.findall(text) or _two_columns(text, path.name)
     names: dict[int, str] = {}
     for label, name in pairs:
         if names.setdefault(int(label), name) != name:
@@ -41,12 +48,7 @@ def with_names(protocol: Protocol, table: str | Path) -> Protocol:
     return replace(protocol, names=tuple((label, name) for label, name in names.items() if label and name))
 
 
-def _with_dataset(protocol: Protocol, document: dict[str, Any], file: str) -> Protocol:
-    entries = document.get("labels", document)
-    if not isinstance(entries, dict):
-        raise InputError(f"{file} has no labels by name.", fix='Write them like {"labels": {"liver": 1}}.')
-    if all(isinstance(as_key(key), int) for key in entries):  # nnU-Net 1 and the Decathlon go from label to name.
-        entries = {str(name): label for label, name in entries.items()}
+def _with_dataset(protocol: Protocol, entries: dict[str, Any], file: str) -> Protocol:
     parts = {}
     for name, value in entries.items():
         written = [str(part) for part in (value if isinstance(value, list) else [value])]

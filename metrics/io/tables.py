@@ -52,14 +52,16 @@ def _records(text: str) -> Iterator[tuple[int, str]]:
         yield number, " ".join(parts)
 
 
-def split_rows(text: str, *, otherwise: str = " ", keep_empty: bool = False) -> list[tuple[int, list[str]]]:
+def split_rows(
+    text: str, *, marks: str = "\t;|,", otherwise: str = " ", keep_empty: bool = False
+) -> list[tuple[int, list[str]]]:
     """Each line's number and trimmed cells, without blank lines, comments and empty columns.
 
-    The separator is the first of tab, semicolon, bar and comma that most lines have, or else ``otherwise``.
+    The separator is the first of the ``marks`` that most lines have, or else ``otherwise``.
     """
     lines = list(_records(text))
     separator = next(
-        (mark for mark in "\t;|," if 2 * sum(mark in line.strip() for _, line in lines) > len(lines)), otherwise
+        (mark for mark in marks if 2 * sum(mark in line.strip() for _, line in lines) > len(lines)), otherwise
     )
     if (
         otherwise == " "

@@ -15,6 +15,7 @@ _LEAF = 48
 _LANES = 16
 _NOWHERE = 1e38
 _MOST = 0x7FFFFFFFFFFFFFFF
+_NORMAL = 1e-300  # Other libraries can make the processor take subnormal numbers for 0.
 _ONE = np.uint64(1)
 
 
@@ -57,37 +58,24 @@ def _prune(pool: np.ndarray, names: np.ndarray, stop: int, box: np.ndarray, exte
 
 @rough_kernel
 def _brute_force(
-    points: np.ndarray,
-    first: int,
-    stop: int,
-    targets: np.ndarray,
-    names: np.ndarray,
-    box: np.ndarray,
-    terms: np.ndarray,
+    points: np.ndarray, first: int, stop: int, targets: np.ndarray, names: np.ndarray, gathered: np.ndarray
 ) -> None:
-    """Write into rows 0 and 1 of the queries the least squared distance to a named target, and that name.
-
-    Measured from the box's centre, the nearest p to q has the least ``|p|² - 2 p·q``.
-    """
-    x, y, z, squares = terms[0], terms[1], terms[2], terms[3]
+    """Write into rows 0 and 1 of the queries the least squared distance to a named target, and that name."""
+    x, y, z = gathered[0], gathered[1], gathered[2]
     padded = (len(names) + _LANES - 1) // _LANES * _LANES  # The vector loop then leaves no remainder.
     for n in range(padded):
         name = names[min(n, len(names) - 1)]
-        px, py, pz = targets[0, name] - box[0], targets[1, name] - box[1], targets[2, name] - box[2]
-        x[n], y[n], z[n], squares[n] = -2 * px, -2 * py, -2 * pz, px * px + py * py + pz * pz
+        x[n], y[n], z[n] = targets[0, name], targets[1, name], targets[2, name]
     index = (1 << (64 - leading_zeros(padded))) - 1  # A value's last bits carry its place.
     for query in range(np.uint64(first), np.uint64(stop)):
-        qx, qy, qz, least = points[0, query] - box[0], points[1, query] - box[1], points[2, query] - box[2], _NOWHERE
+        qx, qy, qz, least = points[0, query], points[1, query], points[2, query], _NOWHERE
         for n in range(np.uint64(padded)):
-            bits = np.float64(squares[n] + x[n] * qx + y[n] * qy + z[n] * qz).view(np.int64)
+            dx, dy, dz = x[n] - qx, y[n] - qy, z[n] - qz
+            bits = np.float64(_NORMAL + dx * dx + dy * dy + dz * dz).view(np.int64)
             least = lesser(least, np.int64((bits & ~index) | np.int64(n)).view(np.float64))
         name = names[min(np.float64(least).view(np.int64) & index, len(names) - 1)]
-        qx, qy, qz = (
-            points[0, query] - targets[0, name],
-            points[1, query] - targets[1, name],
-            points[2, query] - targets[2, name],
-        )
-        points[0, query], points[1, query] = qx * qx + qy * qy + qz * qz, name
+        dx, dy, dz = targets[0, name] - qx, targets[1, name] - qy, targets[2, name] - qz
+        points[0, query], points[1, query] = dx * dx + dy * dy + dz * dz, name
 
 
 @kernel
@@ -142,7 +130,7 @@ def nearest(queries: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.nd
     """For each column of the 3×n queries, the distance to the nearest column of the targets, and its index."""
     count, candidates = queries.shape[1], targets.shape[1]
     points, pool, names = numbered(queries), targets.astype(np.float32), np.arange(candidates).astype(np.uint32)
-    flags, box, terms = np.empty(candidates + 64, np.uint8), np.empty(6), np.empty((4, 1000))
+    flags, box, gathered = np.empty(candidates + 64, np.uint8), np.empty(6), np.empty((3, 1000))
     enclose(targets, np.int64(0), candidates, box)
     extent = max(abs(box[0]) + box[3], abs(box[1]) + box[4], abs(box[2]) + box[5])
     # A box's candidates are the pool's first. Its halves only reorder those, so the pool is never copied.
@@ -159,9 +147,9 @@ def nearest(queries: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.nd
             boxes.append((first, split, candidates, depth + 1))
             boxes.append((split, stop, candidates, depth + 1))
         else:
-            if candidates + _LANES > terms.shape[1]:
-                terms = np.empty((4, 2 * candidates))
-            _brute_force(points, first, stop, targets, names[:candidates], box, terms)
+            if candidates + _LANES > gathered.shape[1]:
+                gathered = np.empty((3, 2 * candidates))
+            _brute_force(points, first, stop, targets, names[:candidates], gathered)
     distances, partners = np.empty(count), np.empty(count, np.int64)
     for n in range(count):
         distances[int(points[3, n])] = np.sqrt(points[0, n])

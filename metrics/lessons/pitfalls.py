@@ -59,11 +59,11 @@ def same_dice(length: float) -> Example:
 def outlier(size: float, gap: float) -> Example:
     """A stray island lies far away. When does HD95 notice?
 
-    HD jumps at the first pixel. HD95 ignores the island until it holds 5% of the surface, and then jumps within
-    a pixel or two, as it interpolates. MONAI counts 5% of the prediction's surface, and MedPy of both together. Slicer
-    averages the two directions, so it ends half as high.
+    HD jumps at the first pixel. HD95 ignores the island until it holds 5% of the surface, and then jumps, give or
+    take a point for how the tool rounds. MONAI counts 5% of the prediction's surface, and MedPy of both together.
+    Slicer averages the two directions, so it ends half as high.
 
-    Name your convention, and give HD too. Near the cliff, one pixel can change HD95 tenfold.
+    Name your convention, and give HD too. Near the cliff, three pixels can change HD95 tenfold.
     """
     away = polar(16 + gap, 0.1)[0]
     island = away.ravel().argsort(kind="stable").argsort().reshape(away.shape) < size

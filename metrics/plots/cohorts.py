@@ -16,6 +16,7 @@ from . import style
 from .histogram import empty
 
 HEATMAP_CASES = 40
+_GOOD_TO_BAD = ["#fbeadc", "#f0a868", "#d55e00", "#6b2400"]  # Not the viewer's scale, whose worst is white.
 _HEATMAP_ROWS = 28
 _MOST_POINTS = 4000  # For all structures at once. Beyond it, a case is one point: its mean.
 
@@ -101,7 +102,7 @@ def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diag
     lines = [(name, method) for name in structures(cohort, metric) if name in worst for method in cohort.methods]
     low, high = rows["value"][~rows["failed"]].quantile([0.02, 0.98]).fillna(0)
     rows = rows[rows["case"].isin(cases) & rows["structure"].isin(worst)]
-    colours, higher = style.colour_stops("error")[::-1], declared.better is Better.HIGHER
+    higher = declared.better is Better.HIGHER
     columns = rows["case"].map({case: n for n, case in enumerate(cases)}).to_numpy(int)
     places = {line: n for n, line in enumerate(lines)}
     at = np.array([places[line] for line in zip(rows["structure"], rows["method"], strict=True)], int), columns
@@ -116,7 +117,7 @@ def heatmap(cohort: Cohort, metric: str = "hd95", *, misses: float | str = "diag
         customdata=carried.tolist(),
         hovertemplate="%{customdata[3]}<br>%{customdata[4]}<extra></extra>",
         hoverongaps=False,
-        colorscale=style.colour_scale(colours[2:][:: -1 if higher else 1]),
+        colorscale=style.colour_scale(_GOOD_TO_BAD[:: -1 if higher else 1]),
         zmin=low,
         zmax=max(high, low + 1e-6),
         colorbar={"title": {"text": cohort.heading(declared), "side": "right"}, "thickness": 10, "outlinewidth": 0},

@@ -14,6 +14,7 @@ from ..scores.measures import MEASURES
 from ..surfaces.conventions import CONVENTIONS, find_convention
 
 _MOST_MATCHES = 12
+_STATUS_WORDS = {"no_prediction": "with no prediction", "error": "with an error"}
 
 
 def definition(scores: Result | Cohort) -> str:
@@ -64,11 +65,19 @@ def size_text(voxels: int, grid: Grid) -> str:
     return count if grid.unit == "px" else f"{count}, {size:{',.0f' if size >= 10 else '.2g'}} {grid.measure_unit}"
 
 
+def first_failures(scored: Scored, count: int, percentile: float = 95) -> list[Failure]:
+    """Those with the largest errors, and any others that the summary blames."""
+    causes = scored.explanation(percentile).causes
+    return [failure for number, failure in enumerate(scored.failures) if number < count or failure in causes]
+
+
 def failure_cells(scored: Scored, failures: list[Failure], percentile: float = 95) -> pandas.DataFrame:
     dice, robust, unit = find_metric("dice"), find_metric(percentile_key(percentile)), scored.pair.grid.unit
+    summary = scored.explanation(percentile)
     rows = [
         (
-            failure.what,
+            failure.what
+            + (f", a cause of {summary.metric.short}" if summary.metric and failure in summary.causes else ""),
             failure.where,
             size_text(failure.voxels, scored.pair.grid),
             robust.format(failure.largest_error),
@@ -193,7 +202,9 @@ def counts(cohort: Cohort, misses: Misses) -> str:
     """What every summary must show: n, the failures and the rule."""
     statuses = (cohort.table if cohort.structures else cohort.problems)["status"].value_counts()
     found = [
-        f"{statuses[status]:,} {status.replace('_', ' ')}" for status in (*FAILURES, "error") if status in statuses
+        f"{statuses[status]:,} {_STATUS_WORDS.get(status, status)}"
+        for status in (*FAILURES, "error")
+        if status in statuses
     ]
     return f"n = {len(cohort.jobs):,} cases. Failed rows: {', '.join(found) or 'none'}. {miss_rule(cohort, misses)}"
 

@@ -118,7 +118,7 @@ def report(cohort: Cohort, misses: Misses, patterns: Patterns | None = None) -> 
     protocol = json.dumps(export.provenance(cohort), ensure_ascii=False)
     sections: list[tuple[str, Any]] = [
         ("Summary", _summary(cohort, misses)),
-        ("Cases that could not be scored", [("table", problems)] * (len(problems) > 0)),
+        ("Predictions that are missing or could not be scored", [("table", problems)] * (len(problems) > 0)),
         *((cohort.heading(find_metric(key)), _metric(cohort, key, misses)) for key in keys),
         ("Case by case", _cases(cohort, keys[-1], misses) if keys and len(cohort.jobs) > 1 else ()),
         ("Recurring errors", _patterns(cohort, patterns) if patterns else ()),

@@ -75,5 +75,5 @@ def summary_file(cohort: Cohort, misses: Misses, ending: str) -> bytes:
     if ending == ".csv":
         return export.csv_bytes(export.with_protocol(summary, cohort))
     layout = text.markdown if ending == ".md" else text.latex
-    caption = " ".join(["Mean ± SD.", *verdicts(cohort, misses), methods_paragraph(cohort, misses)])
-    return layout(display.summary_cells(cohort, summary), caption).encode()
+    caption = " ".join(["Mean ± SD.", *verdicts(cohort, misses)])
+    return layout(display.summary_cells(cohort, summary), caption, methods_paragraph(cohort, misses)).encode()

@@ -46,16 +46,16 @@ def plain(cells: pandas.DataFrame) -> str:
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
-def markdown(cells: pandas.DataFrame, caption: str) -> str:
+def markdown(cells: pandas.DataFrame, caption: str, note: str) -> str:
     def escape(cell: object) -> str:
         return re.sub(r"([\\`*_\[\]<>|$~&#!@]|:(?=\S))", r"\\\1", _one_line(cell))
 
     rows = [[escape(cell) for cell in row] for row in (cells.columns, *cells.to_numpy())]
     rows.insert(1, [":--" if heading in TEXT_COLUMNS else "--:" for heading in cells])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{escape(caption)}\n"
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{escape(caption)}\n\n{escape(note)}\n"
 
 
-def latex(cells: pandas.DataFrame, caption: str) -> str:
+def latex(cells: pandas.DataFrame, caption: str, note: str) -> str:
     def escape(cell: object) -> str:
         return _one_line(cell).translate(str.maketrans(_LATEX))
 
@@ -70,6 +70,7 @@ def latex(cells: pandas.DataFrame, caption: str) -> str:
         rf"\begin{{tabular}}{{{alignment}}}",
         *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
         r"\end{tabular}}",
+        rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {escape(note)}}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -12,8 +12,6 @@ from ..surfaces.distances import with_slack
 from .catalog import Better, Unit, metric
 from .comparison import Comparison
 
-_APART = 1e7  # Slices are moved this far apart, so that no distance is measured from one to another.
-
 
 def _band(mask: Mask, grid: Grid, width: float) -> Mask:
     """The voxels within the width of the background, or the boundary voxels if that is narrower than any voxel."""
@@ -53,9 +51,11 @@ def apl(comparison: Comparison, *, tolerance: float) -> float:
         for mask in (comparison.reference, comparison.prediction)
     ]
     affine, normal = grid.affine.copy(), np.cross(*grid.matrix[:, axes].T)
-    affine[:3, plane.across] = _APART * normal / np.linalg.norm(normal)
+    # With the slices set further apart than the tolerance, one search serves them all.
+    reach = with_slack(min(tolerance, 2 * grid.diagonal))
+    affine[:3, plane.across] = (2 * reach + grid.spacing.max()) * normal / np.linalg.norm(normal)
     distances = search.voxel_distances(contours[0], contours[1], replace(grid, affine=affine))
-    return float((distances > with_slack(tolerance)).sum() * grid.spacing[axes].mean())
+    return float((distances > reach).sum() * grid.spacing[axes].mean())
 
 
 def _centreline(mask: Mask, grid: Grid) -> Mask:

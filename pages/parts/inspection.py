@@ -69,7 +69,8 @@ def regions(selection: Selection) -> None:
     more = f"more-{digest(selection.key)}"
     count = st.session_state.get(more, _REGIONS_AT_A_TIME)
     folded = [one for one in failures[count:][-1:] if one.region.kind is Kind.SINGLE_VOXEL]
-    shown, hidden = failures[:count] + folded, len(failures) - count - len(folded)
+    shown = display.first_failures(scored, count, selection.percentile) + folded
+    hidden = len(failures) - len(shown)
     rows: list[Any] = [
         (row[0][0].upper() + row[0][1:], f"{row[1]} · {row[2]}", row[3:])
         for row in display.failure_cells(scored, shown, selection.percentile).to_numpy().tolist()

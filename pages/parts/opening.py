@@ -149,15 +149,16 @@ def _preview(make: Callable[[], Study], understood: Callable[[cache.Request, tup
         with st.spinner("Reading the files", show_time=True):
             study = make()
             jobs = study.pairing.jobs
+            first = next((job for job in jobs if any(job.methods.values())), jobs[0])
             show.words(
                 (
-                    f"{len(jobs):,} cases are paired. The first, {jobs[0].case}, reads as:"
+                    f"{len(jobs):,} cases were found. One of them, {first.case}, reads as:"
                     if study.is_cohort
                     else "What was understood"
                 ),
                 "heading",
             )
-            understood(cache.Request.of(jobs[0], study.protocol), study.pairing.notes)
+            understood(cache.Request.of(first, study.protocol), study.pairing.notes)
     except InputError as error:
         reading.refusal(error)
         if not (study and study.is_cohort):  # One bad case does not stop a cohort.

@@ -27,7 +27,7 @@ _TEXTS = {
     "tolerance": ("Tolerance", "2"),
     "metrics": ("Metrics", "dice, hd95, nsd"),
     "field_format": ("Field format", "itk, voxel, fsl, voxel+negated"),
-    "cases": ("Only these cases", "case_001, case_007"),
+    "cases": ("Only these cases", "case_001, case_007; or predicted"),
 }
 _FLAGS = {
     "resample": "Resample the prediction",

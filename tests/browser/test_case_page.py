@@ -70,6 +70,12 @@ def test_the_views_are_linked(server, open_tab):
     assert not coloured(tab.pixels(), style.HIGHLIGHT).any()
     tab.click_point("histogram", 1, -2)
     assert coloured(tab.pixels(), style.HIGHLIGHT).any()
+    plot = tab.chart("histogram").locator(".nsewdrag")
+    tab.drag(plot, (0.5, 0.5), (0.99, 0.5))
+    plot.dblclick(position={"x": 120, "y": 50}, force=True)
+    tab.page.wait_for_timeout(400)
+    tab.settle()
+    assert not coloured(tab.pixels(), style.HIGHLIGHT).any()
 
     tab.click("Per slice", "tab")
     tab.click_point("profile", 0, 30)

@@ -95,7 +95,7 @@ def test_a_reload_during_scoring_and_a_refresh_after_it(tmp_path, open_tab):
         tab.page.get_by_text("s left").wait_for()
         tab.page.reload()
         tab.settle()
-        assert "n = 400 cases. Failed rows: 2 no prediction" in tab.text()
+        assert "n = 400 cases. Failed rows: 2 with no prediction" in tab.text()
         tab.click("Leave out")
         tab.page.reload()
         tab.settle()

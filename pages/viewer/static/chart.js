@@ -56,6 +56,6 @@ class Chart {
     const send = (kind, value) => this.data.events.includes(kind) && this.send({ kind, value });
     box.on("plotly_click", ({ points: [point] }) => send("click", { x: point.x, carried: point.customdata && [...point.customdata] }));
     box.on("plotly_selected", (selected) => selected?.range && send("range", selected.range.x));
-    box.on("plotly_doubleclick", () => send("range", null));
+    for (const name of ["plotly_doubleclick", "plotly_deselect"]) box.on(name, () => send("range", null));
   }
 }

@@ -22,6 +22,15 @@ VIEWS = [
     "Grid",
     "Jacobian",
 ]
+NEXT_THREE = """async (canvas) => {
+  const seen = [], end = performance.now() + 20000;
+  while (seen.length < 3 && performance.now() < end) {
+    const picture = canvas.toDataURL();
+    if (picture !== seen.at(-1)) seen.push(picture);
+    await new Promise(requestAnimationFrame);
+  }
+  return seen;
+}"""
 
 
 def check_every_view(tab, names):
@@ -29,15 +38,11 @@ def check_every_view(tab, names):
     for name in names:
         tab.click(name)
         assert not tab.page.locator(".readout .trouble").count()
-        pictures[name] = tab.pixels(3)
         if name == "Flicker":  # It shows the fixed and the moving image in turn.
-            shown = tab.viewer("Boolean(v.flicker)")
-            tab.viewer(
-                "new Promise((done) => { const wait = () => Boolean(v.flicker) !== a ? done() : setTimeout(wait, 10);"
-                " wait(); })",
-                shown,
-            )
-            assert not np.array_equal(tab.pixels(3), pictures.pop(name))
+            first, second, third = tab.page.locator(".view canvas").nth(3).evaluate(NEXT_THREE)
+            assert first == third != second
+        else:
+            pictures[name] = tab.pixels(3)
     assert len({picture.tobytes() for picture in pictures.values()}) == len(pictures)
 
 

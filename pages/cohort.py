@@ -4,7 +4,6 @@ import streamlit as st
 
 from segsight.cohort import statistics
 from segsight.cohort.misses import Misses
-from segsight.cohort.pairing import PREDICTED
 from segsight.pages.parts import choices, cohort_work, show, workspace
 from segsight.pages.parts.cohort_panels import Panels
 from segsight.pages.parts.selection import distinct
@@ -21,12 +20,6 @@ def page() -> None:
         titles = distinct(list(studies), lambda key: f"{studies[key].title} · {len(studies[key].pairing.jobs):,} cases")
         study = studies[choices.one_of("study", "Cohort", list(studies), linked=True, format_func=titles)]
     cohort = cohort_work.scored(study)
-    unpredicted = [] if cohort.is_registration else cohort.pairing.unpredicted
-    is_narrowed = bool(unpredicted) and choices.linked_value("cases") == PREDICTED
-    if is_narrowed:
-        cohort = cohort.only_predicted
-    if unpredicted:
-        choices.link("cases", PREDICTED if is_narrowed else "all")
     with controls:
         keys, default = [metric.key for metric in cohort.metrics], statistics.headline_metrics(cohort)[-1]
         key = choices.one_of(
@@ -64,9 +57,9 @@ def page() -> None:
     if notes := [*cohort.notes, *(f"{row.case}, {row.method}: {row.reason}" for row in errors.itertuples())]:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             show.notes(notes)
-            if unpredicted:
-                label, cases = ("Count as failures", "all") if is_narrowed else ("Leave out", PREDICTED)
-                st.button(label, on_click=choices.choose, kwargs={"cases": cases})
+            if study.pairing.unpredicted:
+                label = "Count as failures" if study.leaves_out else "Leave out"
+                st.button(label, on_click=cohort_work.leave_out, args=(study, not study.leaves_out))
     charts = {"Distributions": panels.distributions, "Heatmap": panels.heatmap}
     charts |= {"Dice against HD95": panels.boundary} if {"dice", "hd95"} <= set(keys) else {}
     charts |= {"Method against method": panels.versus} if len(cohort.methods) > 1 else {}

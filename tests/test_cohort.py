@@ -107,7 +107,7 @@ def test_missing_and_corrupt_cases_show_in_every_summary(tmp_path, command):
     assert "2 chosen" in pandas.read_csv(tmp_path / "two.csv")["protocol"][0]
 
 
-def test_cases_that_no_method_has_can_be_left_out_but_not_one_method_s_gaps(tmp_path):
+def test_cases_that_no_method_has_can_be_left_out_but_not_one_method_s_gaps(tmp_path, command):
     truth, *models = folders(tmp_path, 4)
     for path in (models[0] / "case000.nii.gz", models[1] / "case000.nii.gz", models[1] / "case002.nii.gz"):
         path.unlink()
@@ -119,7 +119,15 @@ def test_cases_that_no_method_has_can_be_left_out_but_not_one_method_s_gaps(tmp_
     by_name = segsight.evaluate_cohort(truth, models, cases=["case001", "case002", "case003"])
     for cohort in (chosen, whole.only_predicted):
         pandas.testing.assert_frame_equal(cohort.summary(), by_name.summary())
-        assert "3 chosen cases" in paper.methods_paragraph(cohort, Misses.of("diagonal"))
+        assert all(
+            words in paper.methods_paragraph(cohort, Misses.of("diagonal")) for words in ("3 chosen", "out 1 more")
+        )
+    (saved := tmp_path / "all.segsight").write_bytes(whole.store.to_bytes())
+    command("report", saved, "--cases", "predicted", "-o", tmp_path / "report.html")
+    assert "a, b on 3 cases" in (tmp_path / "report.html").read_text("utf-8")
+    assert len(Cohort.open(saved).jobs) == 4
+    pairs = segsight.evaluate_registration(truth, truth, warped_labels=models[0], cases=["predicted"])
+    assert list(pairs.jobs) == list(chosen.jobs)
 
 
 @pytest.mark.filterwarnings("error")

@@ -39,7 +39,8 @@ def read(folder, name, text):
         ("names.csv", "label,name\n\nn/a,liver\n2,spleen\n", "Line 3 .* no whole number"),
         ("names.csv", "label,name\n1,\n2,\n", "no names"),
         ("names.csv", "label,name\n1,kidney\n#REF!,liver\n", "Line 3 .* no whole number"),
-        ("names.csv", '1,"kidney\n2,liver\n', "Line 1 .* never closed"),
+        ("names.csv", '1,"kidney\n2,liver\n', "Line 1 .* does not close"),
+        ("points.csv", 'x,y,note\n1,2,seen\n4,5,"\n7,8,"\n1,1,ok', "Line 3 .* does not close"),
         ("names.csv", '1,"left\nkidney"\nx,liver\n', "Line 3 .* no whole number"),
         ("points.csv", "x,y\n?,2\n3,4\n5,7\n", "Line 2 .* where a coordinate belongs"),
         ("points.csv", "name,x,y,z\na,1,2,3\nb,4,5,6\nTotal,5,7,9\n", "Line 4 .* not a point"),
@@ -70,6 +71,9 @@ def test_other_spellings_give_the_clean_result(tmp_path):
     assert read(tmp_path, "names.json", '{"labels": {"0": "air", "1": "a", "2": "a"}}').names == ((1, "a"), (2, "a"))
     assert read(tmp_path, "points.fcsv", FCSV.format("RAS") + "1,4,5,6,0,0,0,1,1,1,0,F,a; b,\n").names == ("F",)
     assert read(tmp_path, "matrix.txt", "2, 0, 0, 0,\n0, 1, 0, 0, # y\n0, 0, 1, 0,\n0, 0, 0, 1\n").matrix[0, 0] == 2
+    assert read(tmp_path, "names.json", '{"labels": {"1": "a", "2": "ignore"}}').ignore == (2,)
+    inches = 'label,name,note\n1,"liver,",3" margin\n#TODO! more\n2,spleen,\n3,"kidney",2" margin\n'
+    assert read(tmp_path, "names.csv", inches).names == ((1, "liver,"), (2, "spleen"), (3, "kidney"))
     points = read(tmp_path, "points.csv", "name,S,A,R\n,mm,mm,mm\na,1,2,3\n")
     assert (points.points.tolist(), points.stated) == ([[3, 2, 1]], "ras")
     (tmp_path / "a.nii").touch()

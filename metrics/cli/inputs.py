@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..case import load_case, make_protocol, name_methods
 from ..cohort.cohort import Cohort
-from ..cohort.pairing import Job, Pairing, holds_cases
+from ..cohort.pairing import PREDICTED, Job, Pairing, holds_cases
 from ..cohort.run import pair_cohort
 from ..errors import InputError
 from ..evaluation import Result, chosen_metrics
@@ -64,14 +64,15 @@ def open_saved(options: Namespace) -> Cohort:
     given = [
         name
         for name in ("predictions", "image", "cases", *(field.name for field in fields(Protocol)))
-        if getattr(options, name, None)
+        if getattr(options, name, None) and (name, options.cases) != ("cases", PREDICTED)
     ]
     if given:
         raise InputError(
             f"Saved results are opened as they were scored, so {', '.join(given)} cannot be given.",
             fix="To change that, give the folders.",
         )
-    return Cohort.open(options.reference)
+    cohort = Cohort.open(options.reference)
+    return cohort.only_predicted if options.cases else cohort
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,12 @@ class Cohort:
 
     @property
     def pairing(self) -> Pairing:
-        return Pairing(tuple(self.jobs.values()), self.notes, self.saved["subset"])
+        return Pairing(tuple(self.jobs.values()), self.notes, self.saved["subset"], self.left_out)
+
+    @property
+    def left_out(self) -> int:
+        """How many cases were dropped because no method has them."""
+        return self.saved.get("left_out", 0)
 
     @lazy
     def only_predicted(self) -> "Cohort":
@@ -114,7 +119,8 @@ class Cohort:
         pairing = self.pairing.only_predicted()
         kept = {job.case for job in pairing.jobs}
         cases = [case for case in self.saved["cases"] if case["case"] in kept]
-        return replace(self, saved=self.saved | {"cases": cases, "notes": pairing.notes, "subset": pairing.subset})
+        changes = {"cases": cases, "notes": pairing.notes, "subset": pairing.subset, "left_out": pairing.left_out}
+        return replace(self, saved=self.saved | changes)
 
     @lazy
     def _units(self) -> tuple[str, str]:

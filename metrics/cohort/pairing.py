@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -40,22 +40,39 @@ class Job:
 
 @dataclass(frozen=True)
 class Pairing:
+    """``left_out`` counts the `unpredicted` cases that were dropped on request."""
+
     jobs: tuple[Job, ...]
     notes: tuple[str, ...] = ()
     subset: bool = False
+    left_out: int = 0
+
+    @classmethod
+    def of(cls, jobs: Iterable[Job], notes: Iterable[str], cases: Sequence[str]) -> "Pairing":
+        """Of the jobs that `choose` gave for those ``cases``."""
+        pairing = cls(tuple(jobs), tuple(notes), bool(named(cases)))
+        if unpredicted := pairing.unpredicted:
+            pairing = replace(pairing, notes=(*pairing.notes, _unpredicted_note(unpredicted)))
+        return pairing.only_predicted() if cases and not named(cases) else pairing
 
     @property
     def unpredicted(self) -> list[str]:
-        """The cases for which no method has a file."""
-        return [job.case for job in self.jobs if not any(job.methods.values())]
+        """The cases for which no method has a file, if there are others."""
+        cases = [job.case for job in self.jobs if not any(job.methods.values())]
+        return cases if len(cases) < len(self.jobs) else []
 
     def only_predicted(self) -> "Pairing":
         """Without the `unpredicted` cases. One method's missing file is still its failure."""
-        if not (left_out := self.unpredicted):
+        if not (cases := self.unpredicted):
             return self
-        notes = [note for note in self.notes if note != _unpredicted_note(left_out)]
-        notes.append(f"As asked, the cases that no method has are left out: {listed(left_out, 50)}.")
-        return Pairing(tuple(job for job in self.jobs if any(job.methods.values())), tuple(notes), subset=True)
+        notes = [note for note in self.notes if note != _unpredicted_note(cases)]
+        notes.append(f"As asked, the cases that no method has are left out: {listed(cases, 50)}.")
+        return Pairing(tuple(job for job in self.jobs if any(job.methods.values())), tuple(notes), True, len(cases))
+
+
+def named(cases: Sequence[str]) -> Sequence[str]:
+    """The cases that are chosen by name."""
+    return () if list(cases) == [PREDICTED] else cases
 
 
 def _unpredicted_note(cases: list[str]) -> str:
@@ -138,11 +155,11 @@ def choose(found: Mapping[str, tuple[str, list[Path]]], cases: Sequence[str], fo
     """The keys of the chosen cases, or of all."""
     if not found:
         raise InputError(f"{folder.name} holds no label maps.")
-    wanted = dict.fromkeys(_ENDING.sub("", files.stem(Path(case))).casefold() for case in cases)
+    wanted = dict.fromkeys(_ENDING.sub("", files.stem(Path(case))).casefold() for case in named(cases))
     if unknown := [case for case in wanted if case not in found]:
         names = listed(name for name, _ in found.values())
         raise InputError(f"{folder.name} has no case {listed(unknown)}.", fix=f"Its cases are {names}.")
-    return [key for key in found if not cases or key in wanted]
+    return [key for key in found if not wanted or key in wanted]
 
 
 def pair_folders(
@@ -155,8 +172,6 @@ def pair_folders(
 ) -> Pairing:
     """Every case of the reference with its other files. All problems are gathered before any is raised."""
     references = find_cases(reference, "reference", per_structure=per_structure)
-    if only_predicted := list(cases) == [PREDICTED] and PREDICTED not in references:
-        cases = ()
     chosen = choose(references, cases, reference)
     answers = {
         method: find_cases(path, "prediction", per_structure=per_structure) for method, path in predictions.items()
@@ -173,14 +188,14 @@ def pair_folders(
         for key in chosen
         if key in side and len(side[key][1]) > 1
     ]
-    notes = [f"{len(chosen)} of {len(references)} cases were chosen."] if cases else []
-    unpredicted = dict.fromkeys(references[key][0] for key in chosen if not any(key in one for one in answers.values()))
+    notes = [f"{len(chosen)} of {len(references)} cases were chosen."] if named(cases) else []
+    predicted = {references[key][0] for side in answers.values() for key in chosen if key in side}
     for method, side in answers.items():
         missing = [references[key][0] for key in chosen if key not in side]
         if len(missing) == len(chosen):
             theirs, ours = (listed((name for name, _ in side.values()), 3) or "no label maps", listed(missing, 3))
             problems.append(f"No prediction of {method} is named like a reference: it has {theirs}, against {ours}.")
-        elif own := [case for case in missing if case not in unpredicted]:
+        elif own := [case for case in missing if case in predicted]:
             notes.append(f"{method} has no prediction for {listed(own, 50)}. Each counts as a failure.")
         if extra := [name for key, (name, _) in side.items() if key not in references]:
             notes.append(f"{method} has predictions with no reference, which are not scored: {listed(extra, 50)}.")
@@ -197,6 +212,4 @@ def pair_folders(
         )
         for key in chosen
     )
-    notes += [_unpredicted_note(list(unpredicted))] if unpredicted else []
-    pairing = Pairing(jobs, tuple(notes), subset=bool(cases))
-    return pairing.only_predicted() if only_predicted else pairing
+    return Pairing.of(jobs, notes, cases)

@@ -91,6 +91,7 @@ def run(pairing: Pairing, protocol: Protocol, store: Store, resources: Resources
         "protocol": protocol.record(),
         "notes": notes,
         "subset": pairing.subset,
+        "left_out": pairing.left_out,
         "cases": [
             {
                 "case": job.case,

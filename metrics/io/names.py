@@ -32,15 +32,8 @@ def with_names(protocol: Protocol, table: str | Path) -> Protocol:
     with files.reading(path):
         text = read_text(path)
         if text.lstrip().startswith("{"):
-            document = parse_json(text, path.name)
-            if not isinstance(entries := document.get("labels", document), dict):
-                raise InputError(f"{path.name} has no labels by name.", fix='Write them like {"labels": {"liver": 1}}.')
-            if not all(isinstance(as_key(key), int) for key in entries):
-                return _with_dataset(protocol, entries, path.name)
-            # nnU-Net 1 and the Decathlon go from label to name.
-            pairs: list[Any] = [(as_key(key), str(name)) for key, name in entries.items()]
-        else:
-            pairs = _ITK_SNAP.findall(text) or _FREESURFER.findall(text) or _two_columns(text, path.name)
+            return _with_dataset(protocol, parse_json(text, path.name), path.name)
+        pairs = _ITK_SNAP.findall(text) or _FREESURFER.findall(text) or _two_columns(text, path.name)
     names: dict[int, str] = {}
     for label, name in pairs:
         if names.setdefault(int(label), name) != name:
@@ -48,21 +41,26 @@ def with_names(protocol: Protocol, table: str | Path) -> Protocol:
     return replace(protocol, names=tuple((label, name) for label, name in names.items() if label and name))
 
 
-def _with_dataset(protocol: Protocol, entries: dict[str, Any], file: str) -> Protocol:
-    parts = {}
-    for name, value in entries.items():
+def _with_dataset(protocol: Protocol, document: dict[str, Any], file: str) -> Protocol:
+    entries = document.get("labels", document)
+    if not isinstance(entries, dict):
+        raise InputError(f"{file} has no labels by name.", fix='Write them like {"labels": {"liver": 1}}.')
+    pairs, parts = list(entries.items()), []
+    if all(isinstance(as_key(key), int) for key in entries):  # nnU-Net 1 and the Decathlon go from label to name.
+        pairs = [(str(name), label) for label, name in pairs]
+    for name, value in pairs:
         written = [str(part) for part in (value if isinstance(value, list) else [value])]
         if not all(re.fullmatch(r"-?[0-9]{1,18}(\.0*)?", part) for part in written):
             raise InputError(f"{file} gives {name} the label {value}, which is no whole number.")
-        parts[name] = tuple(int(part.partition(".")[0]) for part in written)
-    ignore = parts.pop("ignore", ())
-    parts = {name: labels for name, labels in parts.items() if labels != (0,)}
-    regions = tuple((name, labels) for name, labels in parts.items() if len(labels) > 1)
+        parts.append((name, tuple(int(part.partition(".")[0]) for part in written)))
+    ignore = tuple(label for name, labels in parts if name == "ignore" for label in labels)
+    parts = [(name, labels) for name, labels in parts if name != "ignore" and labels != (0,)]
+    regions = tuple((name, labels) for name, labels in parts if len(labels) > 1)
     return replace(
         protocol,
-        names=tuple((labels[0], name) for name, labels in parts.items() if len(labels) == 1),
+        names=tuple((labels[0], name) for name, labels in parts if len(labels) == 1),
         regions=protocol.regions or regions,
-        labels=protocol.labels or (tuple(parts) if regions and not protocol.regions else ()),
+        labels=protocol.labels or (tuple(dict(parts)) if regions and not protocol.regions else ()),
         ignore=protocol.ignore or ignore,
     )
 

@@ -12,9 +12,10 @@ from ..errors import InputError
 from ..protocol import plain_name
 
 _LARGEST = 64 << 20
-_COMMENT = re.compile(
-    r'[" ]*(sep=|#(?!N/A|NAME\?|[A-Z/0]+!))'
-)  # A spreadsheet's error, such as #REF!, is a spoilt cell.
+# A spreadsheet's error is a spoilt cell, and no comment.
+_COMMENT = re.compile(r'[" ]*(sep=|#(?!N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0|SPILL|CALC)!))')
+_MARKS = "\t;|,"
+_CELL = re.compile(rf'(?:^|(?<=[{_MARKS}])) *"(?:[^"]|"")*+("?)')  # A quoted one, and its closing mark.
 
 
 def read_text(path: Path) -> str:
@@ -42,18 +43,22 @@ def _records(text: str) -> Iterator[tuple[int, str]]:
     for number, line in lines:
         if not line.strip(' \t,;|"\x1a') or _COMMENT.match(line):
             continue
-        parts, quotes = [line], line.count('"')
-        runs_on = re.search(r'(^|[\t,;|]) *"', line)
-        while runs_on and quotes % 2:
-            if not (following := next(lines, None)):
-                raise InputError(f"Line {number} of the table opens a quotation mark that is never closed.")
-            parts.append(following[1])
-            quotes += following[1].count('"')
+        parts, rest, marks = [line], line, max(map(line.count, _MARKS))
+        while _CELL.findall(rest)[-1:] == [""]:
+            following = next(lines, (0, None))[1]
+            # A ditto mark, or a stray one, must not swallow the rows below it.
+            if following is None or max(map(following.partition('"')[0].count, _MARKS)) >= max(marks, 1):
+                raise InputError(
+                    f"Line {number} of the table opens a quotation mark and does not close it.",
+                    fix="Remove the mark, or put that cell on one line.",
+                )
+            parts.append(following)
+            rest = f'"{following}'
         yield number, " ".join(parts)
 
 
 def split_rows(
-    text: str, *, marks: str = "\t;|,", otherwise: str = " ", keep_empty: bool = False
+    text: str, *, marks: str = _MARKS, otherwise: str = " ", keep_empty: bool = False
 ) -> list[tuple[int, list[str]]]:
     """Each line's number and trimmed cells, without blank lines, comments and empty columns.
 

@@ -125,7 +125,7 @@ def pair_sources(
         )
         for key in chosen
     ]
-    return Pairing(tuple(jobs), tuple(notes), bool(cases))
+    return Pairing.of(jobs, notes, cases)
 
 
 def read_manifest(path: Path, cases: Sequence[str] = ()) -> Pairing:
@@ -187,7 +187,7 @@ def read_manifest(path: Path, cases: Sequence[str] = ()) -> Pairing:
         for case, own in methods.items()
         if case.casefold() in chosen
     ]
-    return Pairing(tuple(jobs), tuple(notes), bool(cases))
+    return Pairing.of(jobs, notes, cases)
 
 
 def chain_roles(steps: Sequence[Path]) -> dict[str, Path]:

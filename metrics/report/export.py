@@ -25,6 +25,8 @@ def provenance(scores: Result | Cohort) -> dict[str, Any]:
         record["segsight"] = scores.saved["segsight"]
         if scores.saved["subset"]:
             record["cases"] = f"{len(scores.jobs)} chosen"
+        if scores.left_out:
+            record["cases"] += f", and {scores.left_out} left out that no method has"
     return record
 
 

@@ -50,7 +50,12 @@ def scored(study: Study) -> Cohort:
             with progress("Scoring") as resources:
                 task = registration if study.is_registration else tasks.scores
                 study.cohort = run(study.pairing, study.protocol, study.store, resources, task)
-        return study.cohort
+        assert study.shown
+        return study.shown
+
+
+def leave_out(study: Study, leaves_out: bool) -> None:
+    study.leaves_out, study.conventions = leaves_out, None
 
 
 def score_again(study: Study) -> None:

@@ -20,7 +20,8 @@ from . import access, uploads
 class Study:
     """One case or a cohort, of segmentations or of registrations, with how its files are read.
 
-    ``cohort`` holds its scores once they exist, and ``save`` is the file that they go to.
+    ``cohort`` holds its scores once they exist, and ``save`` is the file that they go to. With ``leaves_out``,
+    the pages pass over the cases that no method has.
     """
 
     title: str
@@ -35,6 +36,7 @@ class Study:
     patterns: Patterns | None = None
     conventions: dict[str, Cohort] | None = None
     pair_again: Callable[[], Pairing] | None = None
+    leaves_out: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
@@ -43,6 +45,10 @@ class Study:
     @property
     def is_cohort(self) -> bool:
         return len(self.pairing.jobs) > 1 or self.cohort is not None
+
+    @property
+    def shown(self) -> Cohort | None:
+        return self.cohort.only_predicted if self.cohort and self.leaves_out else self.cohort
 
     @property
     def home(self) -> str:
@@ -55,7 +61,8 @@ class Study:
         return first | ({"study": self.key} if self.is_cohort else {})
 
     def ordered_jobs(self) -> list[Job]:
-        return [self.cohort.jobs[case] for case in self.cohort.worst_first] if self.cohort else list(self.pairing.jobs)
+        cohort = self.shown
+        return [cohort.jobs[case] for case in cohort.worst_first] if cohort else list(self.pairing.jobs)
 
     def paths(self) -> list[Path]:
         """The first case's files, which are enough to tell where the study lives."""

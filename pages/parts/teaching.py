@@ -67,8 +67,9 @@ def _scene(example: Example, key: object, identity: object, **settings: Any) -> 
         for layer in layers
         if "source" in layer and example.overlay in layer.get("overlays", [example.overlay])
     }
+    hint = "Point at the picture to read its values"
     return scene.scene(
-        (identity, grid.shape), grid, panes, offered, voxel=(0, 0, 0), tools=False, wanted=wanted, **settings
+        (identity, grid.shape), grid, panes, offered, voxel=(0, 0, 0), hint=hint, tools=False, wanted=wanted, **settings
     )
 
 

@@ -77,6 +77,14 @@ def test_the_error_under_the_pointer_is_the_engine_s(tmp_path, open_files):
     assert checked >= 8
 
 
+def test_a_worst_point_in_the_first_voxel_is_read_out(tmp_path, open_files):
+    reference = ball(SHAPE, (30, 25, 15), 8)
+    prediction = reference.copy()
+    prediction[0, 0, 0] = True
+    tab = open_files(save(tmp_path / "r.nii", reference), save(tmp_path / "p.nii", prediction))
+    assert (tab.readout().startswith("Voxel 0, 0, 0"), "Error" in tab.readout()) == (True, True)
+
+
 def test_slices_zoom_pan_and_window_need_no_round_trip(server, open_tab):
     tab = open_tab(f"{server.url}/?case=brain")
     canvas = tab.page.locator(".view canvas").first

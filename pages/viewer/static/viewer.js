@@ -199,9 +199,9 @@ class Viewer {
     this.draw();
   }
 
-  // Say what is under the pointer, or else under the crosshair, which waits in the corner until it is placed.
+  // Say what is under the pointer, or else under the crosshair.
   read(pane = 0, voxel = this.cursor) {
-    const { grid } = this.scene;
+    const { grid, hint } = this.scene;
     if (voxel.some((place, axis) => place < 0 || place >= grid.shape[axis])) return this.read();
     const items = [[grid.axes.length > 2 ? "Voxel" : "Pixel", grid.axes.map((axis) => voxel[axis]).join(", ")]];
     if (grid.affine) {
@@ -217,7 +217,8 @@ class Viewer {
       if (words.length) items.push([layer.reads, words.join(", ")]);
     }
     const trouble = this.needed.find((source) => source.error)?.error ?? (this.needed.some((source) => source.busy) && "Loading…");
-    if (voxel === this.cursor && !voxel.some(Boolean)) items.splice(0, Infinity, ["Point at the picture to read its values", ""]);
+    // A scene with a hint parks its crosshair in the corner, where there is nothing to read.
+    if (hint && voxel === this.cursor && !voxel.some(Boolean)) items.splice(0, Infinity, [hint, ""]);
     const spans = items.map(([name, value]) => element("span", {}, element("em", {}, `${name} `), value));
     this.readout.replaceChildren(...spans, ...(trouble ? [element("span", { className: "trouble" }, trouble)] : []));
   }

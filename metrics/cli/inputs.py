@@ -61,18 +61,15 @@ def chosen_cases(options: Namespace) -> list[str]:
 
 
 def open_saved(options: Namespace) -> Cohort:
-    given = [
-        name
-        for name in ("predictions", "image", "cases", *(field.name for field in fields(Protocol)))
-        if getattr(options, name, None) and (name, options.cases) != ("cases", PREDICTED)
-    ]
-    if given:
+    only_predicted = options.cases == PREDICTED
+    fixed = ["predictions", "image", *["cases"] * (not only_predicted), *(field.name for field in fields(Protocol))]
+    if given := [name for name in fixed if getattr(options, name, None)]:
         raise InputError(
             f"Saved results are opened as they were scored, so {', '.join(given)} cannot be given.",
             fix="To change that, give the folders.",
         )
     cohort = Cohort.open(options.reference)
-    return cohort.only_predicted if options.cases else cohort
+    return cohort.only_predicted if only_predicted else cohort
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,11 @@ class Job:
     def paths(self) -> list[Path]:
         return [*self.shared.values(), *(path for own in self.methods.values() for path in own.values())]
 
+    @property
+    def is_predicted(self) -> bool:
+        """Whether any method has a file for it."""
+        return any(self.methods.values())
+
     def stamp(self) -> str:
         """It changes when any of the files is written."""
         return hashlib.sha256(repr([files.fingerprint(path) for path in self.paths]).encode()).hexdigest()[:16]
@@ -58,7 +63,7 @@ class Pairing:
     @property
     def unpredicted(self) -> list[str]:
         """The cases for which no method has a file, if there are others."""
-        cases = [job.case for job in self.jobs if not any(job.methods.values())]
+        cases = [job.case for job in self.jobs if not job.is_predicted]
         return cases if len(cases) < len(self.jobs) else []
 
     def only_predicted(self) -> "Pairing":
@@ -67,7 +72,7 @@ class Pairing:
             return self
         notes = [note for note in self.notes if note != _unpredicted_note(cases)]
         notes.append(f"As asked, the cases that no method has are left out: {listed(cases, 50)}.")
-        return Pairing(tuple(job for job in self.jobs if any(job.methods.values())), tuple(notes), True, len(cases))
+        return Pairing(tuple(job for job in self.jobs if job.is_predicted), tuple(notes), True, len(cases))
 
 
 def named(cases: Sequence[str]) -> Sequence[str]:

@@ -41,10 +41,10 @@ def _plot(chart: style.Chart, height: int = 380) -> Part:
 
 
 def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
-    keys = [metric.key for metric in cohort.metrics]
+    summary, keys = cohort.summary(misses=misses.rule), [metric.key for metric in cohort.metrics]
     for first in range(0, len(keys), _METRICS_ACROSS):
-        summary = cohort.summary(keys[first : first + _METRICS_ACROSS], misses=misses.rule)
-        yield "table", display.summary_cells(cohort, summary)
+        across = summary["metric"].isin(keys[first : first + _METRICS_ACROSS])
+        yield "table", display.summary_cells(cohort, summary[across])
     yield "quiet", f"Mean ± SD. {display.counts(cohort, misses)}"
     if cohort.is_registration:
         yield _plot(figures.accuracy_against_folding(cohort.pairs))

@@ -30,9 +30,8 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
         (
             f"We scored {len(cohort.jobs)} {'chosen ' * cohort.saved['subset']}cases with segsight"
             f" {cohort.saved['segsight']}."
-            + f" We left out {cohort.left_out} more, for which no method had a prediction."
-            * bool(cohort.left_out)
         ),
+        *[f"We left out {cohort.left_out} more, for which no method had a prediction."] * bool(cohort.left_out),
         (
             f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the "
             f"{convention.surface_words}, and HD95 is {convention.pooling.value}, {convention.rank.value}."

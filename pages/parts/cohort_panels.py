@@ -140,15 +140,14 @@ class Panels:
         metric, structure = find_metric(self.key), None if self.structure == ALL else self.structure
         heading, rows = cohort.heading(metric), points(cohort, self.key, structure, self.misses)
         rows = rows[rows["method"] != BEFORE] if cohort.is_registration and len(cohort.methods) > 1 else rows
-        values = [metric.format(row.value) for row in rows[:_LISTED].itertuples()]
         shown = list(rows[:_LISTED].itertuples())
         listed = [
             (
                 row.case + " (a failure)" * row.failed,
                 " · ".join(filter(None, (row.method, row.structure, *reviews.get(row.case, ())))),
-                [value],
+                [metric.format(row.value)],
             )
-            for row, value in zip(shown, values, strict=True)
+            for row in shown
         ]
         last = next((n for n, row in enumerate(shown) if (row.case, row.method) == choices.current("inspected")), None)
 

@@ -149,7 +149,7 @@ def _preview(make: Callable[[], Study], understood: Callable[[cache.Request, tup
         with st.spinner("Reading the files", show_time=True):
             study = make()
             jobs = study.pairing.jobs
-            first = next((job for job in jobs if any(job.methods.values())), jobs[0])
+            first = next((job for job in jobs if job.is_predicted), jobs[0])
             show.words(
                 (
                     f"{len(jobs):,} cases were found. One of them, {first.case}, reads as:"

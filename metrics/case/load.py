@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from ..errors import InputError, unreadable
+from ..failures.neighbours import Neighbours
 from ..geometry.grid import Frame, Grid
 from ..geometry.volume import Volume
 from ..io.channels import may_have_channels, to_segmentation
@@ -45,6 +46,10 @@ class AlignedPrediction:
     notes: tuple[str, ...]
     stored: tuple[Segmentation, Segmentation]
     stretch: np.ndarray
+
+    @lazy
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """One failure region, described for a reader."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +11,9 @@ from ..masks.structure import Structure
 from ..scores.catalog import find_metric
 from ..scores.comparison import Comparison
 from ..surfaces import search
+from .neighbours import CONFUSED_SHARE, Neighbours
 from .regions import Kind, Region
 
-_CONFUSED_SHARE = 0.5  # A region is put down to another structure only if that accounts for most of it.
 _WHOLE_NUMBERS_FROM = 10  # In mm or pixels. A decimal adds nothing to a gap this wide.
 
 
@@ -36,7 +35,7 @@ class Failure:
     region: Region
     structure: Structure
     comparison: Comparison
-    neighbours: Sequence[Structure]
+    neighbours: Neighbours
     tolerance: float
 
     @lazy
@@ -73,18 +72,15 @@ class Failure:
     @lazy
     def other(self) -> Structure | None:
         """The structure that most of this region was taken for, or really is."""
-        if self.region.kind is Kind.SINGLE_VOXEL:
-            return None
-        majority = _CONFUSED_SHARE * self.voxels
-        for other in self.neighbours:
-            has, lacks = (other.reference, other.prediction)[:: 1 if self.too_large else -1]
-            if other.label != self.structure.label and ((self.mask & has) - lacks).size > majority:
-                return other
-        return None
+        return None if self.region.kind is Kind.SINGLE_VOXEL else self.neighbours.holding(self.mask, self.too_large)
 
     @property
     def kind(self) -> Kind:
-        return Kind.CONFUSED if self.other and self.region.kind is not Kind.ISLAND else self.region.kind
+        """An island in another structure is still an island, unless it is most of that structure."""
+        if self.other is None:
+            return self.region.kind
+        is_stray = self.region.kind is Kind.ISLAND and self.voxels <= CONFUSED_SHARE * self.other.reference.size
+        return Kind.ISLAND if is_stray else Kind.CONFUSED
 
     @property
     def what(self) -> str:
@@ -94,7 +90,7 @@ class Failure:
             return f"{self.region.pieces:,} {places} off by one voxel"
         if self.other is None:
             return self.kind.value
-        if self.region.kind is Kind.ISLAND:
+        if self.kind is Kind.ISLAND:
             return f"stray island in {called(self.other)}"
         return f"overlap into {called(self.other)}" if self.too_large else f"part taken for {called(self.other)}"
 

@@ -125,6 +125,10 @@ class Grid:
     def diagonal(self) -> float:
         return math.hypot(*(self.shape[axis] * self.spacing[axis] for axis in self.axes))
 
+    @lazy
+    def voxel_diagonal(self) -> float:
+        return math.hypot(*(self.spacing[axis] for axis in self.axes))
+
     @property
     def corners(self) -> np.ndarray:
         """The indices of the eight corner voxels."""

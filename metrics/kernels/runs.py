@@ -125,6 +125,24 @@ def keys(edges: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def from_keys(voxel_keys: np.ndarray) -> np.ndarray:
+    """The edges of distinct keys in rising order."""
+    edges, count = np.empty(2 * len(voxel_keys), np.int64), 0
+    for key in voxel_keys:
+        if not count or edges[count - 1] != key:
+            edges[count] = key
+            count += 2
+        edges[count - 1] = key + 1
+    return edges[:count].copy()
+
+
+@kernel
+def widened(edges: np.ndarray, source: np.ndarray, step: int) -> np.ndarray:
+    """A set, with another that is moved a step forwards and a step back."""
+    return combine(combine(edges, source + step, np.int64(UNION)), source + -step, np.int64(UNION))
+
+
+@kernel
 def bounds(edges: np.ndarray) -> tuple[int, int, int, int, int, int]:
     """The first index along each axis of a set that is not empty, then the index past the last."""
     j0 = k0 = FIELD

@@ -10,7 +10,7 @@ import pandas
 from numpy.typing import ArrayLike
 
 from ..geometry.grid import Grid
-from ..kernels import runs, scan
+from ..kernels import lookup, runs, scan
 from ..kernels.pool import CORES, parallel_map
 
 Order = tuple[int, ...]
@@ -49,9 +49,7 @@ class Mask:
     @classmethod
     def from_keys(cls, keys: np.ndarray, order: Order) -> "Mask":
         """From distinct keys, in rising order."""
-        gaps = np.flatnonzero(np.diff(keys) != 1)
-        starts, lasts = np.concatenate([keys[:1], keys[gaps + 1]]), np.concatenate([keys[gaps], keys[-1:]])
-        return cls(np.column_stack([starts, lasts + 1]).ravel(), order)
+        return cls(runs.from_keys(keys), order)
 
     @classmethod
     def from_voxels(cls, voxels: ArrayLike, order: Order) -> "Mask":
@@ -101,7 +99,11 @@ class Mask:
         return Mask.from_keys(self.keys()[chosen], self.order)
 
     def contains(self, keys: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.edges, keys, side="right") % 2 == 1
+        return lookup.passed(self.edges, keys) & 1 == 1
+
+    def is_beside(self, keys: np.ndarray, ndim: int) -> np.ndarray:
+        """Whether each of these voxels is one of its own, or next to one, diagonals included."""
+        return lookup.beside(self.edges, keys, plane_step(ndim))
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The start and stop of the box around a mask that is not empty."""
@@ -152,7 +154,7 @@ class Mask:
 
     def run_of(self, keys: np.ndarray) -> np.ndarray:
         """The run that holds each of these voxels of the mask."""
-        return np.searchsorted(self.edges, keys, side="right") // 2
+        return lookup.passed(self.edges, keys) // 2
 
     def eroded(self, grid: Grid, radius: float) -> "Mask":
         """The voxels that have no background within a distance."""
@@ -177,15 +179,14 @@ class Mask:
 
     def boundary(self, ndim: int) -> "Mask":
         """The voxels with a face neighbour outside the mask."""
-        return Mask(runs.boundary(self.edges, runs.PLANE if ndim == 3 else 0), self.order)
+        return Mask(runs.boundary(self.edges, plane_step(ndim)), self.order)
 
     def dilated(self, axes: Sequence[int], *, corners: bool) -> "Mask":
         """With its face neighbours along these axes, or with all its neighbours."""
-        grown = self
-        for step in np.eye(3, dtype=int)[list(axes)]:
-            source = grown if corners else self
-            grown = grown | source.moved(step) | source.moved(-step)
-        return grown
+        grown = self.edges
+        for axis in axes:
+            grown = runs.widened(grown, grown if corners else self.edges, _STRIDES[self.order.index(axis)])
+        return Mask(grown, self.order)
 
     def components(self, *, corners: bool = True) -> np.ndarray:
         """For each run, the number of its connected part."""
@@ -224,6 +225,11 @@ class Mask:
     def reordered(self, order: Order) -> "Mask":
         """The same voxels, held in another order."""
         return self if order == self.order else self.reoriented((0, 1, 2), 1, 0, order)
+
+
+def plane_step(ndim: int) -> int:
+    """What going to the next plane adds to a key. In 2D there is none."""
+    return runs.PLANE if ndim == 3 else 0
 
 
 def key_shifts(offsets: ArrayLike, order: Order) -> Any:

@@ -12,7 +12,7 @@ from ..masks.mask import Mask
 from ..masks.slices import Slices
 from ..masks.structure import Objects
 from ..surfaces.conventions import Convention
-from ..surfaces.distances import Field, SurfaceDistances, depths
+from ..surfaces.distances import MANY_EDGES, Field, SurfaceDistances, depths
 from .lesions import RULES, Lesions, Rule
 
 
@@ -77,4 +77,5 @@ class Comparison:
     def components(self) -> list[Field]:
         """The filled component map: the false positives' distances to R, and the false negatives' to P."""
         sides = [(self.prediction, self.reference), (self.reference, self.prediction)]
-        return parallel_map(lambda side: depths(side[0] - side[1], side[1], self.grid), sides)
+        is_large = len(self.reference.edges) + len(self.prediction.edges) > MANY_EDGES
+        return parallel_map(lambda side: depths(side[0] - side[1], side[1], self.grid), sides, worthwhile=is_large)

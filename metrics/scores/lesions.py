@@ -14,9 +14,9 @@ from ..geometry.grid import Grid
 from ..kernels.lazy import lazy
 from ..kernels.pool import parallel_map
 from ..masks.mask import Mask, Order, unpack
+from ..masks.overlaps import Overlaps
 from ..surfaces.conventions import CONVENTIONS, Convention
 from ..surfaces.distances import SurfaceDistances
-from .objects import Overlaps
 
 _LEAST_IOU = 0.5  # panoptica's default. Above it, no lesion can have two matches.
 _MOSTLY = 0.5  # An object that lies within another by more than this share is a piece of it.
@@ -116,7 +116,7 @@ class Lesions:
         reach_parts, answer_parts = reach.components(), prediction.components()
         lesions = reference.split(reach_parts[reach.run_of(reference.edges[::2])])
         answers, empty = prediction.split(answer_parts), Mask.empty(reference.order)
-        links = Overlaps.of(dict(enumerate(reach.split(reach_parts))), dict(enumerate(answers)))
+        links = Overlaps.of(reach.split(reach_parts), answers)
 
         partners: dict[int, list[int]] = {}
         for ours, theirs in zip(links.ours.tolist(), links.theirs.tolist(), strict=True):
@@ -153,7 +153,7 @@ class Lesions:
         are_labelled: bool = True,
     ) -> "Lesions":
         """One to one, by IoU."""
-        links, empty = Overlaps.of(reference, prediction), Mask.empty(order)
+        links, empty = Overlaps.of(reference.values(), prediction.values()), Mask.empty(order)
         ours, theirs = list(reference.values()), list(prediction.values())
         our_labels, their_labels = (
             list(side) if are_labelled else [None] * len(side) for side in (reference, prediction)

@@ -15,7 +15,7 @@ from .conventions import Convention, Pooling
 from .models import Model
 from .surface import Surface
 
-_MANY_EDGES = 20_000  # From here, two threads are worth starting for the two directions.
+MANY_EDGES = 20_000  # From here, two threads are worth starting for the two directions.
 _CONTINUED_SLICES = 3  # Enough that the smooth surface does not round off towards the new ends.
 _HEADER_ROUNDING = 1e-6  # Relative. A few times the precision of the 32-bit floats that hold a voxel's size.
 
@@ -80,9 +80,11 @@ class Directed:
     @lazy
     def beside_target(self) -> np.ndarray:
         """Whether each point's voxel is at most one from the other mask's boundary, diagonals included."""
-        grid = self.surface.grid
-        around = self.target_region.boundary(grid.ndim).dilated(grid.axes, corners=True)
-        return around.contains(self.surface.voxel_keys())
+        return self.are_beside_target(self.surface.voxel_keys())
+
+    def are_beside_target(self, keys: np.ndarray) -> np.ndarray:
+        ndim = self.surface.grid.ndim
+        return self.target_region.boundary(ndim).is_beside(keys, ndim)
 
     @property
     def signed(self) -> np.ndarray:
@@ -130,7 +132,7 @@ class SurfaceDistances:
             return model.build(slices.continued(mask, _CONTINUED_SLICES), grid).within(slices)
 
         masks = (reference, prediction)
-        large = len(reference.edges) + len(prediction.edges) > _MANY_EDGES
+        large = len(reference.edges) + len(prediction.edges) > MANY_EDGES
         surfaces = parallel_map(lambda mask: build(convention.surface, mask), masks, worthwhile=large)
 
         def direct(side: int) -> Directed:

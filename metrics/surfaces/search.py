@@ -30,9 +30,15 @@ def _rows_of(grid: Grid, order: Order) -> tuple[np.ndarray, np.ndarray, float]:
     return _neighbouring_rows(tuple(grid.spacing[list(order)].tolist()), grid.ndim)
 
 
-def _positions(keys: np.ndarray, grid: Grid, order: Order) -> np.ndarray:
+@lru_cache(maxsize=64)
+def key_matrix(grid: Grid, order: Order) -> np.ndarray:
+    """From the indices in a key to lengths."""
     matrix = np.diag(grid.spacing) if grid.is_orthogonal else grid.matrix
-    return runs.positions(keys, np.ascontiguousarray(matrix[:, order]))
+    return np.ascontiguousarray(matrix[:, order])
+
+
+def _positions(keys: np.ndarray, grid: Grid, order: Order) -> np.ndarray:
+    return runs.positions(keys, key_matrix(grid, order))
 
 
 def voxel_distances(queries: Mask, target: Mask, grid: Grid, device: str | None = None) -> np.ndarray:

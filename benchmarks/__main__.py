@@ -15,6 +15,7 @@ SECTIONS = (
     "finding",
     "registration",
     "commands",
+    "diagnosis",
     "inspector",
     "dashboard",
 )

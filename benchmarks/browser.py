@@ -37,6 +37,12 @@ NEW_PICTURE = "viewer?.dataset.ready && viewer.viewer.text !== before.scene"
 NEW_PAGE = "text !== before.text && state === 'notRunning'"
 
 
+def is_filled(name: str) -> str:
+    """That the gallery has all its pictures, or the shape is drawn."""
+    host = f"document.querySelector('.st-key-fill-{name} [data-testid=stBidiComponentIsolated]')"
+    return f"{host}?.shadowRoot?.querySelector('.{name}[aria-busy=false]')"
+
+
 def until_shown(tab: Any, act: Callable[[], object], condition: str) -> float:
     time.sleep(0.3)
     tab.page.evaluate(_WATCH, condition)

@@ -39,13 +39,13 @@ def smooth_noise(shape: tuple[int, ...], knots: int, seed: int) -> np.ndarray:
     return field / field.std()
 
 
-def warped_atlas(name: str) -> LabelMaps:
-    """An atlas against itself under a smooth warp whose mean length is 2 mm."""
+def warped_atlas(name: str, length: float = 2, seed: int = 0) -> LabelMaps:
+    """An atlas against itself under a smooth warp with a mean length in mm."""
     image = nibabel.Nifti1Image.from_filename(TEMPLATES / name)
     labels = np.ascontiguousarray(image.dataobj)
     spacing = tuple(float(size) for size in image.header.get_zooms())
-    shift = np.stack([smooth_noise(labels.shape, 8, seed) for seed in range(3)])
-    shift *= 2 / np.linalg.norm(shift, axis=0).mean() / spacing[0]
+    shift = np.stack([smooth_noise(labels.shape, 8, 3 * seed + axis) for axis in range(3)])
+    shift *= length / np.linalg.norm(shift, axis=0).mean() / spacing[0]
     return LabelMaps(labels, ndimage.map_coordinates(labels, np.indices(labels.shape) + shift, order=0), spacing)
 
 

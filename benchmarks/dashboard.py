@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas
 
 import segsight
 from segsight.lessons.course import COURSE, Control
 
 from . import cases
-from .browser import NEW_PAGE, NEW_PICTURE, Tab, chromium, dashboard, option, until_shown
+from .browser import NEW_PAGE, NEW_PICTURE, Tab, chromium, dashboard, is_filled, option, until_shown
 from .timing import duration, heading, row, seconds, within
 
 CASES = 2000
@@ -27,10 +28,16 @@ def _large_cohort(folder: Path) -> Path:
                 np.roll(pair.reference if side == "truth" else pair.prediction, moves, (0, 1, 2)),
                 pair.spacing,
             )
+    table = {"case": [f"case{number:04}" for number in range(CASES)], "site": rng.choice(list("ABCD"), CASES)}
+    pandas.DataFrame(table | {"age": rng.integers(20, 90, CASES)}).to_csv(folder / "cases.csv")
     saved = folder / "large.segsight"
     took = seconds(
         lambda: segsight.evaluate_cohort(
-            folder / "truth", [folder / "unet", folder / "swin"], save=saved, labels=range(3, 16)
+            folder / "truth",
+            [folder / "unet", folder / "swin"],
+            save=saved,
+            labels=range(3, 16),
+            metadata=folder / "cases.csv",
         )
     )
     row(f"(Scoring those {CASES:,} small cases in the library)", duration(took))
@@ -74,11 +81,37 @@ def run(folder: Path) -> None:
         ]
         row("Learn: a stroke in the sandbox", within(statistics.median(strokes), 0.3))
 
-        row("Cohort: opening the saved results", duration(seconds(partial(tab.go, "cohort"))))
-        report("Cohort: another metric", option(tab, "Metric", "Dice"))
+        tab.page.set_default_timeout(900_000)
+        row("Cohort: opening the saved results, and diagnosing them", duration(seconds(partial(tab.go, "cohort"))))
+
+        def question(name: str, condition: str = NEW_PAGE, target: float = 1) -> None:
+            report(f"Cohort: {name}", page.get_by_role("radio", name=name).click, condition, target)
+
+        def tabs(*names: str) -> None:
+            for name in names:
+                report(f"Cohort: {name}", page.get_by_role("tab", name=name).click)
+
+        report("Cohort: findings by another metric", option(tab, "Metric", "Dice"))
+        tabs("Confusion", "What if", "Error budget")
+        question("Where on the organ?", f"{NEW_PAGE} && {is_filled('shape')}")
+        question("For whom?")
+        report("Cohort: other groups", option(tab, "Group by", "age"))
+        tabs("Volumes", "Lesions by size")
+        question("What do the failures look like?", f"{NEW_PAGE} && {is_filled('gallery')}", 2)
+        report(
+            "Cohort: the gallery's next page",
+            page.locator(".st-key-page1 button").first.click,
+            f"{NEW_PAGE} && {is_filled('gallery')}",
+            2,
+        )
+        question("What should I fix first?")
+        tab.click("Cases", exact=False)
+        report("Cohort: only one site", option(tab, "Only these", "site: B"))
+        tab.go("cohort")
+        question("Who is better?")
+        report("Cohort: another metric", option(tab, "Metric", "ASSD"))
         report("Cohort: one structure", option(tab, "Structure", "label 7"))
-        for name in ("Heatmap", "Dice against HD95", "Method against method", "Statistics", "Distributions"):
-            report(f"Cohort: {name}", page.get_by_role("tab", name=name).click)
+        tabs("Heatmap", "Dice against HD95", "Method against method", "Statistics", "Distributions")
         report("Cohort: from a row to its case", page.locator(".place").first.click, "viewer?.dataset.ready")
         report("Case: the next case", page.locator(".st-key-step1 button").first.click, NEW_PICTURE)
 

@@ -15,12 +15,12 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def race(*contenders: Callable[[], object]) -> list[float]:
+def race(*contenders: Callable[[], object], patience: float = PATIENCE) -> list[float]:
     """Each one's median time. They take turns, so that a busy moment hits them alike. Warm them up first."""
     times: list[list[float]] = [[] for _ in contenders]
     for _ in range(ROUNDS):
         for taken, work in zip(times, contenders, strict=True):
-            if sum(taken) < PATIENCE:
+            if sum(taken) < patience:
                 time.sleep(0.05)  # OpenMP's threads spin for a while after their work.
                 taken.append(seconds(work))
     return [statistics.median(taken) for taken in times]

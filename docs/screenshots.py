@@ -27,7 +27,10 @@ if __name__ == "__main__":
         light.page.set_viewport_size(SIZE)
         for name, address in {
             "case": "?case=brain",
-            "cohort": "cohort",
+            "cohort": "cohort?study=abdomen&ask=better",
+            "findings": "cohort?study=abdomen",
+            "where": "cohort?study=abdomen&ask=where",
+            "gallery": "cohort?study=abdomen&ask=failures",
             "lesson": "learn?lesson=outlier&outlier.size=24",
             "conventions": "conventions",
         }.items():

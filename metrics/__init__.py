@@ -9,7 +9,7 @@ from .version import __version__
 if TYPE_CHECKING:
     from . import plots
     from .case.result import Result
-    from .cohort.patterns import Patterns
+    from .cohort.diagnosis.patterns import Patterns
     from .failures.failure import Failure
     from .failures.fragility import Caution
     from .options import Protocol
@@ -32,7 +32,7 @@ _MODULES = {
     "Fold": "registration.quality",
     "Lesion": "scores.lesions",
     "Lesions": "scores.lesions",
-    "Patterns": "cohort.patterns",
+    "Patterns": "cohort.diagnosis.patterns",
     "Protocol": "options",
     "Registration": "registration.result",
     "Result": "case.result",

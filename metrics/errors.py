@@ -81,4 +81,4 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+    return f"{count:,} {noun}" if count == 1 or noun.endswith("ies") else f"{count:,} {noun}s"

@@ -56,6 +56,7 @@ def test_each_keyword_s_example_runs(example, tmp_path, monkeypatch):
     (name, value), *_ = eval(f"dict({example})").items()
     monkeypatch.chdir(tmp_path)
     Path("names.csv").write_text("1,liver\n2,spleen\n")
+    Path("cases.csv").write_text("case,site\ncase_01,A\n")
     Path("aliases.csv").write_text("liver,Leber\n")
     truth = np.where(organs() == 0, 255, organs()) if name == "background" else organs()
     answer = (organs() > 0) * 0.9 if name in ("threshold", "by_method") else truth

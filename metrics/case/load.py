@@ -20,6 +20,7 @@ from ..io.read import Opened, Source, is_path, open_source, read_image, read_ref
 from ..kernels.lazy import lazy
 from ..kernels.pool import parallel_map
 from ..masks.alignment import align, check_frames_of_reference
+from ..masks.cleaning import cleaned
 from ..masks.mask import Mask
 from ..masks.segmentation import Segmentation
 from ..masks.structure import Structure
@@ -113,7 +114,10 @@ def load_case(
             raise unreadable("The image", cause) from cause.__cause__
 
     is_small = isinstance(reference, np.ndarray) and reference.nbytes < _THREADS_FROM_BYTES
-    drawn, *answers = parallel_map(read, [None, *predictions], worthwhile=not is_small)
+    readers = {protocol.origin_of(method)[0]: method for method in predictions}
+    drawn, *opened = parallel_map(read, [None, *readers.values()], worthwhile=not is_small)
+    by_original = dict(zip(readers, opened, strict=True))
+    answers = [by_original[protocol.origin_of(method)[0]] for method in predictions]
     assert isinstance(drawn, Segmentation | Contours)
     # All methods must share a unit. A file's may be scored in other runs, but an array's are all here.
     if isinstance(drawn, Segmentation) and not protocol.spacing:
@@ -195,7 +199,7 @@ def align_prediction(
             f"The axes of {ours.name} are sheared by {grid.shear:.2g}°. Distances are true ones, and so differ from"
             " those of tools that use the voxel size alone.",
         )
-    matched = matching(ours, theirs, protocol)
+    matched = matching(ours, cleaned(theirs, grid, protocol.step) if protocol.step else theirs, protocol)
     notes = tuple(dict.fromkeys(notes + matched.notes))
     stretch = grid.affine @ np.linalg.inv(ours.grid.affine)
     return AlignedPrediction(grid, matched.structures, matched.labels, matched.ignored, notes, stored, stretch)

@@ -66,7 +66,8 @@ class StructureScores:
     def failures(self) -> list[Failure]:
         regions = find_regions(self.comparison, self.tolerance)
         return [
-            Failure(region, self.structure, self.comparison, self.aligned.neighbours, self.tolerance) for region in regions
+            Failure(region, self.structure, self.comparison, self.aligned.neighbours, self.tolerance)
+            for region in regions
         ]
 
     @lazy

@@ -22,6 +22,10 @@ def _options(parser: argparse.ArgumentParser, *, without: Group | None = Group.T
     cohorts = groups[Group.COHORT]
     hint = "What a failure's distance counts as in summaries: diagonal, exclude, or a distance. By default, diagonal."
     cohorts.add_argument("--misses", default="diagonal", metavar="RULE", help=hint)
+    cohorts.add_argument("--by", metavar="COLUMN", help="Summarise each group of an attribute, such as site or volume.")
+    hint = "Summarise only the cases with these values of an attribute. It can be given again for another."
+    cohorts.add_argument("--where", action="append", default=[], metavar="site=A,B", help=hint)
+    cohorts.add_argument("--per", metavar="COLUMN", help="Count the cases of one patient or series as one.")
     cohorts.add_argument(
         "--summary", action="append", default=[], metavar="FILE", help="Write the summary as .csv, .md or .tex."
     )
@@ -56,7 +60,9 @@ def view(parser: argparse.ArgumentParser) -> None:
 def score(parser: argparse.ArgumentParser) -> None:
     _pair(parser)
     parser.add_argument("-o", "--output", metavar="FILE", help="write .csv or .json; - is CSV on standard output")
-    parser.add_argument("--failures", action="store_true", help="say where each structure is wrong, and why")
+    parser.add_argument(
+        "--failures", action="store_true", help="say where and why it fails; for folders, what to fix first"
+    )
     parser.add_argument("--lesions", metavar="FILE.csv", help="write a row for each lesion or object")
     parser.add_argument("--export", metavar="FOLDER", help="write error maps, meshes and markups for 3D Slicer there")
     parser.add_argument("--mesh", choices=("vtp", "ply", "none"), help="the exported meshes' format (default: vtp)")

@@ -3,11 +3,12 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ..cohort.groups import THICKNESS, VOLUME, find_attribute
 from ..cohort.misses import Misses
 from ..errors import InputError, counted
 from ..io import files, writing
 from ..io.names import find_dataset
-from ..options import OPTIONS, parse_options
+from ..options import OPTIONS, parse_options, parsing
 from ..report import display, text
 from ..study.cohort import Cohort
 from ..study.runner import score_and_save
@@ -34,7 +35,9 @@ def check_options(options: Namespace) -> Misses:
 
 def check_outputs(options: Namespace, study: Study, *outputs: Path | None) -> None:
     """The summaries and these, against each other and against every file that is read."""
-    tables = [getattr(options, name, None) for name in ("names", "aliases", "cases", "manifest", "reference")]
+    tables = [
+        getattr(options, name, None) for name in ("names", "aliases", "cases", "metadata", "manifest", "reference")
+    ]
     inputs = [files.as_path(path) for path in tables if path and files.as_path(path).is_file()]
     for source in study.sources.paths or study.cases[0].paths:
         inputs += filter(None, [find_dataset(files.place_of(source))])
@@ -44,6 +47,7 @@ def check_outputs(options: Namespace, study: Study, *outputs: Path | None) -> No
 
 def refuse_options(options: Namespace) -> None:
     given = {"--summary": options.summary, "--cases": options.cases, "--scheduler": options.scheduler}
+    given |= {"--by": options.by, "--where": options.where, "--per": options.per}
     given["--misses"] = options.misses != "diagonal"
     if names := [name for name, value in given.items() if value]:
         raise InputError(f"{' and '.join(names)} can only be given for folders of cases, and this is one case.")
@@ -51,8 +55,11 @@ def refuse_options(options: Namespace) -> None:
 
 def score_cohort(study: Study, options: Namespace, beside: Path | None) -> Cohort:
     """The results are kept beside the output, and nowhere if there is none."""
+    known = [*dict.fromkeys(name for case in study.cases for name in case.attributes), THICKNESS, VOLUME]
+    for name in filter(None, [options.by, options.per, *_wanted(options)]):
+        find_attribute(name, known)
     first = study.cases[0]
-    names = [f"{path.parent.name}/{path.name}" for path in first.paths]
+    names = [f"{path.parent.name}/{path.name}" for path in dict.fromkeys(first.paths)]
     if len(study.cases) > 1:
         say(f"{len(study.cases)} cases are paired. {first.name}, for example, is {', '.join(names)}.")
     say_notes(study.notes)
@@ -70,11 +77,27 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None) -> Cohor
     return cohort
 
 
-def print_summary(cohort: Cohort, misses: Misses) -> None:
+def _wanted(options: Namespace) -> dict[str, str]:
+    if unequal := [words for words in options.where if "=" not in words]:
+        raise InputError(f"--where {unequal[0]} has no equals sign.", "Write it like site=A,B.")
+    return {name.strip(): values for name, values in (words.split("=", 1) for words in options.where)}
+
+
+def summarised(cohort: Cohort, options: Namespace) -> Cohort:
+    """The cases that summaries count, and their unit."""
+    cohort = cohort.per(options.per) if options.per else cohort
+    cohort = cohort.where({name: parsing.items(values) for name, values in _wanted(options).items()})
+    cohort.grouping(options.by)
+    return cohort
+
+
+def print_summary(cohort: Cohort, misses: Misses, by: str | None) -> None:
     from ..report.paper import verdicts
 
-    print(text.plain(display.summary_cells(cohort, cohort.summary(misses=misses.rule))), end="\n\n")
+    print(text.plain(display.summary_cells(cohort, cohort.summary(by=by, misses=misses.rule))), end="\n\n")
     paragraph(f"Mean ± SD. {display.counts(cohort, misses)} {display.definition(cohort)}")
+    if cohort.study.is_filtered:
+        paragraph(cohort.study.remarks[-1])
     for verdict in verdicts(cohort, misses):
         print()
         paragraph(verdict)
@@ -85,7 +108,7 @@ def finish(cohort: Cohort, options: Namespace) -> int:
     for path in map(files.as_path, options.summary):
         from ..report.paper import summary_file
 
-        writing.write_whole(path, summary_file(cohort, Misses.of(options.misses), path.suffix.lower()))
+        writing.write_whole(path, summary_file(cohort, Misses.of(options.misses), path.suffix.lower(), options.by))
     for line in display.problem_lines(cohort)[:_MOST_PROBLEMS]:
         say(line)
     if len(cohort.problems):

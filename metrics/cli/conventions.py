@@ -47,7 +47,7 @@ def _cohort(study: Study, key: str, options: Namespace) -> int:
         raise InputError(f"For folders, only the ranking is compared, by one of {', '.join(KEYS)}.")
     misses = cohorts.check_options(options)
     cohorts.check_outputs(options, study)
-    cohort = cohorts.score_cohort(study, options, None)
+    cohort = cohorts.summarised(cohorts.score_cohort(study, options, None), options)
     if cohort.structures:
         with progress_bar("Scoring under every convention") as progress:
             ranks = cohort.ranks_by_convention(key, misses, cohorts.resources(options, progress))

@@ -7,10 +7,12 @@ from ..report.command import flag
 from ..study import methods
 from ..study.build import make_study
 from ..study.cohort import Cohort
+from ..study.metadata import read_metadata
 from ..study.roles import Task, options_of, roles_of
 from ..study.store import SUFFIX
 from ..study.study import PREDICTED, Study
 from .flags import given_options
+from .output import say_notes
 
 
 def segmentations(arguments: Namespace) -> Study:
@@ -35,6 +37,7 @@ def names_saved_results(arguments: Namespace) -> bool:
 
 def open_saved(arguments: Namespace) -> Cohort:
     options = given_options(arguments, options_of(Task.SEGMENTATION))
+    table = options.pop("metadata", None)
     given = [flag(name) for name, value in options.items() if (name, value) != ("cases", PREDICTED)]
     given += [name for name in ("predictions", "image", "manifest") if getattr(arguments, name)]
     if given:
@@ -43,4 +46,8 @@ def open_saved(arguments: Namespace) -> Cohort:
             fix="To change that, give the folders.",
         )
     cohort = Cohort.open(arguments.reference)
+    if table:
+        metadata = read_metadata(table, cohort.study)
+        say_notes(metadata.notes)
+        cohort = cohort.described(metadata)
     return cohort.only_predicted if arguments.cases else cohort

@@ -37,8 +37,8 @@ def run(options: Namespace) -> int:
         cohort = cohorts.score_cohort(study, options, folder and folder / "results")
         if folder:
             _write(tables, cohort, misses)
-        else:
-            cohorts.print_summary(cohort, misses)
+        cohort = cohorts.summarised(cohort, options)
+        cohorts.print_summary(cohort, misses, options.by)
         return cohorts.finish(cohort, options)
 
     result = cast(Registration, load_one(study))

@@ -22,9 +22,9 @@ def run(options: Namespace) -> int:
         if not study.is_cohort:
             load_one(study)  # One case that cannot be read is bad input, not a row of errors.
         cohort = cohorts.score_cohort(study, options, path.with_suffix(".report.html") if study.is_cohort else None)
-    patterns = None
+    cohort = cohorts.summarised(cohort, options)
     if cohort.study.task is Task.SEGMENTATION:
         with progress_bar("Finding failures") as progress:
-            patterns = cohort.patterns(cohorts.resources(options, progress))
-    writing.write_whole(path, report(cohort, misses, patterns))
+            cohort.diagnose(cohorts.resources(options, progress))
+    writing.write_whole(path, report(cohort, misses, options.by))
     return cohorts.finish(cohort, options)

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import cast
 
@@ -18,7 +19,7 @@ from ..study.cohort import Cohort
 from ..study.loading import load_one
 from ..study.store import SUFFIX
 from ..study.study import Study
-from . import cohorts, inputs
+from . import cohorts, diagnosis, inputs
 from .output import paragraph, progress_bar, say, say_notes
 
 _MOST_REGIONS = 5
@@ -35,14 +36,7 @@ def run(options: Namespace) -> int:
         writing.check_destination(lesions, (".csv",))
     cohorts.check_outputs(options, study, path, lesions, *_planned_exports(options, study))
     if study.is_cohort:
-        cohort = cohorts.score_cohort(study, options, path)
-        # Someone who asks for a summary wants to see it too, unless the scores go to standard output.
-        if not _write(cohort, options.output, path, misses) or (options.summary and path):
-            cohorts.print_summary(cohort, misses)
-        if options.failures:
-            _print_patterns(cohort, options)
-        _export(cohort, options)
-        return cohorts.finish(cohort, options)
+        return _run_cohort(study, options, path, misses)
 
     cohorts.refuse_options(options)
     result = cast(Result, load_one(study))
@@ -54,6 +48,23 @@ def run(options: Namespace) -> int:
         _print_failures(result)
     _export(result, options)
     return 0
+
+
+def _run_cohort(study: Study, options: Namespace, path: Path | None, misses: Misses) -> int:
+    """The summary is printed too, unless the scores go to standard output."""
+    cohort = cohorts.score_cohort(study, options, path)
+    _write(cohort, options.output, path, misses)
+    counted_ones = cohorts.summarised(cohort, options)
+    if options.output != "-":
+        cohorts.print_summary(counted_ones, misses, options.by)
+        diagnosis.print_steps(counted_ones, misses)
+    if options.failures:
+        with progress_bar("Finding failures") as progress:
+            cohort.diagnose(cohorts.resources(options, progress))
+        with redirect_stdout(sys.stderr if options.output == "-" else sys.stdout):
+            diagnosis.print_findings(counted_ones, misses, options.by)
+    _export(cohort, options)
+    return cohorts.finish(counted_ones, options)
 
 
 def _planned_exports(options: Namespace, study: Study) -> list[Path]:
@@ -115,13 +126,3 @@ def _print_failures(result: Result) -> None:
             print(text.plain(cells))
         if more := len(scored.failures) - len(shown):
             print(f"... and {counted(more, 'smaller one')}")
-
-
-def _print_patterns(cohort: Cohort, options: Namespace) -> None:
-    with progress_bar("Finding failures") as progress:
-        patterns = cohort.patterns(cohorts.resources(options, progress))
-    print(f"\n{text.plain(patterns.kinds.reset_index(names='Method'))}\n")
-    for finding in patterns.findings.itertuples():
-        paragraph(f"{finding.method}, {finding.structure}: {finding.text}.")
-    if patterns.findings.empty:
-        print("No error recurs at one place more often than chance explains.")

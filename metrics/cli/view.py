@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..io import files
 from ..study.loading import load_one
+from ..study.metadata import read_metadata
 from ..study.shelf import FOLDER_VARIABLE, NO_FOLDER, Entry, user_shelf
 from . import inputs
 
@@ -19,7 +20,8 @@ def _named(options: Namespace) -> Entry:
     if inputs.names_saved_results(options):
         cohort = inputs.open_saved(options)
         entry = Entry.of_saved(cohort.store.finished()[0], files.as_path(options.reference))
-        return replace(entry, changes={"cases": options.cases} if options.cases else {})
+        metadata = read_metadata(options.metadata, entry.study) if options.metadata else None
+        return replace(entry, changes={"cases": options.cases} if options.cases else {}, metadata=metadata)
     study = inputs.segmentations(options)
     if not study.is_cohort:
         load_one(study)  # Refuse here, where the options that are the way out can be typed.

@@ -10,6 +10,7 @@ import pandas
 
 from ..scores.catalog import Better
 from . import bootstrap
+from .groups import Grouping, parts, with_groups
 from .significance import holm, wilcoxon
 from .values import Values
 
@@ -20,18 +21,25 @@ _TESTS = ["metric", "structure", "method", "other", "n", "difference", "p", "win
 _RANKING = ["method", "mean", "rank", "keeps_rank", "comes_first", "n"]
 
 
-def summarise(metrics: Sequence[Values]) -> pandas.DataFrame:
-    """``failures`` and ``errors`` count cases: with any failure, and left out because of their reference."""
-    rows, samples = [], []
+def summarise(metrics: Sequence[Values], by: Grouping | None = None, only: str | None = None) -> pandas.DataFrame:
+    """``failures`` and ``errors`` count cases: with any failure, and left out because of their reference.
+
+    It is of all structures, unless ``only`` one is named.
+    """
+    rows, samples, groups = [], [], []
     for values in metrics:
-        for structure, (column, method) in itertools.product(values.summarised, enumerate(values.methods)):
-            sample = values.by_case[structure][:, column]
-            sample = sample[~np.isnan(sample)]
-            counts = len(sample), int(values.failed[structure][:, column].sum()), len(values.unscored)
-            rows.append((values.metric.key, structure, method, *counts, *_moments(sample)))
-            samples.append(sample)
+        tables = values.of_cases(values.rows["value"]), values.of_cases(values.rows["failed"])
+        for structure in [only] if only else values.summarised:
+            for group, within, errors in parts(values, structure, by):
+                table, failed = (values.of_units(one[structure], within) for one in tables)
+                for column, method in enumerate(values.methods):
+                    samples.append(table[:, column][~np.isnan(table[:, column])])
+                    counts = len(samples[-1]), int((failed[:, column] > 0).sum()), errors
+                    rows.append((values.metric.key, structure, method, *counts, *_moments(samples[-1])))
+                    groups.append(group)
     low, high = bootstrap.intervals(samples).T
-    return pandas.DataFrame(rows, columns=_SUMMARY).assign(ci_low=low, ci_high=high, misses=str(metrics[0].misses.rule))
+    table = pandas.DataFrame(rows, columns=_SUMMARY)
+    return with_groups(table.assign(ci_low=low, ci_high=high, misses=str(metrics[0].misses.rule)), by, groups)
 
 
 def _moments(sample: np.ndarray) -> list[float]:
@@ -94,7 +102,7 @@ def rank(values: Values, structure: str | None, *, stability: bool = True) -> pa
     resampled = actual[None]
     if stability and len(table) > 1:
         resampled = ranks(bootstrap.resampled_means(values.badness(table), undefined=_LAST).bootstrap_distribution.T)
-    methods = list(itertools.compress(values.methods, is_ranked))
+    methods = list(itertools.compress(values.methods, np.ravel(is_ranked)))
     columns = methods, means, actual, (resampled == actual).mean(axis=0), (resampled == 1).mean(axis=0)
     ranking = pandas.DataFrame(dict(zip(_RANKING, (*columns, has_value.sum(axis=0)[is_ranked]), strict=True)))
     return ranking.sort_values("rank", kind="stable", ignore_index=True)

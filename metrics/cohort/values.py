@@ -1,5 +1,6 @@
 """One metric's values as summaries count them. Every statistic, sentence and chart starts from here."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,14 +11,27 @@ from ..errors import InputError
 from ..kernels.lazy import lazy
 from ..scores.catalog import Better, Metric, Unit
 from ..scores.comparison import Status
-from .misses import REFERENCE, Misses, have_failed
+from .misses import REFERENCE, Misses, have_failed, is_share
 
 ALL = "All structures"
+Tables = dict[str, np.ndarray]
+
+
+def _ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return np.divide(sums, counts, out=np.full(np.shape(sums), np.nan), where=counts > 0)
+
+
+def mean_of(table: np.ndarray, axis: int = 0) -> np.ndarray:
+    """NumPy's nanmean, without its warning where there is no value."""
+    return _ratio(np.nansum(table, axis), (~np.isnan(table)).sum(axis))
 
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """``table`` has the columns ``case, method, structure, label, status, at_fault, diagonal`` and the metric's key."""
+    """``table`` has the columns ``case, method, structure, label, status, at_fault, diagonal`` and the metric's key.
+
+    ``units`` names each case's unit where several are one, such as their patient. That is then the ``noun``.
+    """
 
     table: pandas.DataFrame
     metric: Metric
@@ -25,6 +39,8 @@ class Values:
     structures: Sequence[str]
     unit: str
     misses: Misses
+    units: pandas.Series | None = None
+    noun: str = "case"
 
     def under(self, misses: Misses) -> "Values":
         return replace(self, misses=misses)
@@ -59,41 +75,85 @@ class Values:
         return kept.assign(value=self.misses.apply(table, self.metric), failed=have_failed(table, self.metric))
 
     @lazy
-    def _cases(self) -> pandas.Index:
+    def cases(self) -> pandas.Index:
         return pandas.Index(self.rows["case"].unique()).sort_values()
 
-    def _by_structure(self, column: pandas.Series, how: str, fill: float) -> dict[str, np.ndarray]:
-        """For each of the `summarised`, a column of the rows as cases by methods."""
+    @lazy
+    def _places(self) -> np.ndarray:
+        """Each row's place in an array of structures by cases by methods."""
         rows, methods, structures = self.rows, pandas.Index(self.methods), pandas.Index(self.structures)
-        places = [structures.get_indexer(rows["structure"]), self._cases.get_indexer(rows["case"])]
-        cells = column.groupby([*places, methods.get_indexer(rows["method"])], sort=False).agg(how)
-        whole = cells.groupby(level=[1, 2], sort=False).agg(how)
-        tables = np.full((len(structures) + 1, len(self._cases), len(methods)), fill)
-        tables[tuple(cells.index.get_level_values(level) for level in range(3))] = cells
-        tables[-1][tuple(whole.index.get_level_values(level) for level in range(2))] = whole
+        planes = structures.get_indexer(rows["structure"]) % (len(structures) + 1)
+        return (planes * len(self.cases) + self.cases.get_indexer(rows["case"])) * len(methods) + methods.get_indexer(
+            rows["method"]
+        )
+
+    @lazy
+    def _in_units(self) -> np.ndarray:
+        """For each case, the number of its unit."""
+        return (
+            np.arange(len(self.cases)) if self.units is None else pandas.factorize(self.units[self.cases], sort=True)[0]
+        )
+
+    def of_cases(self, column: pandas.Series) -> Tables:
+        """For each structure and for `ALL`, the mean of a column of the rows, as cases by methods."""
+        shape = len(self.structures) + 1, len(self.cases), len(self.methods)
+        numbers = column.to_numpy(float)
+        places = self._places[~np.isnan(numbers)]
+        sums, counts = (
+            np.bincount(places, weights, math.prod(shape)).reshape(shape)
+            for weights in (numbers[~np.isnan(numbers)], None)
+        )
+        tables = _ratio(sums, counts)
+        tables[-1] = mean_of(tables, axis=0)
         return dict(zip([*self.structures, ALL], tables, strict=True))
 
-    @lazy
-    def by_case(self) -> dict[str, np.ndarray]:
-        return self._by_structure(self.rows["value"], "mean", np.nan)
+    def of_units(self, table: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
+        """From cases by methods, the mean of each unit's cases, or of those that a column of flags lets count."""
+        table = table if within is None else np.where(within, table, np.nan)
+        if self.units is None:
+            return table
+        sums, counts = np.zeros((2, self._in_units.max(initial=-1) + 1, table.shape[1]))
+        np.add.at(sums, self._in_units, np.nan_to_num(table))
+        np.add.at(counts, self._in_units, ~np.isnan(table))
+        return _ratio(sums, counts)
+
+    def _by_structure(self, column: pandas.Series) -> Tables:
+        return {structure: self.of_units(table) for structure, table in self.of_cases(column).items()}
+
+    def _any(self, flags: pandas.Series) -> Tables:
+        return {structure: table > 0 for structure, table in self._by_structure(flags).items()}
 
     @lazy
-    def compared(self) -> dict[str, np.ndarray]:
+    def by_case(self) -> Tables:
+        """Units by methods, as are all the tables below."""
+        return self._by_structure(self.rows["value"])
+
+    def as_compared(self, column: pandas.Series) -> pandas.Series:
         """What methods are ranked and tested by. Errors of opposite sign must not cancel."""
-        return self._by_structure(self.rows["value"].abs(), "mean", np.nan) if self.is_absolute else self.by_case
+        return column.abs() if self.is_absolute else column
 
     @lazy
-    def failed(self) -> dict[str, np.ndarray]:
-        return self._by_structure(self.rows["failed"], "max", False)
+    def compared(self) -> Tables:
+        return self._by_structure(self.as_compared(self.rows["value"])) if self.is_absolute else self.by_case
 
     @lazy
-    def _rightly_empty(self) -> dict[str, np.ndarray]:
+    def weights(self) -> Tables:
+        """For each method, about what share each structure has in the mean over all."""
+        counts = {structure: (~np.isnan(self.by_case[structure])).sum(axis=0) for structure in self.structures}
+        total = np.maximum(sum(counts.values()), 1)
+        return {structure: count / total for structure, count in counts.items()}
+
+    @lazy
+    def failed(self) -> Tables:
+        return self._any(self.rows["failed"])
+
+    @lazy
+    def _rightly_empty(self) -> Tables:
         """Where a method was scored, and neither it nor the reference has the structure."""
-        has_it = self._by_structure(self.rows["status"] != Status.ABSENT.value, "max", False)
-        has_rows = self._by_structure(self.rows["status"].notna(), "max", False)[ALL]
-        has_file = ~self._by_structure(self.rows["status"].isin([Status.NO_PREDICTION, Status.ERROR]), "max", False)[
-            ALL
-        ]
+        status = self.rows["status"]
+        has_rows = self._any(status.notna())[ALL]
+        has_file = ~self._any(status.isin([Status.NO_PREDICTION, Status.ERROR]))[ALL]
+        has_it = self._any(status != Status.ABSENT.value)
         return {structure: has_rows & has_file & ~table for structure, table in has_it.items()}
 
     def paired(self, structure: str, method: str, other: str) -> tuple[np.ndarray, np.ndarray]:
@@ -112,3 +172,18 @@ class Values:
     def badness(self, values: np.ndarray) -> np.ndarray:
         """Turned so that more is worse."""
         return -values if self.metric.better is Better.HIGHER else abs(values)
+
+    def shortfall(self, mean: float) -> float:
+        """How far a mean is from perfect."""
+        return 1 - mean if is_share(self.metric) else abs(mean)
+
+    def words(self, value: float) -> str:
+        """With its unit."""
+        has_unit = self.metric.unit in (Unit.DISTANCE, Unit.LENGTH)
+        return self.metric.format(value) + (f" {self.unit}" if has_unit else "")
+
+    @property
+    def mean_name(self) -> str:
+        name = self.metric.short
+        name = name[0].lower() + name[1:] if name.startswith(("Mean", "Folding")) else name
+        return f"mean {'absolute ' if self.is_absolute else ''}{name.removeprefix('mean ')}"

@@ -22,34 +22,27 @@ def verdict(values: Values, structure: str | None) -> str:
     test = tests[(tests["structure"] == structure) & tests["method"].isin(leaders) & tests["other"].isin(leaders)]
     (test,) = test.itertuples()
     is_tie = values.metric.format(first.mean) == values.metric.format(second.mean)
-    sentences = [_means(values, first, second, is_tie), _test(test)]
+    sentences = [_means(values, first, second, is_tie), _test(test, values.noun)]
     if not is_tie:
         sentences.append(_disagreement(values, structure, *leaders) if test.favours == second.method else "")
         sentences += _other_rules(values, structure, first.method)
     return " ".join(filter(None, sentences))
 
 
-def _mean_name(values: Values) -> str:
-    name = values.metric.short
-    name = name[0].lower() + name[1:] if name.startswith(("Mean", "Folding")) else name
-    return f"mean {'absolute ' if values.is_absolute else ''}{name.removeprefix('mean ')}"
-
-
 def _means(values: Values, first: Any, second: Any, is_tie: bool) -> str:
-    unit = f" {values.unit}" if values.metric.unit in (Unit.DISTANCE, Unit.LENGTH) else ""
-    ours, theirs = (f"{values.metric.format(one.mean)}{unit}" for one in (first, second))
+    ours, theirs = values.words(first.mean), values.words(second.mean)
     if is_tie:
         counts = f"n = {first.n}" if first.n == second.n else f"n = {first.n} and {second.n}"
         both = f"{first.method} and {second.method}"
-        return f"{both} share the best {_mean_name(values)}, to the digits shown: {ours} ({counts})."
+        return f"{both} share the best {values.mean_name}, to the digits shown: {ours} ({counts})."
     count = f" (n = {first.n})" if first.n != second.n else ""
     return (
-        f"{first.method} has the best {_mean_name(values)}: {ours}{count} against {theirs} for {second.method}"
+        f"{first.method} has the best {values.mean_name}: {ours}{count} against {theirs} for {second.method}"
         f" (n = {second.n}). It comes first in {first.comes_first:.0%} of resamples."
     )
 
 
-def _test(test: Any) -> str:
+def _test(test: Any, noun: str) -> str:
     if not test.n:
         return "No case has a value under both, so there is no paired test."
     tally = [(test.method, test.wins), (test.other, test.losses)]
@@ -63,7 +56,7 @@ def _test(test: Any) -> str:
     margins = ", by larger margins" if test.favours and won < lost else ""
     return (
         f"The paired test {finding} (Holm's p = {p_text(test.p_holm)}, n = {test.n}):"
-        f" {winner} is better in {counted(won, 'case')}{margins}, and {loser} in {lost}."
+        f" {winner} is better in {counted(won, noun)}{margins}, and {loser} in {lost}."
     )
 
 
@@ -78,7 +71,7 @@ def _disagreement(values: Values, structure: str, leader: str, favoured: str) ->
     failures = int(failed[largest[:count], 1].sum())
     what = "fails" if failures == count else "is much worse"
     among = f", failing in {failures}" if 0 < failures < count else ""
-    return f"The mean points the other way because of {counted(count, 'case')} in which {favoured} {what}{among}."
+    return f"The mean points the other way because of {counted(count, values.noun)} in which {favoured} {what}{among}."
 
 
 def _other_rules(values: Values, structure: str, leader: str) -> list[str]:

@@ -143,3 +143,17 @@ def close_up(comparison: Comparison, region: Mask, voxel: Sequence[int]) -> Box:
         gap = search.nearest_voxels(pack(voxel, shared.order), shared, grid)[0][0]
         reach = np.maximum(reach, gap / grid.spacing)
     return _frame(grid, (middle - _ROOM * reach, middle + _ROOM * reach))
+
+
+def showing(failure: Failure) -> tuple[int, tuple[int, ...]]:
+    """The plane and voxel for a single picture of one failure: through its worst voxel, and if possible through both
+    masks."""
+    comparison, voxel = failure.comparison, failure.index
+    grid, masks = comparison.grid, [mask for mask in (comparison.reference, comparison.prediction) if mask]
+
+    def is_recognisable(number: int) -> bool:
+        axis = planes(grid)[number].across
+        return _lesser_shares(masks, axis, grid.shape[axis])[voxel[axis]] >= RECOGNISABLE_SHARE
+
+    wanted = preferred_planes(grid)
+    return next(filter(is_recognisable, wanted), wanted[0]), voxel

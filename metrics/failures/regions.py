@@ -65,7 +65,8 @@ def _one_side(comparison: Comparison, wrong: Field, too_large: bool, limit: floa
     other = comparison.reference if too_large else comparison.prediction
     geometry = key_matrix(grid, wrong.mask.order), plane_step(grid.ndim)
 
-    errors, seeds = steps.blame(edges, *_far_points(comparison, too_large, limit), *geometry)
+    points, distances, are_seeds = _far_points(comparison, too_large, limit)
+    errors, seeds = steps.blame(edges, points, distances, are_seeds, *geometry)
     deep = np.flatnonzero(wrong.values > limit)
     seeds[deep] |= ~other.is_beside(keys[deep], grid.ndim)
     numbers, detached, whole = steps.whole_parts(edges, source.edges, other.edges, geometry[1], not too_large)

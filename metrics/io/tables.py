@@ -18,9 +18,13 @@ _MARKS = "\t;|,"
 _CELL = re.compile(rf'(?:^|(?<=[{_MARKS}])) *"(?:[^"]|"")*+("?)')  # A quoted one, and its closing mark.
 
 
-def read_text(path: Path) -> str:
+def check_size(path: Path) -> None:
     if path.stat().st_size > _LARGEST:
         raise InputError(f"{path.name} is over {_LARGEST >> 20} MB, too large for a table.")
+
+
+def read_text(path: Path) -> str:
+    check_size(path)
     content = path.read_bytes()
     try:
         text = content.decode(json.detect_encoding(content))

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, TypedDict, get_type_hints
 
 from . import parsing
 from .parsing import Key
+from .steps import steps
 
 DEFAULT_METRICS = ("dice", "iou", "sensitivity", "precision", "hd", "hd95", "assd", "nsd")
 OBJECT_METRICS: tuple[str, ...] = (
@@ -118,6 +119,10 @@ class Options(TypedDict, total=False):
         parsing.keys, "cord,oesophagus", (), separator=",")]
     instances: Annotated[bool, _switch(
         Group.STRUCTURES, "Labels are objects", "Match cells, lesions or vertebrae by overlap, not by their numbers.")]
+    postprocess: Annotated[str | Sequence[str], Option(
+        Group.STRUCTURES, "Post-processing",
+        "Add each method again after a step: largest-component, fill-holes or min-size=ML.",
+        steps, "largest-component", (), separator=",")]
 
     threshold: Annotated[float | Literal["otsu", "argmax"] | None, Option(
         Group.READING, "Threshold", "Where a prediction's scores are cut: a number, otsu or argmax.",
@@ -179,6 +184,9 @@ class CohortOptions(TypedDict, total=False):
     cases: Annotated[File | Sequence[str], Option(
         Group.COHORT, "Only these cases", "Their names, a table of them, or predicted for those that any method has.",
         _as_given, "case_01,case_02", ())]
+    metadata: Annotated[File | None, Option(
+        Group.COHORT, "Table of the cases", "A CSV or Excel table with a row for each case, such as its site and age.",
+        _as_given, "cases.csv", is_file=True)]
     overwrite: Annotated[bool, _switch(
         Group.COHORT, "Replace these results", "Replace saved results, though marks or cases in them are lost.")]
     jobs: Annotated[int | None, Option(

@@ -10,11 +10,12 @@ from . import parsing
 from .declarations import OPTIONS, Group, Option
 
 # No one passes these. The first comes with the tolerance, a cohort decides the second for all its cases, and
-# the third belongs to one case.
+# the third belongs to one case and the fourth to one method.
 _DERIVED = {
     "tolerances": Option(Group.SCORING, "Tolerances", "", parsing.tolerances, "2,liver=5", (), name="tolerances"),
     "binary": Option(Group.READING, "1 and 255 are one structure", "", parsing.switch, name="binary"),
     "frame": Option(Group.READING, "The time point that is read", "", int, name="frame"),
+    "step": Option(Group.READING, "The step that cleans the prediction", "", str, name="step"),
 }
 _FIELDS = {name: option for name, option in OPTIONS.items() if option.group is not Group.COHORT} | _DERIVED
 _DEFAULTS = {name: option.default for name, option in _FIELDS.items()}
@@ -112,14 +113,22 @@ class Protocol:
         return changed
 
     def method_options(self, method: str) -> dict[str, Any]:
-        """Those that were given for this method alone."""
-        return dict(dict(self.by_method).get(method, ()))
+        """Those that were given for this method alone. One that is post-processed has its original's, and its step."""
+        original, step = self.origin_of(method)
+        return dict(dict(self.by_method).get(original, ())) | ({"step": step} if step else {})
+
+    def origin_of(self, method: str) -> tuple[str, str]:
+        """The method whose files it has, and the step that cleans them, if any."""
+        steps = [step for step in self.postprocess if method.endswith(f"+{step}")]
+        step = max(steps, key=len, default="")
+        return (method.removesuffix(f"+{step}"), step) if step else (method, "")
 
     def of_method(self, method: str) -> "Protocol":
         """How one method's files are read."""
-        return self.under(by_method=(), **self.method_options(method)) if self.by_method else self
+        return self.under(by_method=(), **self.method_options(method)) if self.by_method or self.postprocess else self
 
     def with_method_options(self, method: str, **options: Any) -> "Protocol":
+        method = self.origin_of(method)[0]
         return self.under(by_method=dict(self.by_method) | {method: self.method_options(method) | options})
 
     def for_reading(self) -> "Protocol":

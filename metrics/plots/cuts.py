@@ -100,8 +100,7 @@ class Cut:
         places = ((0.03, 0.5), (0.97, 0.5), (0.5, 0.96), (0.5, 0.035))
         for letter, place in zip(self.plane.letters, places, strict=False):
             axes.text(*place, letter, transform=axes.transAxes, ha="center", va="center", **_INK)
-        power = 10 ** np.floor(np.log10(self.size[0] / 4))
-        length = power * max(step for step in (1, 2, 5) if step * power <= self.size[0] / 4)
+        length = style.round_length(self.size[0] / 4)
         x, y = 0.04 * self.size[0], 0.96 * self.size[1]
         casing = [withStroke(linewidth=3.5, foreground="black")]
         axes.plot([x, x + length], [y, y], color="white", linewidth=2, path_effects=casing, zorder=3)

@@ -21,6 +21,8 @@ ERRORS = ("#e8231a", "#ff8a00", "#ffee33")
 AGREEMENT = "#009e73"
 ALERT = "#d55e00"
 METHODS = ("#2f8bd0", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#56b4e9", "#e69f00")
+GROUPS = ("#e69f00", "#0f9fb5", "#8c6bb1", "#6aa121", "#d1495b", "#7d8590", "#a9703c", "#3f5fd0", "#e07bd8", "#2d7d5a")
+TOO_SMALL = "#9b2bf0"
 HIGHLIGHT = "#ff7df2"
 FOLD = "#e619d2"
 NEUTRAL = "#7d8590"
@@ -71,7 +73,10 @@ COLOUR_MAPS: dict[str, Colormap] = {
     "volume": LinearSegmentedColormap.from_list("volume", ["#2080ff", "#000000", "#f08000"]),
     "difference": LinearSegmentedColormap.from_list("difference", ["#1a6fe0", "#56b4e9", "#e8e8e8", "#e69f00", ALERT]),
     # Where the prediction is too small. Where it is too large, the colours are those of any error.
-    "too small": LinearSegmentedColormap.from_list("too small", ["#9b2bf0", "#f3c9ff"]),
+    "too small": LinearSegmentedColormap.from_list("too small", [TOO_SMALL, "#f3c9ff"]),
+    # On a mean shape, which is lit, so that lightness cannot carry the value.
+    "signed": LinearSegmentedColormap.from_list("signed", ["#7314d6", "#b383f0", "#d5d9e0", "#ff9d4d", ERRORS[0]]),
+    "share": LinearSegmentedColormap.from_list("share", ["#d5d9e0", "#ff9d4d", ERRORS[0]]),
 }
 
 
@@ -86,6 +91,16 @@ def colour_scale(colours: list[str]) -> list[tuple[float, str]]:
 
 def method_colour(number: int) -> str:
     return METHODS[number % len(METHODS)]
+
+
+def group_colour(number: int) -> str:
+    return GROUPS[number % len(GROUPS)]
+
+
+def round_length(most: float) -> float:
+    """The longest of 1, 2 or 5 times a power of ten, for a scale bar."""
+    power = 10 ** np.floor(np.log10(most))
+    return power * max(step for step in (1, 2, 5) if step * power <= most)
 
 
 def text(words: object) -> str:
@@ -110,6 +125,12 @@ def upright(x: float, colour: str = NEUTRAL, dash: str = "solid", name: str = ""
     """A vertical line over the whole plot."""
     line = {"color": colour, "width": 1.5, "dash": dash}
     return {"type": "line", "name": name, "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line}
+
+
+def level(y: float, colour: str, dash: str) -> dict[str, Any]:
+    """A horizontal line over the whole plot."""
+    line = {"color": colour, "width": 1.2, "dash": dash}
+    return {"type": "line", "x0": 0, "x1": 1, "xref": "paper", "y0": y, "y1": y, "line": line}
 
 
 def band(low: float, high: float, colour: str, opacity: float, name: str) -> dict[str, Any]:

@@ -25,8 +25,12 @@ def definition(scores: Result | Cohort) -> str:
     if protocol.tolerances:
         words += f" Tolerance: {protocol.tolerance_text(scores.table['unit'][0])}."
     if any(metric.takes == "lesions" for metric in chosen_metrics(protocol)):
-        words += f" Lesions: {RULES[protocol.lesion_rule].description}."
+        words += f" {lesion_rule(scores)}"
     return words
+
+
+def lesion_rule(scores: Result | Cohort) -> str:
+    return f"Lesions: {RULES[scores.protocol.lesion_rule].description}."
 
 
 def unmatched_words(cohort: Cohort) -> str:
@@ -95,16 +99,24 @@ def failure_cells(scored: StructureScores, failures: list[Failure], percentile: 
     return pandas.DataFrame(rows, columns=columns)
 
 
+def _groups(summary: pandas.DataFrame) -> list[dict[str, str]]:
+    """For each row, the cell of its group, if the summary has groups."""
+    return (
+        [{"Group": group} for group in summary[summary.attrs["by"]]] if "by" in summary.attrs else [{}] * len(summary)
+    )
+
+
 def summary_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame:
     """A paper's table: a row for each structure and method, with mean ± SD for each metric."""
-    cells: dict[tuple[str, str], dict[str, str]] = {}
-    for row in summary.itertuples():
+    cells: dict[tuple[str, ...], dict[str, str]] = {}
+    for row, group in zip(summary.itertuples(), _groups(summary), strict=True):
         metric, counts = (
             find_metric(row.metric),
             {"n": str(row.n), "Failures": str(row.failures), "Errors": str(row.errors)},
         )
         line = cells.setdefault(
-            (row.structure, row.method), {"Structure": row.structure, "Method": row.method, **counts}
+            (row.structure, *group.values(), row.method),
+            {"Structure": row.structure, **group, "Method": row.method, **counts},
         )
         fewer = f" (n = {row.n})" if str(row.n) != line["n"] else ""
         failed = f" ({row.failures} failed)" if str(row.failures) != line["Failures"] else ""
@@ -121,7 +133,10 @@ def statistics_cells(summary: pandas.DataFrame) -> pandas.DataFrame:
         mean, interval = f"{show(row.mean)} ± {show(row.sd)}", f"{show(row.ci_low)} to {show(row.ci_high)}"
         rows.append((*counts, mean, interval, f"{show(row.median)} [{show(row.q1)}, {show(row.q3)}]"))
     columns = ["Structure", "Method", "n", "Failures", "Errors", "Mean ± SD", "95% interval", "Median [IQR]"]
-    return pandas.DataFrame(rows, columns=columns)
+    cells = pandas.DataFrame(rows, columns=columns)
+    if "by" in summary.attrs:
+        cells.insert(1, "Group", summary[summary.attrs["by"]].tolist())
+    return cells
 
 
 def comparison_cells(tests: pandas.DataFrame) -> pandas.DataFrame:
@@ -162,6 +177,10 @@ TEXT_COLUMNS = (
     "Name",
     "Status",
     "Structure",
+    "Group",
+    "Step",
+    "Effect",
+    "Taken for",
     "Kind",
     "Where",
     "Size",
@@ -223,7 +242,11 @@ def scored_cases(cohort: Cohort) -> int:
 
 def counts(cohort: Cohort, misses: Misses) -> str:
     """What every summary must show: n, the failures and the rule."""
-    return f"n = {counted(scored_cases(cohort), 'case')}. {failure_counts(cohort)} {miss_rule(cohort, misses)}"
+    n = counted(scored_cases(cohort), "case")
+    if cohort.units is not None:
+        units = cohort.units.drop(cohort.problems["case"][cohort.problems["at_fault"] == REFERENCE])
+        n = f"{counted(units.nunique(), cohort.noun)}, each the mean of its cases, of which there are {len(units):,}"
+    return f"n = {n}. {failure_counts(cohort)} {miss_rule(cohort, misses)}"
 
 
 def convention_cells(conventions: ConventionScores) -> pandas.DataFrame:

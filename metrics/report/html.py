@@ -1,6 +1,5 @@
 """One self-contained HTML page for a cohort, which opens offline."""
 
-import base64
 import json
 from collections.abc import Iterator
 from importlib import resources
@@ -8,32 +7,23 @@ from typing import Any
 
 import jinja2
 import pandas
-import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from ..cohort.misses import Misses
-from ..cohort.patterns import Patterns
 from ..cohort.points import points
 from ..errors import InputError, counted, listed, worded
 from ..plots import cohorts as figures
-from ..plots import style
-from ..plots.slices import error_components, to_bytes
+from ..plots.slices import error_components
 from ..scores.catalog import find_metric
 from ..study.cohort import Cohort
 from ..study.loading import load_labels
 from ..study.roles import Task
-from . import display, export, paper, text
+from . import display, export, html_diagnosis, paper, text
+from .html_parts import Part, picture, plot
 
-Part = tuple[str, Any]
 _METRICS_ACROSS = 4
 _WORST_CASES = 6
-_MOST_MAPS = 6
 _MOST_NOTES = 40
-
-
-def _plot(chart: style.Chart, height: int = 380) -> Part:
-    figure = go.Figure(chart).update_layout(template=style.TEMPLATE, height=height)
-    return "plot", figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})
 
 
 def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
@@ -43,14 +33,14 @@ def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
         yield "table", display.summary_cells(cohort, summary[across])
     yield "quiet", f"Mean ± SD. {display.counts(cohort, misses)}"
     if cohort.study.task is Task.REGISTRATION:
-        yield _plot(figures.accuracy_against_folding(cohort.pairs))
+        yield plot(figures.accuracy_against_folding(cohort))
 
 
 def _metric(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
     tests = cohort.compare([key], misses=misses.rule)
     yield "quiet", find_metric(key).meaning
     yield "plain", cohort.verdict(key, misses=misses.rule)
-    yield _plot(figures.distributions(cohort, key, misses=misses.rule))
+    yield plot(figures.distributions(cohort, key, misses=misses.rule))
     yield "table", display.statistics_cells(cohort.summary([key], misses=misses.rule))
     if len(tests):
         yield "table", display.comparison_cells(tests)
@@ -58,20 +48,9 @@ def _metric(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
 
 
 def _cases(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
-    yield _plot(figures.heatmap(cohort, key, misses=misses.rule), 460)
+    yield plot(figures.heatmap(cohort, key, misses=misses.rule), 460)
     if {"dice", "hd95"} <= {metric.key for metric in cohort.metrics}:
-        yield _plot(figures.overlap_against_boundary(cohort, misses=misses.rule))
-
-
-def _patterns(cohort: Cohort, patterns: Patterns) -> Iterator[Part]:
-    yield "table", patterns.kinds.reset_index(names="Method")
-    yield "quiet", "Failure regions of each kind, over all cases and structures."
-    for number, finding in enumerate(patterns.findings.itertuples()):
-        yield "title", f"{finding.method}, {finding.structure}: {finding.text}"
-        if number < _MOST_MAPS:
-            yield _plot(figures.recurring_errors(patterns.pooled[finding.method, finding.structure], cohort.unit), 280)
-    if patterns.findings.empty:
-        yield "plain", "No error recurs at one place more often than chance explains."
+        yield plot(figures.overlap_against_boundary(cohort, misses=misses.rule))
 
 
 def _worst(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
@@ -87,15 +66,31 @@ def _worst(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
                 raise InputError("Its files have changed or moved since it was scored.")
             result = load_labels(cohort.study.task, case, cohort.protocol, [row.method])
             yield "plain", result.summary(row.label, row.method)
-            yield (
-                "picture",
-                base64.b64encode(to_bytes(error_components(result, row.label, row.method), "jpeg", 110)).decode(),
-            )
+            figure = error_components(result, row.label, row.method)
+            yield picture(figure, "The reference, the prediction and the error on the worst slice")
         except InputError as error:
             yield "quiet", f"There is no picture. {error.problem}"
 
 
-def report(cohort: Cohort, misses: Misses, patterns: Patterns | None = None) -> bytes:
+def _causes(cohort: Cohort, misses: Misses, by: str | None) -> list[tuple[str, Any]]:
+    """The findings first. Registrations are only split into groups."""
+    if not (key := cohort.diagnosed_metric):
+        return []
+    whom = "For whom", html_diagnosis.for_whom(cohort, key, misses, by)
+    if cohort.study.task is Task.REGISTRATION:
+        return [("", ()), whom]
+    return [
+        ("What to fix first", html_diagnosis.findings(cohort, key, misses)),
+        ("Error budget", html_diagnosis.budget(cohort, key, misses, by)),
+        ("What if it were post-processed", html_diagnosis.what_if(cohort, key, misses)),
+        ("Where on the organ", html_diagnosis.maps(cohort, key, misses)),
+        whom,
+        ("Volumes", html_diagnosis.volumes(cohort, by)),
+        ("Lesions by size", html_diagnosis.lesions(cohort, by)),
+    ]
+
+
+def report(cohort: Cohort, misses: Misses, by: str | None = None) -> bytes:
     keys = cohort.headline_metrics if cohort.has_scores else []
     problems = cohort.problems.assign(reason=cohort.problems["reason"].map(worded))
     problems = problems.rename(columns=lambda name: name.capitalize().replace("_", " "))
@@ -108,12 +103,14 @@ def report(cohort: Cohort, misses: Misses, patterns: Patterns | None = None) -> 
             0, f"The files of these cases have changed or moved since they were scored: {listed(changed, 50)}."
         )
     protocol = json.dumps(export.provenance(cohort), ensure_ascii=False)
+    causes = _causes(cohort, misses, by)
     sections: list[tuple[str, Any]] = [
+        *causes[:1],
         ("Summary", _summary(cohort, misses)),
         ("Files that are missing or could not be scored", [("table", problems)] if len(problems) else []),
         *((cohort.heading(find_metric(key)), _metric(cohort, key, misses)) for key in keys),
+        *causes[1:],
         ("Case by case", _cases(cohort, keys[-1], misses) if keys and len(cohort.cases) > 1 else ()),
-        ("Recurring errors", _patterns(cohort, patterns) if patterns else ()),
         ("The worst cases", _worst(cohort, keys[-1], misses) if keys and cohort.structures else ()),
         ("Review", [("table", reviews)] if len(reviews) else []),
         ("Notes on the input", [("quiet", worded(note)) for note in notes]),

@@ -4,6 +4,7 @@ from ..cohort.bootstrap import RESAMPLES
 from ..cohort.misses import Misses
 from ..scores.catalog import Better
 from ..study.cohort import Cohort
+from ..study.study import FILTERED
 from ..surfaces.conventions import find_convention
 from . import display, export, text
 
@@ -11,8 +12,10 @@ from . import display, export, text
 def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
     protocol, convention = cohort.protocol, find_convention(cohort.protocol.convention)
     chosen, left_out = "chosen " if cohort.study.is_subset else "", cohort.study.left_out
+    unit = "case is the unit" if cohort.units is None else f"{cohort.noun} is the unit, with the mean of its cases"
     sentences = [
         f"We scored {display.scored_cases(cohort)} {chosen}cases with segsight {cohort.run.version}.",
+        *(remark for remark in cohort.study.remarks if remark.startswith(FILTERED)),
         f"We left out {left_out} more, for which no method had a prediction." if left_out else "",
         (
             f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the "
@@ -25,10 +28,7 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
             + display.unmatched_words(cohort)
         ),
         display.failure_counts(cohort),
-        (
-            f"The case is the unit, and intervals are 95% percentile intervals from {RESAMPLES:,} seeded "
-            "bootstrap resamples."
-        ),
+        (f"The {unit}, and intervals are 95% percentile intervals from {RESAMPLES:,} seeded bootstrap resamples."),
     ]
     if len(cohort.methods) > 1:
         sentences.append(
@@ -50,11 +50,11 @@ def verdicts(cohort: Cohort, misses: Misses) -> list[str]:
     return list(filter(None, found))
 
 
-def summary_file(cohort: Cohort, misses: Misses, ending: str) -> bytes:
+def summary_file(cohort: Cohort, misses: Misses, ending: str, by: str | None = None) -> bytes:
     """The summary as ``.csv``, with every statistic, or as a table in ``.md`` or ``.tex``."""
-    summary = cohort.summary(misses=misses.rule)
+    summary = cohort.summary(by=by, misses=misses.rule)
     if ending == ".csv":
         return export.csv_bytes(export.with_protocol(summary, cohort))
     layout = text.markdown if ending == ".md" else text.latex
-    caption = " ".join(["Mean ± SD.", *verdicts(cohort, misses)])
+    caption = " ".join([f"Mean ± SD by {by}." if by else "Mean ± SD.", *verdicts(cohort, misses)])
     return layout(display.summary_cells(cohort, summary), caption, methods_paragraph(cohort, misses)).encode()

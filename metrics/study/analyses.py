@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from ..case.conventions import ConventionScores
 from ..case.load import AlignedPrediction
 from ..case.origin import ReferenceGrid
-from ..case.result import Result, StructureScores
-from ..cohort import patterns
+from ..case.result import Result, StructureScores, chosen_metrics
+from ..cohort.diagnosis.examination import examine
 from ..errors import InputError
 from ..masks.segmentation import Segmentation
 from ..options import Protocol
@@ -24,10 +24,14 @@ _LABELS_KEPT = 3  # Of each file: enough to tell a binary mask from a label map.
 
 @dataclass(frozen=True)
 class Analysis:
-    """``name`` is what its records are stored under. ``describe`` makes one method's."""
+    """``name`` is what its records are stored under. ``describe`` makes one method's.
+
+    ``python_time`` is about how many seconds it spends in Python on each structure.
+    """
 
     name: str
     describe: Callable[[Loaded, str], Record]
+    python_time: float = 0
 
     def __call__(self, task: Task, case: CaseFiles, protocol: Protocol, methods: Sequence[str]) -> dict[str, Record]:
         """All methods together, so that what they share is read once. If that fails, each is tried alone."""
@@ -37,7 +41,7 @@ class Analysis:
             if record.error and len(methods) > 1:
                 record = self._attempt(task, case, protocol, [method])[method]
             if record.error and case.methods[method]:
-                without_files = replace(case, methods={**case.methods, method: {}})
+                without_files = case.without([method])
                 record = replace(
                     self._attempt(task, without_files, protocol, [method])[method], error=record.error, notes=()
                 )
@@ -75,7 +79,13 @@ def _label_scores(result: Result, method: str) -> Record:
         for scored, values in zip(alone.scored, alone.values, strict=True)
     )
     grid, stored = aligned.grid, tuple(map(_stored_labels, aligned.stored))
-    return Record(tuple(rows), grid.unit, grid.measure_unit, _diagonal(aligned), str(grid), stored, alone.notes)
+    record = Record(tuple(rows), grid.unit, grid.measure_unit, _diagonal(aligned), str(grid), stored, alone.notes)
+    volumes = {
+        str(one.label): [mask.size * grid.voxel_measure for mask in (one.reference, one.prediction)]
+        for one in aligned.structures
+    }
+    thickness = float(grid.spacing.max()) if grid.measure_unit == "mL" else 0
+    return replace(record, volumes=volumes, thickness=thickness)
 
 
 def _diagonal(aligned: AlignedPrediction) -> float:
@@ -111,8 +121,9 @@ def _by_label(loaded: Loaded, method: str, find: Callable[[StructureScores], obj
     return Record((), findings={str(one.structure.label): find(one) for one in result.scored if one.method == method})
 
 
-def _patterns(loaded: Loaded, method: str) -> Record:
-    return _by_label(loaded, method, patterns.measure)
+def _diagnosis(loaded: Loaded, method: str) -> Record:
+    metrics = chosen_metrics(loaded.protocol)
+    return _by_label(loaded, method, lambda scored: examine(scored, metrics))
 
 
 def _conventions(loaded: Loaded, method: str) -> Record:
@@ -128,6 +139,6 @@ def _lesions(loaded: Loaded, method: str) -> Record:
 
 
 SCORES = Analysis("scores", _scores)
-PATTERNS = Analysis("patterns", _patterns)
+DIAGNOSIS = Analysis("diagnosis", _diagnosis, python_time=0.002)
 LESIONS = Analysis("lesions", _lesions)
 CONVENTIONS = Analysis("conventions", _conventions)

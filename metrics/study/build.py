@@ -21,6 +21,7 @@ from .finding.frames import by_frame
 from .finding.manifest import read_manifest
 from .finding.pairing import leading_folder, pair_folders
 from .finding.scans import with_own_scan
+from .metadata import Metadata, read_metadata
 from .methods import expanded
 from .roles import Task, options_of, roles_of
 from .study import PREDICTED, CaseFiles, Files, Sources, Study
@@ -41,6 +42,7 @@ def make_study(
     known = options_of(task)
     options = {find_option(name, known).name: value for name, value in options.items()}
     shared = _resolved({role.name: shared.get(role.name) for role in roles_of(task, of_method=False)})
+    metadata = options.pop("metadata", None)
     sources = Sources(
         shared,
         expanded(
@@ -49,12 +51,17 @@ def make_study(
         task=task,
         manifest=manifest and files.as_path(manifest),
         chosen=read_cases(options.pop("cases", None)),
+        metadata=files.as_path(metadata) if is_path(metadata) else None,
     )
     _check_complete(sources)
     protocol, remarks = _make_protocol(sources, options)
     study = _with_cases(sources, protocol, remarks, one_case=one_case)
     check_options(study)
-    return study
+    if metadata is None:
+        return study
+    if not study.is_cohort:
+        raise InputError("A table of the cases describes folders of cases, and this is one case.")
+    return read_metadata(metadata, study).added_to(study)
 
 
 def refreshed(study: Study) -> Study:
@@ -67,8 +74,16 @@ def refreshed(study: Study) -> Study:
         )
     if not study.sources.places:
         return study
-    return _with_cases(
-        study.sources, study.protocol.under(binary=None), (), one_case=not study.is_cohort and not study.protocol.frames
+    one_case = not study.is_cohort and not study.protocol.frames
+    found = _with_cases(study.sources, study.protocol.under(binary=None), (), one_case=one_case)
+    if (table := study.sources.metadata) and table.exists():
+        return read_metadata(table, found).added_to(found)
+    if study.sources.manifest and not table:
+        return found
+    # A table that is out of reach, such as an upload, still describes the cases that it did.
+    earlier = {case.name: case.attributes for case in study.cases}
+    return Metadata({case.name: {**earlier.get(case.name, {}), **case.attributes} for case in found.cases}).added_to(
+        found
     )
 
 
@@ -138,6 +153,7 @@ def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], 
     is_cohort = is_cohort or len(cases) > 1
     remarks += found.remarks
     study = Study(sources, cases, protocol, is_cohort, remarks, found.available, unused=immutabledict(found.unused))
+    study = study.with_steps(study.methods) if protocol.postprocess else study
     return study.only_predicted() if sources.chosen == (PREDICTED,) else study
 
 
@@ -181,8 +197,8 @@ def check_options(study: Study) -> None:
     if study.task is Task.REGISTRATION and protocol.frames:
         raise InputError("A registration has no time points.", fix="Give each frame as a pair of its own.")
     for method, options in protocol.by_method:
-        if method not in study.methods:
-            raise InputError(f"There is no method {method}.", fix=f"The methods are {listed(study.methods)}.")
+        if method not in study.originals:
+            raise InputError(f"There is no method {method}.", fix=f"The methods are {listed(study.originals)}.")
         for name, _ in options:
             find_option(name, known)
         protocol.of_method(method)

@@ -18,14 +18,16 @@ from .build import make_study
 from .cohort import Cohort
 from .loading import load_one
 from .naming import suggested_aliases
-from .roles import Task
+from .roles import OF_THE_CASES, Task
 from .runner import score_and_save
 from .store import Store
 from .study import Study
 from .workers import Progress, Resources
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_FOR_THE_RUN = {name: option for name, option in OPTIONS.items() if option.group is Group.COHORT and name != "cases"}
+_FOR_THE_RUN = {
+    name: option for name, option in OPTIONS.items() if option.group is Group.COHORT and name not in OF_THE_CASES
+}
 
 
 class CohortKeywords(Options, CohortOptions, total=False):

@@ -1,7 +1,7 @@
 """What is kept of one method on one case."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -24,7 +24,8 @@ class Record:
     """With an ``error``, the rest describes an empty prediction; ``rows`` is None if not even that could be scored.
 
     ``stored_labels`` has a few labels of each side, enough to tell a binary mask from a label map. ``summary`` and
-    ``landmarks`` are a registration's. ``findings`` is what a further analysis found, by label.
+    ``landmarks`` are a registration's. ``findings`` is what a further analysis found, by label. So are the
+    ``volumes`` of the reference and the prediction. ``thickness`` is the slices', where they are in mm.
     """
 
     rows: tuple[Row, ...] | None = None
@@ -40,6 +41,8 @@ class Record:
     summary: Mapping[str, float] = field(default_factory=dict)
     landmarks: tuple[Mapping[str, Any], ...] = ()
     findings: Mapping[str, Any] = field(default_factory=dict)
+    volumes: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    thickness: float = 0
 
     @property
     def status(self) -> Status:

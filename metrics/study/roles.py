@@ -8,6 +8,8 @@ from typing import Any
 
 from ..options import OPTIONS, Group, Option
 
+OF_THE_CASES = ("cases", "metadata")  # The options for cohorts that a study holds. The others say how it is run.
+
 
 class Task(StrEnum):
     SEGMENTATION = "segmentation"
@@ -103,4 +105,4 @@ def keyed(role: Role, steps: Sequence[Any]) -> dict[str, Any]:
 def options_of(task: Task) -> tuple[Option, ...]:
     """Those that a study of this task holds."""
     others = {Group.COHORT} if task is Task.REGISTRATION else {Group.COHORT, Group.TRANSFORMS}
-    return tuple(option for option in OPTIONS.values() if option.group not in others or option.name == "cases")
+    return tuple(option for option in OPTIONS.values() if option.group not in others or option.name in OF_THE_CASES)

@@ -57,8 +57,8 @@ def _plan(study: Study) -> Run:
 
 
 def _keys(contents: ByCase, protocol: Protocol) -> dict[str, dict[str, str]]:
-    """Each is a digest of all that its scores depend on. Another method's options are not among that."""
-    common = hashed([__version__, protocol.under(by_method=()).record()])
+    """Each is a digest of all that its scores depend on. Other methods and their options are not among that."""
+    common = hashed([__version__, protocol.under(by_method=(), postprocess=()).record()])
     return {
         case: {
             method: hashed([common, protocol.method_options(method), case, method, found])

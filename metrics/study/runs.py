@@ -73,6 +73,7 @@ def run_to_json(run: Run, folder: Path | None) -> dict[str, Any]:
         "folder": folder and str(folder),
         "sources": _map_paths(sources, stored) | {"manifest": sources.manifest and stored(sources.manifest)},
         "chosen": sources.chosen,
+        "metadata": sources.metadata and stored(sources.metadata),
         "protocol": study.protocol.record(),
         "is_cohort": study.is_cohort,
         "notes": list(map(message_to_json, study.remarks)),
@@ -110,7 +111,8 @@ def run_from_json(document: Mapping[str, Any], folder: Path | None) -> Run:
         sources = Sources(
             **paths(document["sources"]), task=Task(document["task"]), manifest=manifest and real(manifest)
         )
-        sources = replace(sources, chosen=tuple(document["chosen"]))
+        table = document.get("metadata")
+        sources = replace(sources, chosen=tuple(document["chosen"]), metadata=table and real(table))
     else:
         sources = _sources_of_format_1(document, cases)
         remarks = tuple(note for note in remarks if not note.startswith("No method has a prediction"))

@@ -80,7 +80,8 @@ def _places(study: Study, case: CaseFiles, method: str) -> dict[str, Path]:
     """Where a method's result lies or, if it is missing, the folders in which it was looked for."""
     if method not in case.methods:
         return {}
-    folders = {f"folder of {role}": path for role, path in study.sources.methods.get(method, {}).items()}
+    given = study.sources.methods.get(study.protocol.origin_of(method)[0], {})
+    folders = {f"folder of {role}": path for role, path in given.items()}
     return {**case.shared, **case.methods[method], **folders}
 
 

@@ -1,4 +1,4 @@
-"""The studies that a user has opened in the dashboard, with their scores and marks but no voxels.
+"""The studies that a user has opened in the dashboard, with their scores and marks but no scans or masks.
 
 They lie in a folder that only this user can read. Each is a JSON file. Those that share their inputs also share a
 store, of records and marks.
@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +18,7 @@ import platformdirs
 
 from ..errors import InputError
 from ..io.writing import write_whole
+from .metadata import Metadata
 from .runs import Run, run_from_json, run_to_json
 from .store import SUFFIX, Store
 from .study import Study, hashed
@@ -33,7 +34,7 @@ class Entry:
     """A study, whose ``run`` has keys once it is scored.
 
     ``results`` is the user's file for it. If it ``is_saved``, it was opened from there. ``changes`` are the options
-    that were last set on its pages, as the address holds them.
+    that were last set on its pages, as the address holds them. ``metadata`` was added after it was scored.
     """
 
     key: str
@@ -42,6 +43,7 @@ class Entry:
     is_saved: bool = False
     changes: Mapping[str, str] = field(default_factory=dict)
     opened: float = field(default_factory=time.time)
+    metadata: Metadata | None = None
 
     @classmethod
     def of(cls, study: Study, results: Path | None = None) -> "Entry":
@@ -51,6 +53,7 @@ class Entry:
             study.sources.chosen,
             study.protocol.record(),
             str(results),
+            *([str(study.sources.metadata)] if study.sources.metadata else []),
         ]
         return cls(hashed(identity)[:_KEY_LENGTH], Run(study), results)
 
@@ -146,6 +149,7 @@ def _write(path: Path, entry: Entry) -> None:
         "is_saved": entry.is_saved,
         "changes": dict(entry.changes),
         "opened": entry.opened,
+        "metadata": entry.metadata and asdict(entry.metadata),
     }
     write_whole(path, json.dumps(document).encode())
 
@@ -156,4 +160,5 @@ def _read(path: Path) -> Entry:
         raise ValueError(document["format"])
     results = document["results"] and Path(document["results"])
     run = run_from_json(document["run"], None)
-    return Entry(path.stem, run, results, document["is_saved"], document["changes"], document["opened"])
+    metadata = Metadata(**document["metadata"]) if document.get("metadata") else None
+    return Entry(path.stem, run, results, document["is_saved"], document["changes"], document["opened"], metadata)

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from immutabledict import immutabledict
 
-from ..errors import Message, listed
+from ..errors import InputError, Message, listed
 from ..io import files
 from ..io.contents import Fingerprint, digest, fingerprint
 from ..io.read import Source
@@ -19,6 +19,7 @@ from .roles import Task
 
 PREDICTED = "predicted"
 LEFT_OUT = "As asked, the cases that no method has are left out"
+FILTERED = "Only these cases are counted"
 DIGEST_LENGTH = 32
 _MOST_NAMED = 50  # Cases in one note.
 
@@ -59,6 +60,10 @@ class CaseFiles(Inputs):
     def is_predicted(self) -> bool:
         return any(self.methods.values())
 
+    def without(self, methods: Collection[str]) -> "CaseFiles":
+        """As if these methods had no files."""
+        return replace(self, methods={name: {} if name in methods else given for name, given in self.methods.items()})
+
     def fingerprint(self) -> tuple[Fingerprint, ...]:
         return tuple(map(fingerprint, self.paths))
 
@@ -82,6 +87,7 @@ class Sources(Inputs):
     task: Task = field(kw_only=True)
     manifest: Path | None = None
     chosen: tuple[str, ...] = ()
+    metadata: Path | None = field(default=None, compare=False)
 
     @property
     def named_cases(self) -> tuple[str, ...]:
@@ -102,7 +108,7 @@ class Study:
 
     ``remarks`` say how the files were understood. ``available`` counts the cases before any were chosen, and
     ``left_out`` those that were dropped because no method has them. ``unused`` has the reason for each other file in
-    the folders.
+    the folders. One that ``is_filtered`` was cut down by its cases' attributes after it was scored.
     """
 
     sources: Sources
@@ -113,6 +119,7 @@ class Study:
     available: int = 0
     left_out: int = 0
     unused: Mapping[Path, str] = immutabledict()
+    is_filtered: bool = False
 
     @property
     def task(self) -> Task:
@@ -137,7 +144,7 @@ class Study:
 
     @property
     def is_subset(self) -> bool:
-        return bool(self.sources.named_cases or self.left_out)
+        return bool(self.sources.named_cases or self.left_out or self.is_filtered)
 
     @property
     def unpredicted(self) -> list[str]:
@@ -151,7 +158,7 @@ class Study:
         if self.sources.named_cases and self.available:
             count = len({case.attributes["series"] if case.frame is not None else case.name for case in self.cases})
             notes.append(f"{count} of {self.available} cases were chosen.")
-        for method in self.judged_methods:
+        for method in filter(self.originals.__contains__, self.judged_methods):
             if missing := [case.name for case in self.cases if case.is_predicted and not case.methods[method]]:
                 notes.append(f"{method} has no prediction for {_named(missing)}. Each counts as a failure.")
         if self.unpredicted:
@@ -162,7 +169,32 @@ class Study:
         return tuple(dict.fromkeys(notes))
 
     def under(self, **changes: Any) -> "Study":
-        return replace(self, protocol=self.protocol.under(**changes))
+        changed = replace(self, protocol=self.protocol.under(**changes))
+        return (
+            changed if changed.protocol.postprocess == self.protocol.postprocess else changed.with_steps(self.originals)
+        )
+
+    @property
+    def originals(self) -> list[str]:
+        """The methods that are not another one, post-processed."""
+        return [method for method in self.methods if not self.protocol.origin_of(method)[1]]
+
+    def with_steps(self, originals: Sequence[str]) -> "Study":
+        """With each of these methods followed by itself after each of the protocol's steps."""
+        if taken := [method for method in originals if self.protocol.origin_of(method)[1]]:
+            raise InputError(f"{taken[0]} would be taken for a post-processed method.", "Give it another name.")
+        if self.protocol.postprocess and self.task is Task.REGISTRATION:
+            raise InputError("Only segmentations are post-processed.")
+        endings = ["", *(f"+{step}" for step in self.protocol.postprocess)]
+        cases = (
+            replace(case, methods={method + end: case.methods[method] for method in originals for end in endings})
+            for case in self.cases
+        )
+        return replace(self, cases=tuple(cases))
+
+    def only(self, names: Collection[str], told: str) -> "Study":
+        cases = tuple(case for case in self.cases if case.name in names)
+        return replace(self, cases=cases, remarks=(*self.remarks, f"{FILTERED}: those with {told}."), is_filtered=True)
 
     def only_predicted(self) -> "Study":
         """Without the `unpredicted` cases. One method's missing file is still its failure."""

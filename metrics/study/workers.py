@@ -1,8 +1,10 @@
-"""Running one function over many cases: on threads within a memory budget, or on a Dask cluster."""
+"""Running one function over many cases: on threads or processes within a memory budget, or on a Dask cluster."""
 
+import signal
+import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +29,8 @@ Work = Callable[[], dict[str, Record]]
 Finished = Generator[tuple[str, dict[str, Record] | str], None, None]
 CHANGED = Record(error="Its files were written while they were being scored, or since.")
 _COPIES = 3  # Of a file's voxels, at the peak of reading it.
+_PROCESSES_FROM = 4  # Seconds in Python. Starting them takes more than one.
+_IDLE_SECONDS = 10  # After which a process ends, also if the one that started it was killed.
 _SAVE_EVERY = 0.2  # Seconds. Tiny cases finish faster than a disk can commit them one by one.
 
 
@@ -40,10 +44,13 @@ class Resources:
     progress: Progress | None = None
 
 
-def complete(analyse: Analyse, run: Run, keys: ByCase, store: Store, resources: Resources) -> dict[str, Record]:
+def complete(
+    analyse: Analyse, run: Run, keys: ByCase, store: Store, resources: Resources, python_time: float = 0
+) -> dict[str, Record]:
     """The record under each key: from the store where it has one, and otherwise computed and saved at once.
 
-    Where a case's bytes are not those that its keys stand for, its record is `CHANGED`.
+    Where a case's bytes are not those that its keys stand for, its record is `CHANGED`. ``python_time`` is
+    about how many seconds each record takes in Python, which threads cannot share.
     """
     study = run.study
     stored = store.records(key for case in study.cases for key in keys[case.name].values())
@@ -63,7 +70,13 @@ def complete(analyse: Analyse, run: Run, keys: ByCase, store: Store, resources: 
     if resources.scheduler:
         finished = _on_cluster(work, resources.scheduler)
     else:
-        finished = _on_threads(work, _threads(waiting.values(), resources))
+        count = _at_a_time(waiting.values(), resources)
+        is_long = python_time * sum(map(len, lacking.values())) > _PROCESSES_FROM
+        finished = (
+            _on_processes(work, count)
+            if is_long and count > 1 and _is_installed()
+            else _on(ThreadPoolExecutor(count), work, count)
+        )
     unsaved: dict[str, Record] = {}
     saved_at = 0.0
     with closing(finished):
@@ -99,7 +112,7 @@ def _unpacked_size(path: Path) -> int:
         return 0
 
 
-def _threads(cases: Iterable[CaseFiles], resources: Resources) -> int:
+def _at_a_time(cases: Iterable[CaseFiles], resources: Resources) -> int:
     budget = resources.memory * 1e9 if resources.memory else psutil.virtual_memory().available / 2
     labels = (
         path
@@ -111,14 +124,33 @@ def _threads(cases: Iterable[CaseFiles], resources: Resources) -> int:
     return max(min(resources.jobs or CORES, int(budget // largest)), 1)
 
 
-def _on_threads(work: Mapping[str, Work], threads: int) -> Finished:
+def _on(pool: Executor, work: Mapping[str, Work], count: int) -> Finished:
     queue = iter(work)
-    with ThreadPoolExecutor(threads) as pool:
-        running = {pool.submit(work[case]): case for case in islice(queue, threads + 1)}
+    with pool:
+        running = {pool.submit(work[case]): case for case in islice(queue, count + 1)}
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 running |= {pool.submit(work[case]): case for case in islice(queue, 1)}
                 yield running.pop(future), future.result()
+
+
+def _is_installed() -> bool:
+    """Whether another process could import segsight. One that `app.py` made of a checkout cannot be."""
+    return any(finder.find_spec(__name__.partition(".")[0], None) for finder in sys.meta_path)
+
+
+def _on_processes(work: Mapping[str, Work], count: int) -> Finished:
+    """Loky's, which unlike the standard ones neither fork threads nor run the caller's script again."""
+    import loky
+
+    count = min(count, len(work))
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}  # Ctrl-C is the caller's.
+    try:
+        yield from _on(loky.ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, **deaf), work, count)
+    except BrokenExecutor:
+        raise InputError(
+            "A worker was stopped, most likely for want of memory.", "Take fewer cases at a time.", [{"jobs": 1}]
+        ) from None
 
 
 def _on_cluster(work: Mapping[str, Work], scheduler: str) -> Finished:

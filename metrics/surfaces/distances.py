@@ -83,8 +83,11 @@ class Directed:
         return self.are_beside_target(self.surface.voxel_keys())
 
     def are_beside_target(self, keys: np.ndarray) -> np.ndarray:
-        ndim = self.surface.grid.ndim
-        return self.target_region.boundary(ndim).is_beside(keys, ndim)
+        return self._target_boundary.is_beside(keys, self.surface.grid.ndim)
+
+    @lazy
+    def _target_boundary(self) -> Mask:
+        return self.target_region.boundary(self.surface.grid.ndim)
 
     @property
     def signed(self) -> np.ndarray:

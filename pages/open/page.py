@@ -45,7 +45,10 @@ def _recent() -> None:
             for study in studies[_LISTED:]:
                 _row(study, names[study.key])
     if folder := workspace.mine().kept.folder:
-        show.words(f"Their paths, options, scores and marks are kept in {folder}. No image or mask is.", "quiet")
+        show.words(
+            f"Their paths, options, attributes, scores, marks and coarse shapes are kept in {folder}. No scan or mask is.",
+            "quiet",
+        )
 
 
 def _row(opened: OpenStudy, title: str) -> None:

@@ -14,6 +14,7 @@ from segsight.kernels.pool import parallel_map
 from segsight.options import Protocol
 from segsight.study.build import check_options, refreshed
 from segsight.study.cohort import Cohort
+from segsight.study.metadata import Metadata
 from segsight.study.roles import Task
 from segsight.study.runner import score, score_and_save
 from segsight.study.runs import Run
@@ -40,6 +41,7 @@ class OpenStudy:
     _is_current: bool = False
     _refreshed: Study | None = None
     _variants: LRUCache[Protocol, Cohort] = field(default_factory=lambda: LRUCache(_VARIANTS_KEPT))
+    _described: LRUCache[Cohort, Cohort] = field(default_factory=lambda: LRUCache(_VARIANTS_KEPT + 1))
     _derived: WeakKeyDictionary[Cohort, dict[str, Any]] = field(default_factory=WeakKeyDictionary)
     _reading: threading.Lock = field(default_factory=threading.Lock)
     _lock: threading.RLock = field(default_factory=threading.RLock)
@@ -69,6 +71,10 @@ class OpenStudy:
         self.entry = replace(self.entry, **fields)
         self.shelf.put(self.entry)
 
+    def describe(self, metadata: Metadata | None) -> None:
+        self.update(metadata=metadata)
+        self._described.clear()
+
     def under(self, changes: Changes) -> Study:
         study = self.study.under(**{name: value for name, value in changes.items() if name != "cases"})
         check_options(study)
@@ -89,6 +95,10 @@ class OpenStudy:
         """Its scores, if they are at hand."""
         protocol = self.under(changes).protocol
         cohort = self._cohort if protocol == self.study.protocol else self._variants.get(protocol)
+        if cohort and self.entry.metadata:
+            cohort = self._described.get(cohort) or self._described.setdefault(
+                cohort, cohort.described(self.entry.metadata)
+            )
         return cohort.only_predicted if cohort and changes.get("cases") == PREDICTED else cohort
 
     def score(self, changes: Changes, resources: Resources) -> Cohort:
@@ -99,7 +109,7 @@ class OpenStudy:
             assert self._cohort
             if self.scored(changes) is None:
                 self._check_unchanged(self._cohort)
-                study = replace(self.study, protocol=self.under(changes).protocol)
+                study = self.under({name: value for name, value in changes.items() if name != "cases"})
                 variant = score(study, self.shelf.store(study), resources)
                 self._variants[study.protocol] = replace(variant, marks=self._cohort.store)
             cohort = self.scored(changes)
@@ -117,6 +127,7 @@ class OpenStudy:
 
     def _show(self, cohort: Cohort) -> None:
         self._variants.clear()
+        self._described.clear()
         self._cohort, self._is_current = cohort, True
 
     def _score_as_opened(self, resources: Resources) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from immutabledict import immutabledict
 
 # The options that can be set on a study's pages. Each changes its numbers, on all of them.
-CHANGES = ("convention", "tolerance", "lesion_rule", "by_method", "cases")
+CHANGES = ("convention", "tolerance", "lesion_rule", "by_method", "postprocess", "cases")
 _CHOSEN = ("method", "structure", "name")
 # These point into one structure's errors, so they lapse when anything else is shown.
 _FOCUS = ("place", "row", "brush", "listed", "window")

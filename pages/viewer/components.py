@@ -77,6 +77,16 @@ def chart(
     _filling("chart", key, data, lambda event: handlers[event["kind"]](event["value"]))
 
 
+def shape(data: dict[str, Any], key: str, on_click: Callable[[int], None]) -> None:
+    """A click gives a vertex of the mesh."""
+    _filling("shape", key, data, lambda event: on_click(event["vertex"]))
+
+
+def gallery(data: dict[str, Any], key: str, on_event: Callable[[dict[str, Any]], None]) -> None:
+    """An event has the tile to ``open``, or a ``turn`` of the page by 1 or -1."""
+    _filling("gallery", key, data, on_event)
+
+
 def sentence(parts: Sequence[tuple[str, int | None]], key: str, on_click: Callable[[int], None]) -> None:
     """Words, of which those with a number are buttons."""
     _mount("sentence", key, {"parts": list(parts)}, on_click)
@@ -111,7 +121,7 @@ def places(
     on_click: Callable[[int], None],
     chosen: int | None = None,
     *,
-    look: Literal["list", "wordy", "strip", "table"] = "list",
+    look: Literal["list", "wide", "wordy", "findings", "strip", "table"] = "list",
     hints: Sequence[str] = (),
 ) -> None:
     """A click gives the row's position. A ``table`` is as high as its rows, and the others fill their column."""

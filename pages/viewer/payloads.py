@@ -84,6 +84,14 @@ def meshes(comparison: Comparison, origin: Sequence[int]) -> Payload:
     return _pack({"matrix": matrix.tolist(), "meshes": about}, *(array for parts in made for array in parts))
 
 
+def coloured_mesh(places: np.ndarray, triangles: np.ndarray, normals: np.ndarray, colours: np.ndarray) -> Payload:
+    """As `meshes` has it, with each vertex's red, green and blue at the start of its row."""
+    rows = np.pad(colours[:, :3], ((0, 0), (0, 5)))
+    header = {"meshes": [{"vertices": len(places), "triangles": len(triangles)}]}
+    floats = (np.ascontiguousarray(one, "<f4") for one in (rows, places, normals))
+    return _pack(header, *floats, np.ascontiguousarray(triangles, "<i4"))
+
+
 def block(image: Volume, grid: Grid, query: Mapping[str, str]) -> Payload:
     """The image on a grid: a coarse overview, or with ``around=i,j,k`` as much full detail as a browser holds."""
     shape, start, step = np.array(grid.shape), np.zeros(3, int), np.ones(3, int)

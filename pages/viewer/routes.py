@@ -29,6 +29,7 @@ from ..server import access
 
 Payload = list[bytes | memoryview]
 Producer = Callable[[Mapping[str, str]], Payload]
+Action = Callable[[Mapping[str, str]], None]
 Endpoint = Callable[[Request], Response]
 Item = TypeVar("Item")
 
@@ -52,6 +53,22 @@ def publish(key: object, produce: Producer) -> str:
     with _lock:
         _producers[access.browser(), token] = produce
     return f"segsight/data/{token}"
+
+
+_actions: LRUCache[tuple[str, str], Action] = LRUCache(1024)
+
+
+def accept(key: object, act: Action) -> str:
+    """An address to which the browser posts something at once, without waiting for the page to run."""
+    token = digest(key)
+    with _lock:
+        _actions[access.browser(), token] = act
+    return f"segsight/act/{token}"
+
+
+def _act(act: Action, request: Request) -> Response:
+    act(request.query_params)
+    return Response(status_code=204)
 
 
 def enclose(address: str) -> str:
@@ -125,6 +142,7 @@ def routes() -> list[BaseRoute]:
     base = "/".join(["", *filter(None, st.get_option("server.baseUrlPath").split("/")), "segsight"])
     return [
         Route(f"{base}/data/{{token}}", _answering(_producers, _data)),
+        Route(f"{base}/act/{{token}}", _answering(_actions, _act), methods=["POST"]),
         Route(f"{base}/download/{{token}}", _answering(_files, _download)),
         Route(f"{base}/plotly.js", _plotly),
         Mount(f"{base}/static", StaticFiles(directory=Path(__file__).with_name("static"))),

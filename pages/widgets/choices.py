@@ -42,9 +42,18 @@ class Choices:
         value = next((option for option in options if _as_text(option) == wanted), unchosen)
         return self._widget(widget, name, value, label, options, **settings)
 
-    def shown(self, name: str, label: str, options: Sequence[Value], value: Value, **settings: Any) -> Value:
+    def shown(
+        self,
+        name: str,
+        label: str,
+        options: Sequence[Any],
+        value: Value,
+        *,
+        widget: Callable[..., Any] = st.selectbox,
+        **settings: Any,
+    ) -> Value:
         """A list whose value the caller has worked out, and whose ``on_change`` gets the new one."""
-        return self._widget(st.selectbox, name, value, label, options, **settings)
+        return self._widget(widget, name, value, label, options, **settings)
 
     def segmented(self, name: str, label: str, options: Sequence[str], default: str | None = None, **more: Any) -> str:
         settings: dict[str, Any] = {"required": True, "label_visibility": "collapsed", "size": "small"} | more

@@ -1,7 +1,7 @@
 """A cohort's case in the inspector: the way back, and the reviewer's mark and note."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -15,10 +15,11 @@ from segsight.study.study import CaseFiles
 from ..state import address, workspace
 from ..state.studies import OpenStudy
 from ..viewer import components
-from ..viewer.routes import digest
+from ..viewer.routes import accept, digest
 from . import show
 
 MARKS = ("Accept", "Unsure", "Reject")
+_ONLY_TRIED = "A step that is only tried takes no marks. Open the study with it to mark its results."
 
 
 def review_bar(opened: OpenStudy, case: CaseFiles, method: str) -> None:
@@ -31,7 +32,25 @@ def review_bar(opened: OpenStudy, case: CaseFiles, method: str) -> None:
             return
         if cohort.run.has_changed(case):
             show.words("Its files have changed since the cohort was scored.", "problem")
-        _review(opened, cohort, case.name, method)
+        if method in cohort.methods:
+            _review(opened, cohort, case.name, method)
+        else:
+            show.words(_ONLY_TRIED, "quiet")
+
+
+def marking(opened: OpenStudy) -> dict[str, object]:
+    """What a gallery needs to set marks itself."""
+    mine = workspace.mine()
+
+    def save(given: Mapping[str, str]) -> None:
+        case, method, mark = (given.get(name, "") for name in ("case", "method", "mark"))
+        if mine.find(opened.key) is not opened or not (cohort := opened.scored({})) or mark not in ("", *MARKS):
+            raise InputError("This study is no longer open.")
+        if method not in cohort.methods:
+            raise InputError(_ONLY_TRIED)
+        cohort.review(case, method, "mark", mark)
+
+    return {"marks": MARKS, "save": accept(("marks", opened.key), save), "kept": _where_kept(opened)}
 
 
 def _where_kept(opened: OpenStudy) -> str:

@@ -1,15 +1,14 @@
 """Scoring a study's cohort from the dashboard, and keeping what is derived from it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import pandas
 import streamlit as st
 
 from segsight.cohort.misses import Misses
-from segsight.cohort.patterns import Patterns
+from segsight.cohort.statistics import summarise
 from segsight.study.cohort import Cohort
 from segsight.study.workers import Resources
 
@@ -18,7 +17,6 @@ from ..state.studies import OpenStudy
 from . import show
 from .pickers import Shown
 
-Value = TypeVar("Value")
 _QUICK = 30  # Cases.
 
 
@@ -50,29 +48,21 @@ def refresh(opened: OpenStudy) -> None:
         opened.refresh()
 
 
-def _second_pass(shown: Shown, button: str, doing: str, compute: Callable[[Cohort, Resources], Value]) -> Value | None:
-    """Work that reads every case again starts by itself only for a small cohort."""
+def conventions(shown: Shown) -> dict[str, Cohort] | None:
+    """It reads every case again, and starts by itself only for a small cohort."""
+    button, doing = "Score the cohort under every convention", "Scoring under every convention"
     is_done = shown.cohort and shown.opened.has_derived(shown.cohort, doing)
     if not (is_done or len(shown.study.cases) <= _QUICK or st.button(button)):
         show.words("This reads each case once more, unless the saved results hold it already.", "quiet")
         return None
     cohort = scored(shown)
     with progress(doing) as resources:
-        return shown.opened.derived(cohort, doing, lambda: compute(cohort, resources))
-
-
-def conventions(shown: Shown) -> dict[str, Cohort] | None:
-    button, doing = "Score the cohort under every convention", "Scoring under every convention"
-    return _second_pass(shown, button, doing, Cohort.under_each_convention)
-
-
-def patterns(shown: Shown) -> Patterns | None:
-    return _second_pass(shown, "Find recurring errors", "Finding failures", Cohort.patterns)
+        return shown.opened.derived(cohort, doing, lambda: cohort.under_each_convention(resources))
 
 
 @remember(16)
-def summary(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
-    return cohort.summary([key], misses=misses.rule)
+def summary(cohort: Cohort, key: str, misses: Misses, by: str | None, structure: str | None = None) -> pandas.DataFrame:
+    return summarise([cohort.values(key, misses)], cohort.grouping(by), structure)
 
 
 @remember(16)

@@ -1,6 +1,6 @@
 """Putting words, tables and charts on a page. Users' words go through here, where they are never Markdown."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from html import escape
@@ -119,7 +119,7 @@ def cells(table: pandas.DataFrame, marked: Sequence[int] = ()) -> None:
     st.html(f'<div class="ss-table{" ss-marks" if marked else ""}">{layouts.html(table)}{style}</div>')
 
 
-def tabs(panels: dict[str, Callable[[], None]]) -> None:
+def tabs(panels: Mapping[str, Callable[[], None]]) -> None:
     """Only the open tab is computed."""
     key, wanted = f"tabs-{address.view().page}-{digest(list(panels))[:6]}", address.view().get("tab")
     st.session_state[key] = wanted if wanted in panels else next(iter(panels))

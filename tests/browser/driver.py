@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -116,6 +117,9 @@ class Tab:
         assert not self.page.locator("[data-testid=stException]").count(), self.text()
         for chart in self.page.evaluate(CHARTS):  # A browser ignores what Plotly's classes refuse.
             go.Figure(json.loads(chart))
+        for name in ("shape", "gallery"):
+            if self.page.locator(f".st-key-fill-{name}").count():
+                self.page.locator(f".{name}[aria-busy=false]").wait_for()
         if self.page.locator("[data-testid=stMain] [class*='-viewer']").count():
             self.page.locator(".viewer:not([data-ready=''])[data-ready]").first.wait_for()
 
@@ -132,6 +136,11 @@ class Tab:
 
     def visit(self, title):
         self.page.locator("[data-testid=stTopNavLink]", has_text=title).click()
+        self.settle()
+
+    def compare(self):
+        """On the cohort page, ask who is better, or how good the one method is."""
+        self.page.get_by_role("radio", name=re.compile("Who is better|How good")).click()
         self.settle()
 
     def pick(self, label, option, exact=False):

@@ -39,6 +39,7 @@ def test_without_the_link_nothing_of_the_owner_s_is_seen_or_fetched(cohort, open
     with dashboard(*cohort) as server:
         owner = open_tab(server.link, owner=False)
         assert ("token" in owner.page.url, "/cohort" in owner.page.url, VISITOR in owner.text()) == (False, True, False)
+        owner.compare()
         owner.page.locator(".place").first.click()
         owner.settle()
         data = [url for url in owner.requests if "/segsight/data/" in url]
@@ -108,7 +109,8 @@ def test_the_two_streamlit_settings_are_the_same():
 def test_the_printed_link_works_on_another_address(cohort, open_tab):
     with dashboard(*cohort, "--address", "127.0.0.2") as server:
         assert server.link.startswith("http://127.0.0.2:")
-        assert "secret_1" in open_tab(server.link, owner=False).page.locator(".places").inner_text()
+        (tab := open_tab(server.link, owner=False)).compare()
+        assert "secret_1" in tab.page.locator(".places").inner_text()
 
 
 @contextmanager
@@ -159,6 +161,7 @@ def test_the_owner_works_through_a_proxy_under_a_prefix(cohort, open_tab, strips
     ):
         assert VISITOR in open_tab(f"{url}/", owner=False).text()
         tab = open_tab(f"{url}/?{server.link.partition('?')[2]}", owner=False)
+        tab.compare()
         tab.page.locator(".place").first.click()
         tab.settle()
         tab.page.reload()

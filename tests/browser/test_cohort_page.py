@@ -31,7 +31,7 @@ def check_opened_at_its_worst_place(tab, case, method, label):
 
 
 def test_a_point_or_a_cell_leads_to_its_case_and_back(server, open_tab):
-    tab = open_tab(f"{server.url}/cohort?study=abdomen")
+    tab = open_tab(f"{server.url}/cohort?study=abdomen&ask=better")
     assert all(words in tab.text() for words in ("n = 20 cases", "1 missed structure", "diagonal", "Holm"))
     for name, key, trace, point in (
         ("Distributions", "distributions", 1, -2),
@@ -44,11 +44,6 @@ def test_a_point_or_a_cell_leads_to_its_case_and_back(server, open_tab):
         tab.page.go_back() if trace else tab.click("Cohort", exact=False)
         tab.settle()
         assert tab.page.get_by_role("tab", name=name).get_attribute("aria-selected") == "true"
-    tab.click("Recurring errors", "tab")
-    assert (
-        "under-segmented at the right end"
-        in tab.page.get_by_role("combobox", name="Method and structure").input_value()
-    )
     tab.click("Statistics", "tab")
     assert "Comes first" in tab.text()
 
@@ -60,6 +55,7 @@ def test_marks_are_saved_with_the_results_and_exported(tmp_path, open_tab, comma
     with dashboard(tmp_path / "scores.segsight") as server:
         tab = open_tab(server.url)
         assert "/cohort" in tab.page.url
+        tab.compare()
         tab.page.locator(".place").first.click()
         tab.settle()
         tab.click("Reject", "radio")
@@ -163,6 +159,7 @@ def test_no_tab_and_no_way_back_erases_a_note(tmp_path, open_tab):
     cohort = segsight.evaluate_cohort(truth, methods, save=tmp_path / "kept.segsight")
     with dashboard(tmp_path / "kept.segsight") as server:
         first = open_tab(server.url)
+        first.compare()
         first.page.locator(".place").first.click()
         first.settle()
         second = open_tab(first.page.url)
@@ -183,6 +180,7 @@ def test_a_mark_on_a_study_that_another_tab_removed_keeps_nothing(tmp_path, open
     studies = tmp_path / "studies"
     with dashboard(*two_methods(tmp_path), studies=studies) as server:
         first = open_tab(server.url)
+        first.compare()
         first.page.locator(".place").first.click()
         first.settle()
         second = open_tab(f"{server.url}/open")
@@ -214,6 +212,7 @@ def test_each_side_s_unreadable_file_is_shown_as_that(tmp_path, open_tab):
     with dashboard(*folders) as server:
         tab = open_tab(f"{server.url}/cohort")
         assert all(words in tab.text() for words in ("c1: The reference cannot", "c2, a: The prediction cannot"))
+        tab.compare()
         listed = [row.splitlines()[0] for row in tab.page.locator(".place").all_inner_texts()]
         assert listed[:2] == ["c1 (unreadable reference)", "c2 (unusable prediction)"]
         assert "unreadable reference: c1" in tab.chart("distributions").text_content()

@@ -99,7 +99,7 @@ def test_the_next_pair_starts_clean_and_is_told_apart(tmp_path, server, open_tab
     tab.click("Score and inspect")
     tab.pick("Convention", "medpy")
     tab.visit("Open")
-    assert [field.input_value() for field in tab.page.locator("input[aria-label$=': path']").all()] == [""] * 5
+    assert [field.input_value() for field in tab.page.locator("input[aria-label$=': path']").all()] == [""] * 6
     for prediction in (second, third):
         give(tab, reference, prediction)
         tab.click("Score and inspect")
@@ -119,6 +119,7 @@ def test_studies_and_marks_outlast_the_server_until_they_are_removed(tmp_path, o
     studies, port = tmp_path / "studies", free_port()
     with dashboard(truth, a, b, studies=studies, port=port) as server:
         tab = open_tab(server.url)
+        tab.compare()
         cohort, verdict = tab.page.url, tab.page.locator(".ss-lead").inner_text()
         tab.page.locator(".place").first.click()
         tab.settle()
@@ -184,12 +185,13 @@ def test_saved_results_take_new_files_only_on_a_refresh_and_bad_ones_are_named(t
     save(b / "case002.nii.gz", organs())
     with dashboard(tmp_path / "s.segsight") as server:
         tab = open_tab(server.url)
-        tab.click("Recurring errors", "tab")
         assert all(
-            words in tab.text() for words in ("1 missing prediction", "case002 have changed, so they are left out")
+            words in tab.text()
+            for words in ("1 missing prediction", "case002 have changed or moved, so they are left out")
         )
         tab.click("refresh", exact=False)
         assert not any(words in tab.text() for words in ("1 missing prediction", "have changed"))
+        tab.compare()
         assert tab.page.locator(".ss-lead").inner_text() == segsight.evaluate_cohort(truth, [a, b]).verdict("hd95")
         tab.click("case000 (unusable prediction)", exact=False)
         assert ("b could not be scored" in tab.text(), tiles(tab)) == (True, [])
@@ -264,6 +266,7 @@ def test_a_results_file_is_followed_and_its_marks_stay_its_own(tmp_path, open_ta
     results = tmp_path / "rater.segsight"
 
     def mark(word):
+        tab.compare()
         tab.page.locator(".place", has_text="case002a ·").first.click()
         tab.settle()
         tab.click(word, "radio")
@@ -289,6 +292,7 @@ def test_a_results_file_is_followed_and_its_marks_stay_its_own(tmp_path, open_ta
         tab.go(f"cohort?{private.partition('?')[2]}&tolerance=3")
         assert "case001 have changed" in tab.text()
         tab.click("Refresh", exact=False)
+        tab.compare()
         assert tab.page.locator(".ss-lead").inner_text() == segsight.evaluate_cohort(truth, [a, b]).verdict("hd95")
         assert "Reject" in tab.page.locator(".place", has_text="case002a ·").first.inner_text()
 

@@ -1,0 +1,143 @@
+"""What to fix first: the few things that cost a method the most, in words."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pandas
+
+from ...errors import counted
+from ...failures.regions import Kind
+from ...scores.catalog import Better
+from ..subgroups import subgroup_words
+from ..values import ALL, Values
+from .examination import OUTRIGHT
+from .patterns import SIDES
+from .tables import Diagnosis
+
+SUBGROUP = "subgroup"
+_MATERIAL = 0.1  # Of the way from a mean to a perfect score. What costs less is in the budget, and is no finding.
+
+_SUBJECTS = {
+    Kind.ISLAND.value: "Stray islands",
+    Kind.MISSED.value: "Missed parts",
+    Kind.HOLE.value: "Holes",
+    Kind.OVER.value: "Over-segmentation",
+    Kind.UNDER.value: "Under-segmentation",
+    Kind.CONFUSED.value: "Confusion with other structures",
+    OUTRIGHT: "Outright misses",
+}
+_SINGULAR = (Kind.OVER.value, Kind.UNDER.value, Kind.CONFUSED.value)
+
+
+class Finding(NamedTuple):
+    """``cost`` is to the method's mean over all structures. ``place`` is where an error recurs, the structure that it
+    is confused with, or a subgroup."""
+
+    method: str
+    structure: str
+    kind: str
+    cost: float
+    place: str
+    text: str
+    cases: list[str]
+    attribute: str = ""
+
+
+def findings(
+    values: Values,
+    methods: Sequence[str],
+    diagnosis: Diagnosis,
+    budget: pandas.DataFrame,
+    patterns: pandas.DataFrame,
+    subgroups: pandas.DataFrame,
+) -> pandas.DataFrame:
+    """The most costly first."""
+    found = [*_of_kinds(values, diagnosis, budget[budget["method"].isin(methods)], patterns)]
+    found += _of_subgroups(values, subgroups[subgroups["method"].isin(methods)])
+    table = pandas.DataFrame(found, columns=Finding._fields)
+    return table.sort_values("cost", ascending=False, kind="stable", ignore_index=True)
+
+
+def _weight(values: Values, structure: str, method: str) -> float:
+    """A structure's share in a method's mean over all."""
+    return 1 if structure == ALL else values.weights[structure][values.methods.index(method)]
+
+
+def _recurring(diagnosis: Diagnosis, patterns: pandas.DataFrame) -> dict[tuple, list[Any]]:
+    """Each recurring error, under the method, structure and kind that has most of its side's volume in its cases."""
+    found: dict[tuple, list[Any]] = {}
+    tallies = diagnosis.tallies.groupby(["method", "structure", "too_large"]).indices if len(patterns) else {}
+    for pattern in patterns.itertuples():
+        too_large = bool(SIDES.index(pattern.error))
+        own = diagnosis.tallies.iloc[tallies.get((pattern.method, pattern.structure, too_large), [])]
+        sizes = own[own["case"].isin(pattern.cases)].groupby("kind")["size"].sum()
+        kind = sizes.idxmax() if len(sizes) else (Kind.OVER if too_large else Kind.UNDER).value
+        found.setdefault((pattern.method, pattern.structure, kind), []).append(pattern)
+    return found
+
+
+def _partners(diagnosis: Diagnosis) -> dict[tuple[str, str], tuple[str, bool]]:
+    """By method and structure, the one that most of its confusion is with, if there is such, and whether all is."""
+    confused = diagnosis.tallies[diagnosis.tallies["kind"] == Kind.CONFUSED.value]
+    sizes = confused.groupby(["method", "structure", "other"])["size"].sum()
+    shares = sizes / sizes.groupby(level=[0, 1]).transform("sum")
+    return {key[:2]: (key[2], share == 1) for key, share in shares[shares > 0.5].items()}
+
+
+def _of_kinds(
+    values: Values, diagnosis: Diagnosis, budget: pandas.DataFrame, patterns: pandas.DataFrame
+) -> Iterator[Finding]:
+    recurring, partners = _recurring(diagnosis, patterns), _partners(diagnosis)
+    places, cases = (
+        diagnosis.corrections.groupby(["method", "structure", "kind"]).indices,
+        diagnosis.corrections["case"],
+    )
+    for row in budget[budget["structure"] != ALL].itertuples():
+        key = row.method, row.structure, row.kind
+        is_material = row.cost > 0 and row.cost >= _MATERIAL * values.shortfall(row.score)
+        is_invented = row.cases and row.n and pandas.isna(row.if_corrected)
+        if not (is_material or is_invented or key in recurring):
+            continue
+        partner, subject = "", _SUBJECTS[row.kind]
+        if row.kind == Kind.CONFUSED.value and key[:2] in partners:
+            partner, is_only = partners[key[:2]]
+            subject = f"Confusion with {_called(partner)}" if is_only else f"Confusion, mostly with {_called(partner)},"
+        sentences = [_budget_words(values, row, subject)] if row.cases else []
+        sentences += [f"{_called(row.structure, opening=True)} is {one.text}." for one in recurring.get(key, ())]
+        cost = (values.shortfall(row.score) if is_invented else row.cost) * _weight(values, row.structure, row.method)
+        having = cases.iloc[places.get(key, [])].tolist()
+        if key in recurring and not partner:
+            yield Finding(*key, cost, recurring[key][0].place, " ".join(sentences), recurring[key][0].cases)
+        else:
+            yield Finding(*key, cost, partner, " ".join(sentences), having)
+
+
+def _called(structure: str, *, opening: bool = False) -> str:
+    words = structure if structure.startswith("label ") else f"the {structure}"
+    return words[0].upper() + words[1:] if opening else words
+
+
+def _budget_words(values: Values, row: Any, subject: str) -> str:
+    """One row of the budget as a sentence."""
+    ending = "s" if row.kind in _SINGULAR else ""
+    whose = f"{_called(row.structure)}'s {values.mean_name}"
+    among = f"in {row.cases:,} of {counted(row.n, values.noun)}"
+    if pandas.isna(row.if_corrected):
+        return f"No reference has {_called(row.structure)}, which is predicted {among}."
+    if row.cost <= 0:
+        return f"{subject.removesuffix(',')}, {among}, {'does' if ending else 'do'} not make {whose} worse."
+    if values.metric.better is Better.HIGHER:
+        fall = f"from {values.words(row.if_corrected)} to {values.words(row.score)}"
+        return f"{subject} lower{ending} {whose} {fall}, {among}."
+    return f"{subject} cost{ending} {values.words(row.cost)} of {whose} of {values.words(row.score)}, {among}."
+
+
+def _of_subgroups(values: Values, subgroups: pandas.DataFrame) -> list[Finding]:
+    """A group that is worse in many structures is told once, where that costs the most."""
+    found: dict[tuple[str, str, str], Finding] = {}
+    for row in subgroups.itertuples():
+        cost, key = row.cost * _weight(values, row.structure, row.method), (row.method, row.attribute, row.group)
+        if key not in found or cost > found[key].cost:
+            text = subgroup_words(values, row)
+            found[key] = Finding(row.method, row.structure, SUBGROUP, cost, row.group, text, row.cases, row.attribute)
+    return list(found.values())

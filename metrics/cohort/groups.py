@@ -1,0 +1,180 @@
+"""Groups of cases, by what is known of them."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas
+
+from ..errors import InputError, listed
+from ..io.tables import read_number
+from ..kernels.lazy import lazy
+from ..options import as_text, plain_name
+from .values import ALL, Values
+
+VOLUME, THICKNESS = "volume", "slice thickness"
+UNKNOWN = "unknown"
+MOST_GROUPS = 24  # An attribute with more values names cases, and does not group them.
+_FEW_NUMBERS = 6  # So many different numbers are codes, and so are more if they come up three times each.
+_THIRDS = ("smallest third", "middle third", "largest third")
+
+
+@dataclass(frozen=True, eq=False)
+class Attributes:
+    """``table`` has text by case and attribute, and ``volumes`` the reference's by case and structure.
+
+    ``units`` names each case's unit, if several are one.
+    """
+
+    table: pandas.DataFrame
+    volumes: pandas.DataFrame
+    units: pandas.Series | None = None
+
+    @lazy
+    def names(self) -> list[str]:
+        has_volumes = self.volumes.notna().any(axis=None) and VOLUME not in self.table
+        return [*self.table.columns, *([VOLUME] if has_volumes else [])]
+
+    def find(self, name: str) -> str:
+        return find_attribute(name, self.names)
+
+    @lazy
+    def grouping(self) -> list[str]:
+        """Those that part the cases into a few groups."""
+        most = min(MOST_GROUPS, len(self.table) - 1)
+        return [name for name in self.names if 1 < len(self.groups(name).cat.categories) <= most]
+
+    @lazy
+    def only_volume(self) -> "Attributes":
+        """Without those that are the same for every structure."""
+        return replace(self, table=self.table[[]], volumes=self.volumes[[]] if VOLUME in self.table else self.volumes)
+
+    @lazy
+    def _groups(self) -> dict[tuple[str, str], pandas.Series]:
+        return {}
+
+    def groups(self, name: str, structure: str = ALL) -> pandas.Series:
+        """Each case's group, as ordered categories. Only those by volume depend on the structure."""
+        name = self.find(name)
+        key = name, "" if name in self.table else structure
+        if key not in self._groups:
+            self._groups[key] = _by_text(self.table[name]) if name in self.table else self._by_volume(structure)
+        return self._groups[key]
+
+    def _by_volume(self, structure: str) -> pandas.Series:
+        volumes = self.volumes[structure] if structure in self.volumes else self.volumes.sum(axis=1)
+        volumes = volumes.where(volumes > 0)
+        if self.units is not None:
+            volumes = volumes.groupby(self.units).transform("mean")
+        thirds = _thirds(volumes.to_numpy(float))
+        return _categories(np.array([*_THIRDS, UNKNOWN])[thirds], _THIRDS, volumes.index)
+
+    def matching(self, wanted: Mapping[str, Collection[object]], structure: str = ALL) -> list[str]:
+        """The cases that have, for each attribute, one of these values or groups."""
+        is_kept = pandas.Series(True, self.table.index)
+        for name, values in wanted.items():
+            groups = self.groups(name, structure)
+            columns = [one.astype(str).str.casefold() for one in (groups, self.table.get(self.find(name), groups))]
+            spelt = [as_text(value).strip().casefold() for value in values]
+            if strangers := [value for value in spelt if not any(column.eq(value).any() for column in columns)]:
+                raise InputError(f"No case has {name} {strangers[0]}.", f"Choose from {listed(groups.cat.categories)}.")
+            is_kept &= columns[0].isin(spelt) | columns[1].isin(spelt)
+        return is_kept.index[is_kept].tolist()
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """One attribute, by which results are split."""
+
+    attributes: Attributes
+    name: str
+
+    def of(self, structure: str) -> pandas.Series:
+        return self.attributes.groups(self.name, structure)
+
+    def of_rows(self, rows: pandas.DataFrame, structure: str | None) -> pandas.Series:
+        """For rows of cases: under one structure or, with none, each under its own."""
+        if structure or self.name in self.attributes.table:
+            return self.of(structure or ALL)[rows["case"]].set_axis(rows.index)
+        groups = pandas.Series(UNKNOWN, rows.index, object)
+        for name, part in rows.groupby("structure"):
+            groups[part.index] = self.of_rows(part, name).astype(object)
+        return _categories(groups.tolist(), _THIRDS, rows.index)
+
+    def column_in(self, table: pandas.DataFrame) -> str:
+        return f"case {self.name}" if self.name in table else self.name
+
+
+def parts(values: Values, structure: str, by: Grouping | None) -> Iterator[tuple[str, np.ndarray, int]]:
+    """Each group, a column that says which of the cases are in it, and how many more could not be scored."""
+    if by is None:
+        yield "", np.ones((len(values.cases), 1), bool), len(values.unscored)
+        return
+    groups = by.of(structure)
+    codes, unscored = (groups.cat.codes[cases].to_numpy() for cases in (values.cases, values.unscored))
+    for code, group in enumerate(groups.cat.categories):
+        yield group, (codes == code)[:, None], int((unscored == code).sum())
+
+
+def with_groups(table: pandas.DataFrame, by: Grouping | None, groups: Sequence[str]) -> pandas.DataFrame:
+    """The attribute becomes a column after the structure's, and ``attrs`` says which that is."""
+    if by:
+        table.attrs["by"] = by.column_in(table)
+        table.insert(table.columns.get_loc("structure") + 1, table.attrs["by"], groups)
+    return table
+
+
+def find_attribute(name: str, names: Sequence[str]) -> str:
+    if name in names:
+        return name
+    if found := next((one for one in names if plain_name(one) == plain_name(name)), None):
+        return found
+    raise InputError(
+        f"The cases have no attribute {name}.",
+        f"Choose from {listed(names, 30)}, or give a table of the cases." if names else "Give a table of the cases.",
+        [{"metadata": None}],
+    )
+
+
+def _thirds(numbers: np.ndarray) -> np.ndarray:
+    """0, 1 or 2 for each, and 3 where there is none. Equal numbers stay together."""
+    is_known = ~np.isnan(numbers)
+    if not is_known.any():
+        return np.full(len(numbers), 3)
+    low, high = np.quantile(numbers[is_known], [1 / 3, 2 / 3])
+    return np.where(is_known, (numbers > low).astype(int) + (numbers > high), 3)
+
+
+def _categories(titles: Sequence[str] | np.ndarray, order: Sequence[str], index: pandas.Index) -> pandas.Series:
+    categories = pandas.Categorical(titles, list(dict.fromkeys([*order, UNKNOWN])), ordered=True)
+    return pandas.Series(categories.remove_unused_categories(), index)
+
+
+def _natural_order(text: str) -> list[tuple[int, float, str]]:
+    parts = re.split(r"(\d+(?:\.\d+)?)", text.casefold())
+    return [(1, float(part), "") if number % 2 else (0, 0, part) for number, part in enumerate(parts)]
+
+
+def _by_text(column: pandas.Series) -> pandas.Series:
+    """Measurements are cut into thirds. Anything else is grouped by its value."""
+    cells = column.tolist()
+    numbers = np.array([read_number(cell) for cell in cells])
+    numbers[np.isinf(numbers)] = np.nan
+    known = numbers[~np.isnan(numbers)]
+    words = {cell for cell, number in zip(cells, numbers, strict=True) if cell and np.isnan(number)}
+    distinct = len(np.unique(known))
+    if len(words) >= distinct:
+        titles = [cell or UNKNOWN for cell in cells]
+    elif distinct <= max(_FEW_NUMBERS, min(len(known) / 3, MOST_GROUPS)):
+        titles = [cell or UNKNOWN if np.isnan(one) else f"{one:.12g}" for cell, one in zip(cells, numbers, strict=True)]
+    else:
+        thirds = _thirds(numbers)
+        spans = {third: _span(numbers[thirds == third]) for third in sorted(set(thirds.tolist()) - {3})}
+        titles = [spans.get(third) or cell or UNKNOWN for third, cell in zip(thirds.tolist(), cells, strict=True)]
+        return _categories(titles, [*spans.values(), *sorted(words - {UNKNOWN})], column.index)
+    return _categories(titles, sorted(set(titles) - {UNKNOWN}, key=_natural_order), column.index)
+
+
+def _span(numbers: np.ndarray) -> str:
+    return " to ".join(dict.fromkeys(f"{end:g}" for end in (numbers.min(), numbers.max())))

@@ -1,0 +1,93 @@
+"""A cohort's diagnosis as cells and sentences, which the terminal, the pages and the report lay out."""
+
+import math
+
+import pandas
+
+from ..cohort.diagnosis.patterns import FALSE_CLAIMS
+from ..cohort.significance import LEVEL
+from ..cohort.values import ALL, Values
+from ..errors import listed
+from ..study.cohort import Cohort
+
+NO_FINDING = (
+    "Nothing stands out: no kind of failure costs a tenth of any structure's error, no error recurs at one place, and"
+    " no group of cases does worse than chance explains."
+)
+NOT_ADDITIVE = "Each kind is corrected alone, so the kinds need not add up. Errors within the tolerance stay."
+CLAIMS = (
+    "Costs are measured, by correcting the masks. That an error recurs at a place, or that a group does worse, is"
+    f" tested: the chance of any such false claim is at most {FALSE_CLAIMS:.0%} and {LEVEL:.0%}."
+)
+
+
+def left_out(cohort: Cohort) -> str:
+    changed = cohort.diagnose().changed
+    return f"The files of {listed(changed)} have changed or moved, so they are left out." if changed else ""
+
+
+def group_cells(table: pandas.DataFrame) -> dict[str, pandas.Series]:
+    """The column of groups, if the table was split by an attribute."""
+    return {"Group": table[table.attrs["by"]]} if "by" in table.attrs else {}
+
+
+def _whose(table: pandas.DataFrame) -> dict[str, pandas.Series]:
+    return {"Method": table["method"], "Structure": table["structure"], **group_cells(table)}
+
+
+def budget_cells(values: Values, budget: pandas.DataFrame, most: int) -> pandas.DataFrame:
+    """The most costly rows of single structures."""
+    rows = budget[(budget["cases"] > 0) & (budget["structure"] != ALL)]
+    rows = rows.sort_values("cost", ascending=False, kind="stable")[:most]
+    numbers = {"Mean": "score", "If corrected": "if_corrected", "Cost": "cost"}
+    return pandas.DataFrame(
+        _whose(rows)
+        | {"Kind": rows["kind"], "Cases": rows["cases"].astype(str)}
+        | {heading: rows[column].map(values.words) for heading, column in numbers.items()}
+    )
+
+
+def confusion_cells(cohort: Cohort, most: int) -> pandas.DataFrame:
+    rows = cohort.confusions()
+    rows = rows[rows["method"].isin(cohort.study.originals)].sort_values("share", ascending=False)[:most]
+    shares = rows["share"].map(lambda share: f"{share:.1%}" if share >= 0.001 else "under 0.1%")
+    return pandas.DataFrame(
+        _whose(rows) | {"Taken for": rows["taken_for"], "Cases": rows["cases"].astype(str), "Share of it": shares}
+    )
+
+
+def step_cells(values: Values, effects: pandas.DataFrame) -> pandas.DataFrame:
+    return pandas.DataFrame(
+        {
+            "Method": effects["method"],
+            "Step": effects["step"],
+            "Structure": effects["structure"],
+            "Effect": effects["effect"],
+            "Before": effects["before"].map(values.words),
+            "After": effects["after"].map(values.words),
+            "Better : worse": [f"{row.better} : {row.worse}" for row in effects.itertuples()],
+        }
+    )
+
+
+def _significant(value: float, sign: str = "") -> str:
+    if math.isnan(value):
+        return "–"
+    decimals = max(2 - math.floor(math.log10(abs(value))), 0) if abs(value) > 1e-9 else 0
+    return f"{value:{sign},.{decimals}f}".replace("-", "−")
+
+
+def agreement_cells(table: pandas.DataFrame, unit: str) -> pandas.DataFrame:
+    def reliability(row: tuple[float, float, float]) -> str:
+        return "–" if math.isnan(sum(row)) else "{:.3f} [{:.3f}, {:.3f}]".format(*row).replace("-", "−")
+
+    limits = zip(table["lower_limit"], table["upper_limit"], strict=True)
+    return pandas.DataFrame(
+        _whose(table)
+        | {
+            "n": table["n"].astype(str),
+            f"Bias ({unit})": [_significant(bias, "+") for bias in table["bias"]],
+            "Limits": [f"{_significant(low)} to {_significant(high)}" for low, high in limits],
+            "ICC [95%]": list(map(reliability, table[["icc", "icc_low", "icc_high"]].to_numpy())),
+        }
+    )

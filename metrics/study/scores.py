@@ -1,0 +1,315 @@
+"""The scores of many cases, as tables."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import pandas
+
+from ..case.result import chosen_metrics, score_table
+from ..cohort.groups import THICKNESS, Attributes, Grouping
+from ..cohort.misses import PREDICTION, REFERENCE, Misses, lack_prediction
+from ..cohort.points import points
+from ..cohort.structures import structure_order, structure_titles
+from ..cohort.values import ALL, Values
+from ..errors import InputError, Message, prefixed
+from ..io.read import Source
+from ..kernels.lazy import lazy
+from ..options import Protocol, as_text
+from ..scores.catalog import Metric, Unit, find_metric, pair_metrics
+from ..scores.comparison import Status
+from .metadata import Metadata, read_metadata
+from .outcomes import with_blame, with_one_diagonal
+from .records import Record, Row
+from .runs import Run
+from .store import Store
+from .study import CaseFiles, Study
+
+WHOLE = "Whole pair"
+_USUAL_PAIR_METRICS = ("tre_mean", "folding", "sdlogj")
+_HEADLINE_METRICS = ("tre_mean", "dice", "hd95")
+Outcomes = dict[tuple[str, str], Record]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """``store`` holds the records, and the marks too unless ``marks`` is another.
+
+    One that was cut from a ``whole`` takes its rows from there. ``unit_attribute`` is the one that says which cases
+    are one patient.
+    """
+
+    run: Run
+    records: Mapping[str, Record]
+    store: Store
+    marks: Store | None = None
+    whole: Self | None = None
+    unit_attribute: str = ""
+
+    @property
+    def study(self) -> Study:
+        return self.run.study
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.study.protocol
+
+    @property
+    def methods(self) -> list[str]:
+        return self.study.methods
+
+    @lazy
+    def cases(self) -> dict[str, CaseFiles]:
+        return {case.name: case for case in self.study.cases}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """On the run as a whole. Each case's are in `case_notes`."""
+        return self.study.notes
+
+    def case_notes(self, case: str, method: str) -> tuple[str, ...]:
+        record = self.outcomes[case, method]
+        return (record.error,) if record.error else record.notes
+
+    def gathered_notes(self, most: int) -> list[str]:
+        """Each case's notes, under its name."""
+        each = (prefixed(f"{case}: ", note) for (case, _), record in self.outcomes.items() for note in record.notes)
+        notes = list(dict.fromkeys(each))
+        if len(notes) > most:
+            notes[most:] = [f"{len(notes) - most:,} more notes are in the exported table."]
+        return notes
+
+    def _cut_to(self, study: Study) -> Self:
+        return replace(self, run=replace(self.run, study=study), whole=self.whole or self)
+
+    @lazy
+    def only_predicted(self) -> Self:
+        """The same results without the cases that no method has. The saved file keeps them."""
+        return self._cut_to(self.study.only_predicted())
+
+    def where(self, wanted: Mapping[str, Any] | None = None, /, *, structure: str = ALL, **more: Any) -> Self:
+        """Only the cases that have these values of their attributes, as in ``where(site=["A", "B"], sex="F")``.
+
+        A group such as ``volume="smallest third"`` serves too, by the volume of one ``structure`` or of all.
+        """
+        lists = {
+            name: one if isinstance(one, list | tuple | set) else [one]
+            for name, one in {**(wanted or {}), **more}.items()
+        }
+        told = " and ".join(f"{name} {' or '.join(map(as_text, values))}" for name, values in lists.items())
+        if not (names := set(self.known.matching(lists, structure))):
+            raise InputError(f"No case has {told}.")
+        return self._cut_to(self.study.only(names, told)) if lists else self
+
+    def per(self, attribute: str) -> Self:
+        """With all the cases that share a value of this attribute, such as a patient, as one unit of the statistics."""
+        if (name := self.known.find(attribute)) not in self.known.table:
+            raise InputError(f"The {name} does not say which cases are one patient.")
+        return replace(self._cut_to(self.study), unit_attribute=name)
+
+    def described(self, metadata: Metadata) -> Self:
+        return self._cut_to(metadata.added_to(self.study))
+
+    def with_metadata(self, table: Source) -> Self:
+        """With the attributes of a CSV or Excel file, or of a DataFrame. Nothing is scored again."""
+        return self.described(read_metadata(table, self.study))
+
+    def _own(self, table: pandas.DataFrame) -> pandas.DataFrame:
+        """Of one of the whole's tables. The rows keep their numbers."""
+        assert self.whole
+        return table if len(self.cases) == len(self.whole.cases) else table[table["case"].isin(list(self.cases))]
+
+    @lazy
+    def metrics(self) -> list[Metric]:
+        """Those of the table, and those of whole registrations that were asked for or are usual, and have values."""
+        asked = [metric.key for metric in pair_metrics() if metric.key in self.protocol.metrics]
+        of_pairs = [find_metric(key) for key in asked or _USUAL_PAIR_METRICS if self._has_pair_values(key)]
+        return (chosen_metrics(self.protocol) if self.structures or not of_pairs else []) + of_pairs
+
+    def _has_pair_values(self, key: str) -> bool:
+        return any(not math.isnan(record.summary.get(key, math.nan)) for record in self.outcomes.values())
+
+    @property
+    def headline_metrics(self) -> list[str]:
+        """TRE, Dice and HD95 where they were scored, or else the first metric."""
+        scored = [metric.key for metric in self.metrics]
+        return [key for key in _HEADLINE_METRICS if key in scored] or scored[:1]
+
+    @lazy
+    def _units(self) -> tuple[str, str]:
+        """The units of distance and of size that most cases have."""
+        if self.whole:
+            return self.whole._units
+        records = (self.records[key] for key in self.run.all_keys)
+        found = Counter((record.unit, record.measure_unit) for record in records if record.unit)
+        return found.most_common(1)[0][0] if found else ("mm", "mL")
+
+    @property
+    def unit(self) -> str:
+        return self._units[0]
+
+    @property
+    def measure_unit(self) -> str:
+        return self._units[1]
+
+    def heading(self, metric: Metric) -> str:
+        return metric.heading(*self._units, self.protocol.common_tolerance)
+
+    @lazy
+    def outcomes(self) -> Outcomes:
+        """The record of each case and method."""
+        if self.whole:
+            return {key: record for key, record in self.whole.outcomes.items() if key[0] in self.cases}
+        metrics = chosen_metrics(self.protocol)
+        needs_unit = any(metric.unit is not Unit.FRACTION for metric in metrics)
+
+        found: Outcomes = {}
+        for case in self.cases:
+            records = {method: self.records[key] for method, key in self.run.keys[case].items()}
+            # Another unit is no method's failure, so the case is left out for all.
+            if needs_unit and (others := {record.unit for record in records.values()} - {"", self.unit}):
+                text = f"Its distances are in {others.pop()}, but other scores are in {self.unit}. Give one spacing."
+                records = dict.fromkeys(records, Record(error=Message(text, {"spacing": None})))
+            blamed = with_blame(with_one_diagonal(records), metrics)
+            found |= {(case, method): record for method, record in blamed.items()}
+        return found
+
+    @lazy
+    def table(self) -> pandas.DataFrame:
+        """One row for each case, method and structure. Where the reference is at fault, one with no label."""
+        if self.whole:
+            return self._own(self.whole.table).reset_index(drop=True)
+        unscored = [Row(None, "", Status.ERROR.value, (math.nan,) * len(chosen_metrics(self.protocol)))]
+        rows = [
+            (case, method, row.label, row.name, row.status, *row.values, self.unit, self.protocol.convention)
+            for (case, method), record in self.outcomes.items()
+            for row in (unscored if record.rows is None else record.rows)
+        ]
+        return score_table(rows, self.protocol)
+
+    def _with_blame(self, table: pandas.DataFrame) -> pandas.DataFrame:
+        records = [self.outcomes[key] for key in zip(table["case"], table["method"], strict=True)]
+        return table.assign(at_fault=[one.at_fault for one in records], diagonal=[one.diagonal for one in records])
+
+    @lazy
+    def details(self) -> pandas.DataFrame:
+        """The table with each row's ``structure``, by which cases are pooled, side ``at_fault`` and ``diagonal``."""
+        if self.whole:
+            return self._own(self.whole.details)
+        return self._with_blame(self.table.assign(structure=structure_titles(self.table)))
+
+    @lazy
+    def attributes(self) -> pandas.DataFrame:
+        """A row for each case, with what its pattern, its folders, its manifest, its frame or a table say of it."""
+        rows = [dict(case.attributes) for case in self.study.cases]
+        return pandas.DataFrame(rows, pandas.Index(list(self.cases), name="case")).fillna("")
+
+    @lazy
+    def volumes(self) -> pandas.DataFrame:
+        """The ``reference`` and ``prediction`` of each row that has a prediction file, and either mask."""
+        rows = self._all_volumes
+        return rows[~lack_prediction(rows) & (rows["reference"] + rows["prediction"] > 0)].drop(columns="at_fault")
+
+    @lazy
+    def _all_volumes(self) -> pandas.DataFrame:
+        if self.whole:
+            return self._own(self.whole._all_volumes)
+        rows = self.details[["case", "method", "structure", "label", "status", "at_fault"]]
+        whose = zip(*(rows[column].tolist() for column in ("case", "method", "label")), strict=True)
+        sizes = [self.outcomes[case, method].volumes.get(str(label), (math.nan,) * 2) for case, method, label in whose]
+        return rows.join(pandas.DataFrame(sizes, rows.index, ["reference", "prediction"], float))
+
+    @lazy
+    def known(self) -> Attributes:
+        """The `attributes`, with those that the files give: the slice thickness and the structures' volumes."""
+        table = self.attributes
+        thicknesses = {case: f"{one.thickness:.3g}" for (case, _), one in self.outcomes.items() if one.thickness}
+        if thicknesses and THICKNESS not in table:
+            table = table.assign(**{THICKNESS: [thicknesses.get(case, "") for case in self.cases]})
+        volumes = self._all_volumes.groupby(["case", "structure"])["reference"].max().unstack().reindex(table.index)
+        if not self.unit_attribute:
+            return Attributes(table, volumes)
+        units = table[self.unit_attribute]
+        return Attributes(table, volumes, units.mask(units == "", "\0" + table.index))
+
+    @property
+    def units(self) -> pandas.Series | None:
+        """Each case's unit, where several are one. A case that does not say is its own."""
+        return self.known.units if self.unit_attribute else None
+
+    @property
+    def noun(self) -> str:
+        return self.unit_attribute or "case"
+
+    def grouping(self, by: str | None) -> Grouping | None:
+        return Grouping(self.known, self.known.find(by)) if by else None
+
+    @lazy
+    def structures(self) -> list[str]:
+        return structure_order(self.details)
+
+    @lazy
+    def pairs(self) -> pandas.DataFrame:
+        """For registrations: each pair's and method's summary, such as its mean TRE and its folding."""
+        rows = [
+            {"case": case, "method": method, **record.summary, "unit": self.unit, "status": record.status.value}
+            for (case, method), record in self.outcomes.items()
+        ]
+        columns = ["case", "method", *(metric.key for metric in pair_metrics()), "unit", "status"]
+        return self._with_blame(pandas.DataFrame(rows, columns=columns))
+
+    @property
+    def landmarks(self) -> pandas.DataFrame:
+        """For registrations: each landmark's error."""
+        return pandas.DataFrame(
+            {"case": case, "method": method, **row}
+            for (case, method), record in self.outcomes.items()
+            for row in record.landmarks
+        )
+
+    @lazy
+    def problems(self) -> pandas.DataFrame:
+        """Each prediction that is missing or could not be scored, and each case whose reference is at fault."""
+        rows = {}
+        for (case, method), record in self.outcomes.items():
+            if record.status is not Status.OK:
+                whose = "" if record.at_fault == REFERENCE else method
+                reason = record.error or "There is no file."
+                rows[case, whose] = case, whose, record.status.value, record.at_fault or PREDICTION, reason
+        columns = ["case", "method", "status", "at_fault", "reason"]
+        return pandas.DataFrame(list(rows.values()), columns=columns, dtype=object)
+
+    @property
+    def has_scores(self) -> bool:
+        return any(record.status is Status.OK for record in self.outcomes.values())
+
+    @lazy
+    def _values(self) -> dict[tuple[str, Misses], Values]:
+        return {}
+
+    def values(self, key: str, misses: Misses) -> Values:
+        """One metric's values, from the `details` or, for a score of whole registrations, from the `pairs`."""
+        if (key, misses) not in self._values:
+            metric = find_metric(key)
+            if metric.is_of_pair and self._has_pair_values(key):
+                table, structures = self.pairs.assign(structure=WHOLE, label=""), [WHOLE]
+            elif key in self.table:
+                table, structures = self.details, self.structures
+            else:
+                raise InputError(f"{key} was not scored for this cohort.", "Score again with it.", [{"metrics": None}])
+            self._values[key, misses] = Values(
+                table, metric, self.methods, structures, self.unit, misses, self.units, self.noun
+            )
+        return self._values[key, misses]
+
+    @lazy
+    def worst_first(self) -> list[str]:
+        """The cases by their worst method's mean of HD95, or of the first metric, after those that have no value."""
+        if not self.headline_metrics:
+            return list(self.cases)
+        values = self.values(self.headline_metrics[-1], Misses())
+        means = points(values, ALL)
+        ranked = means["case"][means["method"].isin(self.study.judged_methods)]
+        return list(dict.fromkeys([*values.unscored, *ranked, *self.cases]))

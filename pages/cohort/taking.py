@@ -1,0 +1,24 @@
+"""A cohort's exports. Summaries and figures follow the page's choices, and the tables of cases have them all."""
+
+from functools import partial
+
+from segsight.report import export, html, paper
+from segsight.study.roles import Task
+
+from ..widgets import show
+from .scope import Scope
+
+
+def exports(scope: Scope) -> None:
+    whole, cohort, misses, name = scope.whole, scope.cohort, scope.misses, scope.shown.opened.title
+    show.download("Report, HTML", f"{name} report.html", partial(html.report, cohort, misses, scope.by))
+    show.download("Every case, CSV", f"{name} scores.csv", partial(export.scores_csv, whole, misses))
+    show.download("Every lesion or object, CSV", f"{name} lesions.csv", partial(export.lesions_csv, whole))
+    if cohort.study.task is Task.REGISTRATION:
+        show.download(
+            "Every pair, CSV", f"{name} pairs.csv", lambda: export.registration_files(whole, misses)["summary.csv"]
+        )
+    for label, ending in (("CSV", ".csv"), ("Markdown", ".md"), ("LaTeX", ".tex")):
+        content = partial(paper.summary_file, cohort, misses, ending, scope.by)
+        show.download(f"Summary, {label}", f"{name} summary{ending}", content)
+    show.download("Results and marks, to open again", f"{name}.segsight", whole.to_bytes)

@@ -16,6 +16,7 @@ SECTIONS = (
     "registration",
     "commands",
     "diagnosis",
+    "verdict",
     "inspector",
     "dashboard",
 )

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .options import Protocol
     from .registration.quality import Fold
     from .registration.result import Registration
+    from .report.paper import save_table
     from .report.saving import Exported, export_errors, save_error_map, save_error_mesh, save_failure_markups
     from .scores.lesions import Lesion, Lesions
     from .study.cohort import Cohort
@@ -46,13 +47,14 @@ _MODULES = {
     "save_error_map": "report.saving",
     "save_error_mesh": "report.saving",
     "save_failure_markups": "report.saving",
+    "save_table": "report.paper",
     "suggest_aliases": "study.library",
 }
 __all__ = [
     "Caution", "Cohort", "Exported", "Failure", "Fold", "InputError", "Lesion", "Lesions", "Patterns", "Protocol",
     "Registration", "Result", "Review", "Study", "SurfaceDistances", "__version__", "evaluate", "evaluate_cohort",
     "evaluate_registration", "export_errors", "plots", "save_error_map", "save_error_mesh", "save_failure_markups",
-    "suggest_aliases",
+    "save_table", "suggest_aliases",
 ]  # fmt: skip
 
 

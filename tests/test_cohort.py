@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 import sqlite3
@@ -90,8 +89,10 @@ def test_missing_and_corrupt_cases_show_in_every_summary(tmp_path, command):
     assert pandas.read_csv(tmp_path / "summary.csv")[
         ["n", "failures", "errors"]
     ].drop_duplicates().to_numpy().tolist() == [[50, 4, 0]]
-    assert "| 50 | 4 | 0 |" in re.sub(" +", " ", (tmp_path / "summary.md").read_text())
-    assert "& 50 & 4 & 0 &" in re.sub(" +", " ", (tmp_path / "summary.tex").read_text())
+    for ending in ("md", "tex"):
+        assert all(
+            words in (tmp_path / f"summary.{ending}").read_text() for words in ("over 50 cases", "(a in 4 cases)")
+        )
     assert command("report", truth, model, "-o", tmp_path / "report.html")[0] == 1
     assert all(
         f"<td>case{number:03}</td>" in (tmp_path / "report.html").read_text("utf-8") for number in (3, 5, 17, 40)
@@ -350,7 +351,8 @@ def test_names_stay_text_in_every_export(tmp_path, command):
     )
     page = (tmp_path / "r.html").read_text("utf-8").partition("<body>")[2]
     assert ("<script>x" in page, "<i>" in page, "&lt;script&gt;x" in page) == (False, False, True)
-    assert r"\textbackslash{}input\{a\}\_\$\%\textbar{}{*}b{*} & m\&" in (tmp_path / "s.tex").read_text()
+    latex = (tmp_path / "s.tex").read_text().replace(r"\allowbreak{}", "")
+    assert all(words in latex for words in (r"\textbackslash{}input\{a\}\_\$\%\textbar{}{*}b{*} & ", r"m\&"))
     assert r"\<script\>x\</script\> \\input{a}\_\$%\|\*b\* |" in (tmp_path / "s.md").read_text()
 
 

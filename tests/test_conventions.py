@@ -312,8 +312,8 @@ def test_a_structure_with_no_matched_lesion_is_a_failure_of_its_cohort(tmp_path,
     assert cohort.summary(misses="exclude")[["n", "failures"]].to_numpy().tolist() == [[3, 0], [2, 1]]
     options = ("--metrics", "hd95,lesion_hd95", "-o", tmp_path / "s.csv", "--summary", tmp_path / "s.md")
     out = command("score", tmp_path / "truth", tmp_path / "a", tmp_path / "b", *options)[1]
-    for words in (out, (tmp_path / "s.md").read_text("utf-8").replace("\\", "")):
-        assert "(1 failed)" in words and "a has the best mean HD95" in words
+    for words, failed in ((out, "(1 failed)"), ((tmp_path / "s.md").read_text("utf-8"), "(a in 1 case")):
+        assert failed in words and "a has the best mean HD95" in words
 
 
 def test_brats_scores_a_structure_with_only_dropped_lesions_as_perfect():

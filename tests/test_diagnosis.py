@@ -121,7 +121,7 @@ def test_each_budget_figure_is_the_score_of_masks_that_were_corrected(tmp_path, 
                 answer = np.asarray(nibabel.load(path).dataobj) if path else np.zeros_like(truth)
                 result = segsight.evaluate(case.shared["reference"], answer, labels=[label], **options)
                 right, rows = answer == label, listed.query("case == @case.name and label == @label and kind == @kind")
-                numbers = range(len(result.failures())) if rows["lacks_file"].any() else rows["number"]
+                numbers = range(len(result.failures())) if kind == "no usable file" and not path else rows["number"]
                 for number in numbers:
                     voxels = tuple(result.failures()[number].mask.voxels().T)
                     right[voxels] = truth[voxels] == label
@@ -224,7 +224,7 @@ def test_bad_missing_and_changed_files_have_their_place_in_the_budget(tmp_path):
     cohort = segsight.evaluate_cohort(truth, model)
     save(model / "case003.nii.gz", organs(shift=3))
     first = cohort.findings().iloc[0]
-    assert (first["kind"], first["cases"]) == ("missed outright", ["case000", "case001"])
+    assert (first["kind"], first["cases"]) == ("no usable file", ["case000", "case001"])
     assert (first["text"].endswith("in 2 of 4 cases."), cohort.patterns().changed) == (True, ("case003",))
 
 
@@ -250,8 +250,8 @@ def test_the_command_and_the_report_give_the_library_s_findings(root, cohort, co
 def test_the_sample_s_figures_draw():
     cohort = segsight.evaluate_cohort(FOLDER / "cohort/labels", FOLDER / "cohort/swin", cases="case_04,case_13,case_17")
     plots = segsight.plots
-    (bars,) = plots.error_budget(cohort).data
-    assert max(bars.x) == cohort.error_budget()["cost"][:7].max()
-    assert plots.confusion_matrix(cohort, "swin").data[0].z.size
-    assert sum(len(trace.x) for trace in plots.bland_altman(cohort, by="volume").data) == 15
-    assert plots.lesion_recall(cohort, by="volume").data
+    bars = plots.error_budget(cohort).axes[0].patches
+    assert max(bar.get_width() for bar in bars) == cohort.error_budget()["cost"][:8].max()
+    assert plots.confusion_matrix(cohort, "swin").axes[0].texts[0].get_text() == "2"
+    assert sum(len(dots.get_offsets()) for dots in plots.bland_altman(cohort, by="volume").axes[0].collections) == 15
+    assert plots.lesion_recall(cohort, by="volume").axes[0].patches

@@ -39,7 +39,14 @@ def test_a_table_is_read_as_people_save_it(cohort, tmp_path, text):
     (tmp_path / "cases.csv").write_text(text, "utf-8-sig", newline="")
     described = cohort.with_metadata(tmp_path / "cases.csv")
     assert described.attributes.to_dict() == TABLE.set_index("case").astype(str).to_dict()
-    assert described.notes == cohort.notes
+    assert len(described.notes) == len(cohort.notes) + ("Subject" in text)
+
+
+@pytest.mark.parametrize("numbers", ["ID", "patient ID", "Patient"])
+@pytest.mark.parametrize("names", ["image", "case", "Name"])
+def test_names_count_for_more_than_row_numbers(cohort, numbers, names):
+    table = pandas.DataFrame({numbers: range(7), names: TABLE["case"][:0:-1], "HER2": list("+-+-+--")})
+    assert cohort.with_metadata(table).attributes["HER2"].tolist() == ["", *"--+-+-+"]
 
 
 def test_a_workbook_s_table_is_found_on_any_sheet_and_strangers_are_listed(cohort, tmp_path):
@@ -67,6 +74,7 @@ def test_a_workbook_s_table_is_found_on_any_sheet_and_strangers_are_listed(cohor
         ("t.csv", "case,site\ncase001,A\ncase001,B\n", "Line 3 of t.csv describes case001 otherwise"),
         ("t.csv", "case,site,site\ncase001,A,B\n", "two columns called site"),
         ("t.csv", "case,site\ncase001,A\ncase002,A\ncase003,Boston, MA\n", "Line 4 of t.csv has more cells"),
+        ("t.csv", "ID,subject,site\n1,2,A\n2,1,B\n", "ID and subject of t.csv both seem"),
         ("t.csv", "", "empty|No column"),
         ("t.xlsx", "not a workbook", "cannot be read as a workbook"),
     ],

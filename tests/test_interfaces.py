@@ -43,7 +43,7 @@ def test_each_option_is_a_typed_and_explained_keyword_and_a_flag():
         assert getattr(build_parser().parse_args(["registration", *typed]), option.name) is not None
     single, cohort, registration = (inspect.signature(function).parameters.keys() for function in ENTRY_POINTS)
     assert single - cohort == {"reference", "prediction"}
-    assert cohort - registration == {"references", "predictions", "image"}
+    assert cohort - registration == {"references", "predictions", "image", "raters"}
 
 
 def test_the_examples_in_help_run():
@@ -70,6 +70,8 @@ def test_each_keyword_s_example_runs(example, tmp_path, monkeypatch):
     elif OPTIONS[name].group is Group.TRANSFORMS:
         result = segsight.evaluate_registration(**REGISTRATION, **{name: value})
         assert name in result.protocol.record()
+    elif name == "consensus":
+        assert segsight.evaluate_cohort(raters=["truth", "unet"], **{name: value}).methods == ["truth", "unet"]
     elif name == "frames":
         series = save(tmp_path / "series.nii", np.stack([truth] * 3, axis=-1))
         assert len(segsight.evaluate_cohort(series, series, **{name: value}).cases) == 3

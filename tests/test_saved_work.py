@@ -42,7 +42,7 @@ def contents(root):
         "score truth a --summary s.md --summary s.md",
         "report truth a --names n.csv -o r.html --summary n.csv",
         "conventions truth a --names n.csv --summary n.csv",
-        "conventions truth a --summary out.xlsx",
+        "conventions truth a --summary out.docx",
     ],
 )
 def test_no_output_replaces_an_input_or_another_output(tmp_path, monkeypatch, command, line):

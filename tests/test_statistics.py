@@ -155,8 +155,13 @@ def check_verdict(words, reader, structure, holm):
 def test_every_verdict_caption_and_table_follows_from_the_export(tmp_path_factory, seed, rule):
     cohort = random_cohort(tmp_path_factory.mktemp("cohort"), np.random.default_rng(seed))
     exported = export.scores_csv(cohort, Misses.of(rule))
-    markdown, latex = (paper.summary_file(cohort, Misses.of(rule), ending).decode() for ending in (".md", ".tex"))
-    for column, key in enumerate(KEYS):
+    markdown, latex = (
+        paper.summary_file(cohort, ending, misses=rule, across="methods").decode() for ending in (".md", ".tex")
+    )
+    head, _, *lines = (
+        [cell.strip(" *\\†") for cell in line.split("|")[1:-1]] for line in markdown.split("\n\n")[0].splitlines()
+    )
+    for key in KEYS:
         reader, show = Reader(exported, key), find_metric(key).format
         for row in cohort.summary([key], misses=rule).itertuples():
             cases = reader.by_case(row.structure, row.method)
@@ -164,15 +169,12 @@ def test_every_verdict_caption_and_table_follows_from_the_export(tmp_path_factor
             assert (row.n, row.failures, row.errors) == (len(values), cases["failed"].sum(), reader.errors)
             expected = [values.mean(), values.std(), *values.quantile([0.5, 0.25, 0.75]), *interval(values)]
             assert list(row[7:14]) == pytest.approx(expected, nan_ok=True)
-            for text, between in ((markdown, "|"), (latex.replace(r"$\pm$", "±").replace("--", "–"), "&")):
-                line = next(
-                    line
-                    for line in re.sub(" +", " ", text).splitlines()
-                    if f"{row.structure} {between} {row.method} " in line
-                )
-                cells = line.strip("|\\ ").split(f" {between} ")
-                told = re.match(r"(\S+) ± (\S+)( \(n = (\d+))?", cells[5 + column])
-                assert (told[1], told[2], int(told[4] or cells[2])) == (show(row.mean), show(row.sd), len(values))
+            (line,) = (line for line in lines if re.fullmatch(rf"{row.structure}( \(n = .*)?", line[0]))
+            told = line[head.index(f"{cohort.heading(find_metric(key))}: {row.method}")]
+            assert told == (f"{show(row.mean)} ± {show(row.sd)}" if len(values) > 1 else show(row.mean))
+            assert told.replace(" ± ", r"\,$\pm$\,").replace("–", "--") in latex
+            counts = re.findall(r"\d+", line[0].partition("(")[2]) or re.findall(r"over (\d+) case", markdown)
+            assert int(counts[0]) <= len(values) <= int(counts[-1])
         p_values, holm = reader.tests()
         for test in cohort.compare([key], misses=rule).itertuples():
             cell = test.structure, test.method, test.other
@@ -195,13 +197,16 @@ def test_every_verdict_caption_and_table_follows_from_the_export(tmp_path_factor
             assert (verdict in markdown, verdict.replace("%", r"\%") in latex) == (True, True)
 
 
-@given(st.lists(st.integers(-3, 3), min_size=2, max_size=9) | st.lists(st.floats(-5, 5), min_size=2, max_size=9))
-@settings(max_examples=60)
-def test_small_samples_get_scipy_s_p_without_enumerating(differences):
+@given(
+    st.lists(st.integers(-3, 3), min_size=2, max_size=9)
+    | st.lists(st.floats(-5, 5), min_size=2, max_size=9)
+    | st.lists(st.integers(-9, 99), min_size=14, max_size=70, unique_by=abs)
+    | st.lists(st.integers(-9, 19), min_size=14, max_size=70)
+)
+@settings(max_examples=120)
+def test_every_sample_gets_scipy_s_p(differences):
     expected = stats.wilcoxon(differences).pvalue if any(differences) else 1
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delattr(stats, "wilcoxon")
-        assert significance.wilcoxon(np.array(differences, float)).p == pytest.approx(expected)
+    assert significance.wilcoxon(np.array([[np.nan, *differences]])).p[0] == pytest.approx(expected)
 
 
 def test_a_p_is_printed_on_its_side_of_the_level():
@@ -214,7 +219,7 @@ def test_significance_is_credited_to_the_method_that_the_test_favours(tmp_path):
 
     def sentences(rule):
         cohort = segsight.evaluate_cohort(root / "labels", [root / "unet", root / "swin"], labels=[1], metrics="hd95")
-        assert cohort.verdict("hd95", misses=rule) in paper.summary_file(cohort, Misses.of(rule), ".md").decode()
+        assert cohort.verdict("hd95", misses=rule) in paper.summary_file(cohort, ".md", misses=rule).decode()
         return cohort.verdict("hd95", misses=rule)
 
     # By brute force, unet has the smaller HD95 in cases 7, 9, 18 and 19, and case 17 is a tie. SciPy's p is 0.030.

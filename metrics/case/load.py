@@ -24,8 +24,9 @@ from ..masks.cleaning import cleaned
 from ..masks.mask import Mask
 from ..masks.segmentation import Segmentation
 from ..masks.structure import Structure
-from ..options import Protocol
+from ..options import Key, Protocol
 from .matching import Matched, match
+from .panel import Drawn, Panel
 
 Matching = Callable[[Segmentation, Segmentation, Protocol], Matched]
 _NOTICEABLE_SHEAR = 0.05  # Degrees. Less than this is the rounding of a header.
@@ -38,6 +39,9 @@ class AlignedPrediction:
 
     ``stored`` holds both segmentations as they were read, before they were aligned. ``stretch`` takes the
     files' world to the grid's, which differs only under a spacing given by hand.
+
+    With raters, ``disputed`` is where they disagree, by label. ``drawn`` is the prediction as it is set beside each of
+    them, and ``human`` says which of them it is, if any.
     """
 
     grid: Grid
@@ -47,6 +51,9 @@ class AlignedPrediction:
     notes: tuple[str, ...]
     stored: tuple[Segmentation, Segmentation]
     stretch: np.ndarray
+    disputed: Mapping[Key, Mask] = field(default_factory=dict)
+    drawn: Drawn = field(default_factory=dict)
+    human: str | None = None
 
     @lazy
     def neighbours(self) -> Neighbours:
@@ -60,6 +67,7 @@ class Case:
     image_source: Source = None
     errors: Mapping[str, InputError] = field(default_factory=dict)
     frame: int | None = None
+    panel: Panel | None = None
 
     @lazy
     def image(self) -> Volume | None:

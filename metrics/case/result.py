@@ -18,27 +18,17 @@ from ..kernels.lazy import lazy
 from ..kernels.pool import Value, parallel_map
 from ..masks.structure import Structure, find, unknown
 from ..options import Key, Protocol
-from ..scores.catalog import Metric, find_metric, structure_metrics
+from ..scores.catalog import Metric, find_metric
 from ..scores.comparison import Comparison
-from ..scores.lesions import Lesions, find_rule
-from ..surfaces.conventions import find_convention
-from ..surfaces.devices import find_device
+from ..scores.lesions import Lesions
 from ..surfaces.distances import SurfaceDistances
+from .agreement import among_humans, with_humans
 from .load import AlignedPrediction, Case
+from .scoring import Scorer, chosen_metrics
 
 _LOST = 0.2  # A Dice below which a structure may be under another label.
 # Sizes of structures, in the edges of their runs.
 _TINY, _LARGE = 600, 20_000
-
-
-def chosen_metrics(protocol: Protocol) -> list[Metric]:
-    """The protocol's metrics of structures. It raises on a wrong name, so call it before any file is read."""
-    find_convention(protocol.convention)
-    find_rule(protocol.lesion_rule)
-    if protocol.device:
-        find_device(protocol.device)
-    named = (one for key in protocol.metrics for one in (structure_metrics() if key == "all" else [find_metric(key)]))
-    return list({one.key: one for one in named if not one.is_of_pair}.values())
 
 
 def score_table(rows: list[tuple[Any, ...]], protocol: Protocol) -> pandas.DataFrame:
@@ -65,10 +55,8 @@ class StructureScores:
     @lazy
     def failures(self) -> list[Failure]:
         regions = find_regions(self.comparison, self.tolerance)
-        return [
-            Failure(region, self.structure, self.comparison, self.aligned.neighbours, self.tolerance)
-            for region in regions
-        ]
+        setting = self.aligned.neighbours, self.tolerance, self.aligned.disputed.get(self.structure.label)
+        return [Failure(region, self.structure, self.comparison, *setting) for region in regions]
 
     @lazy
     def _kept(self) -> dict[object, Any]:
@@ -127,31 +115,17 @@ class Result:
 
     @lazy
     def scored(self) -> list[StructureScores]:
+        scorer = Scorer(self.protocol)
         if self.earlier:
             kept = (old for old in self.earlier.scored if old.method in self.case.predictions)
-            return [replace(old, tolerance=self._tolerance(old.structure)) for old in kept]
-        convention, rule, found = find_convention(self.protocol.convention), find_rule(self.protocol.lesion_rule), []
+            return [replace(old, tolerance=scorer.tolerance(old.structure)) for old in kept]
+        found = []
         for method, aligned in self.case.predictions.items():
             ignored = aligned.ignored.size
             for structure in aligned.structures:
-                comparison = Comparison(
-                    structure.reference,
-                    structure.prediction,
-                    aligned.grid,
-                    convention,
-                    ignored,
-                    rule,
-                    self.protocol.device,
-                    structure.slices,
-                    structure.objects,
-                )
-                found.append(StructureScores(method, aligned, structure, comparison, self._tolerance(structure)))
+                comparison = scorer.compare(structure, aligned.grid, ignored)
+                found.append(StructureScores(method, aligned, structure, comparison, scorer.tolerance(structure)))
         return found
-
-    def _tolerance(self, structure: Structure) -> float:
-        return next(
-            (value for key, value in self.protocol.tolerances if find([structure], key)), self.protocol.tolerance
-        )
 
     @lazy
     def values(self) -> list[list[float]]:
@@ -279,6 +253,29 @@ class Result:
         """One line on the main problems of the whole case."""
         phrase = overview(self.by_method(method), percentile)
         return "".join(part if isinstance(part, str) else part.title for part in phrase)
+
+    def agreement(self) -> pandas.DataFrame:
+        """The scores of ``other`` with ``rater`` as the reference: of each two humans, and of each method with each."""
+        if not (panel := self.case.panel):
+            raise InputError("This case has no raters besides its reference.", "Give theirs.", [{"raters": None}])
+        case, order = replace(self.case, panel=replace(panel, protocol=self.protocol)), list(panel.humans)
+        every = [one for one in among_humans(case) if one.rater not in order[order.index(one.other) :]]
+        for method, aligned in case.predictions.items():
+            every += with_humans(case, method, aligned) if aligned.human is None else ()
+        rows = [
+            (
+                case.name,
+                one.structure.label,
+                one.structure.name,
+                one.rater or "reference",
+                one.other or "reference",
+                one.comparison.status.value,
+                *one.values,
+            )
+            for one in every
+        ]
+        keys = [metric.key for metric in chosen_metrics(self.protocol)]
+        return pandas.DataFrame(rows, columns=["case", "label", "name", "rater", "other", "status", *keys])
 
     def cautions(
         self, structure: Key | None = None, method: str | None = None, *, percentile: float = 95

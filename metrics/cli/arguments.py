@@ -14,6 +14,8 @@ def _pair(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", metavar="REFERENCE", nargs="?", help="a file, a folder, or a pattern with {case}")
     parser.add_argument("predictions", metavar="PREDICTION", nargs="*", help=_SOURCES)
     parser.add_argument("--image", metavar="PATH", help="the scan, or a folder or a pattern of scans")
+    hint = "further humans' labels, as a yardstick; with them, no prediction is needed"
+    parser.add_argument("--raters", action="extend", nargs="+", default=[], metavar="NAME=PATH", help=hint)
     parser.add_argument("--manifest", metavar="FILE.csv", help="a row for each case and method, in place of these")
 
 
@@ -27,8 +29,21 @@ def _options(parser: argparse.ArgumentParser, *, without: Group | None = Group.T
     cohorts.add_argument("--where", action="append", default=[], metavar="site=A,B", help=hint)
     cohorts.add_argument("--per", metavar="COLUMN", help="Count the cases of one patient or series as one.")
     cohorts.add_argument(
-        "--summary", action="append", default=[], metavar="FILE", help="Write the summary as .csv, .md or .tex."
+        "--summary",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="Write the paper's table as .tex, .md or .xlsx, or every statistic as .csv.",
     )
+    cohorts.add_argument(
+        "--across", choices=("methods", "structures"), help="The table's columns; by default, the fewer."
+    )
+    cohorts.add_argument("--median", action="store_true", help="The table has medians and quartiles.")
+    hint = "Draw the best, median and worst case as .pdf, .svg or .png."
+    cohorts.add_argument("--figure", metavar="FILE", help=hint)
+    cohorts.add_argument("--rank-by", metavar="dice,hd95", help="The leaderboard's metrics. By default, Dice and HD95.")
+    hint = "How the leaderboard ranks. By default, the first."
+    cohorts.add_argument("--scheme", choices=("aggregate-then-rank", "rank-then-aggregate"), help=hint)
 
 
 def _registration_inputs(parser: argparse.ArgumentParser) -> None:

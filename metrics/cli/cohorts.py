@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ..case.scoring import chosen_metrics
 from ..cohort.groups import THICKNESS, VOLUME, find_attribute
 from ..cohort.misses import Misses
 from ..errors import InputError, counted
@@ -10,11 +11,13 @@ from ..io import files, writing
 from ..io.names import find_dataset
 from ..options import OPTIONS, parse_options, parsing
 from ..report import display, text
+from ..scores.catalog import find_metric
 from ..study.cohort import Cohort
 from ..study.runner import score_and_save
 from ..study.store import SUFFIX, Store
 from ..study.study import Study
 from ..study.workers import Progress, Resources
+from . import raters
 from .flags import given_options
 from .output import paragraph, progress_bar, say, say_notes
 
@@ -29,7 +32,13 @@ def resources(options: Namespace, progress: Progress) -> Resources:
 
 def check_options(options: Namespace) -> Misses:
     for path in options.summary:
-        writing.check_destination(files.as_path(path), (".csv", ".md", ".tex"))
+        writing.check_destination(files.as_path(path), (".csv", ".md", ".tex", ".xlsx"))
+    if options.figure:
+        writing.check_destination(files.as_path(options.figure), (".pdf", ".svg", ".png"))
+    if (options.across or options.median) and not options.summary:
+        raise InputError(
+            "--across and --median say how the table is laid out, but none is written.", "Add --summary FILE."
+        )
     return Misses.of(options.misses)
 
 
@@ -42,12 +51,15 @@ def check_outputs(options: Namespace, study: Study, *outputs: Path | None) -> No
     for source in study.sources.paths or study.cases[0].paths:
         inputs += filter(None, [find_dataset(files.place_of(source))])
     inputs += [path for case in study.cases for path in case.paths]
-    writing.check_apart([*filter(None, outputs), *map(files.as_path, options.summary)], inputs)
+    writing.check_apart(
+        [*filter(None, outputs), *map(files.as_path, filter(None, [*options.summary, options.figure]))], inputs
+    )
 
 
 def refuse_options(options: Namespace) -> None:
     given = {"--summary": options.summary, "--cases": options.cases, "--scheduler": options.scheduler}
     given |= {"--by": options.by, "--where": options.where, "--per": options.per}
+    given |= {"--figure": options.figure, "--rank-by": options.rank_by, "--scheme": options.scheme}
     given["--misses"] = options.misses != "diagonal"
     if names := [name for name, value in given.items() if value]:
         raise InputError(f"{' and '.join(names)} can only be given for folders of cases, and this is one case.")
@@ -58,6 +70,11 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None) -> Cohor
     known = [*dict.fromkeys(name for case in study.cases for name in case.attributes), THICKNESS, VOLUME]
     for name in filter(None, [options.by, options.per, *_wanted(options)]):
         find_attribute(name, known)
+    scored = {metric.key for metric in chosen_metrics(study.protocol)}
+    if unscored := [key for key in _ranked_by(options) if key not in scored and not find_metric(key).is_of_pair]:
+        raise InputError(
+            f"{unscored[0]} is not scored, so nothing can be ranked by it.", "Add it.", [{"metrics": None}]
+        )
     first = study.cases[0]
     names = [f"{path.parent.name}/{path.name}" for path in dict.fromkeys(first.paths)]
     if len(study.cases) > 1:
@@ -77,6 +94,10 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None) -> Cohor
     return cohort
 
 
+def _ranked_by(options: Namespace) -> list[str]:
+    return parsing.items((options.rank_by or "").lower())
+
+
 def _wanted(options: Namespace) -> dict[str, str]:
     if unequal := [words for words in options.where if "=" not in words]:
         raise InputError(f"--where {unequal[0]} has no equals sign.", "Write it like site=A,B.")
@@ -85,30 +106,42 @@ def _wanted(options: Namespace) -> dict[str, str]:
 
 def summarised(cohort: Cohort, options: Namespace) -> Cohort:
     """The cases that summaries count, and their unit."""
+    if cohort.study.raters and cohort.has_scores:
+        with progress_bar("Comparing the raters") as progress:
+            cohort.rate(resources(options, progress))
     cohort = cohort.per(options.per) if options.per else cohort
     cohort = cohort.where({name: parsing.items(values) for name, values in _wanted(options).items()})
     cohort.grouping(options.by)
     return cohort
 
 
-def print_summary(cohort: Cohort, misses: Misses, by: str | None) -> None:
+def print_summary(cohort: Cohort, misses: Misses, options: Namespace) -> None:
     from ..report.paper import verdicts
 
-    print(text.plain(display.summary_cells(cohort, cohort.summary(by=by, misses=misses.rule))), end="\n\n")
+    print(text.plain(display.summary_cells(cohort, cohort.summary(by=options.by, misses=misses.rule))), end="\n\n")
     paragraph(f"Mean ± SD. {display.counts(cohort, misses)} {display.definition(cohort)}")
     if cohort.study.is_filtered:
         paragraph(cohort.study.remarks[-1])
     for verdict in verdicts(cohort, misses):
         print()
         paragraph(verdict)
+    raters.print_leaderboard(cohort, misses, _ranked_by(options), options.scheme)
+    raters.print_agreement(cohort, misses)
 
 
 def finish(cohort: Cohort, options: Namespace) -> int:
-    """Write the summaries that were asked for, and list the cases that failed. Returns the exit status."""
+    """Write the summaries and the figure, and list the cases that failed. Returns the exit status."""
     for path in map(files.as_path, options.summary):
         from ..report.paper import summary_file
 
-        writing.write_whole(path, summary_file(cohort, Misses.of(options.misses), path.suffix.lower(), options.by))
+        settings = {name: getattr(options, name) for name in ("by", "misses", "across", "median")}
+        writing.write_whole(path, summary_file(cohort, path.suffix.lower(), **settings))
+    if options.figure:
+        from ..plots import qualitative
+        from ..plots.slices import to_bytes
+
+        path = files.as_path(options.figure)
+        writing.write_whole(path, to_bytes(qualitative(cohort, misses=options.misses), path.suffix.lower()[1:], 400))
     for line in display.problem_lines(cohort)[:_MOST_PROBLEMS]:
         say(line)
     if len(cohort.problems):

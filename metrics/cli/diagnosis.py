@@ -1,23 +1,14 @@
 """Printing why a cohort's methods fail."""
 
-import pandas
-
 from ..cohort import steps
 from ..cohort.misses import Misses
 from ..errors import listed
-from ..report import diagnosis, text
+from ..report import diagnosis
 from ..study.cohort import Cohort
-from .output import paragraph, say_notes
+from .output import paragraph, say_notes, table
 
 _MOST_FINDINGS = 10
 _MOST_ROWS = 12
-
-
-def _table(title: str, cells: pandas.DataFrame) -> None:
-    if len(cells):
-        print()
-        paragraph(title)
-        print(f"\n{text.plain(cells)}")
 
 
 def print_findings(cohort: Cohort, misses: Misses, by: str | None) -> None:
@@ -36,13 +27,13 @@ def print_findings(cohort: Cohort, misses: Misses, by: str | None) -> None:
     paragraph(diagnosis.CLAIMS)
     budget = cohort.error_budget(key, by=by, misses=misses.rule)
     cells = diagnosis.budget_cells(values, budget[budget["method"].isin(cohort.study.originals)], _MOST_ROWS)
-    _table(f"The largest costs to the {values.mean_name}. {diagnosis.NOT_ADDITIVE}", cells)
-    _table("Structures that are taken for others:", diagnosis.confusion_cells(cohort, _MOST_ROWS))
-    return _table("Failure regions of each kind:", cohort.patterns().kinds.reset_index(names="Method"))
+    table(f"The largest costs to the {values.mean_name}. {diagnosis.NOT_ADDITIVE}", cells)
+    table("Structures that are taken for others:", diagnosis.confusion_cells(cohort, _MOST_ROWS))
+    return table("Failure regions of each kind:", cohort.patterns().kinds.reset_index(names="Method"))
 
 
 def print_steps(cohort: Cohort, misses: Misses) -> None:
     if cohort.protocol.postprocess and (key := cohort.diagnosed_metric):
         values = cohort.values(key, misses)
         cells = diagnosis.step_cells(values, cohort.step_effects(key, misses=misses.rule))
-        _table(f"What each step does to the {values.mean_name}. {steps.CAUTION}", cells)
+        table(f"What each step does to the {values.mean_name}. {steps.CAUTION}", cells)

@@ -16,9 +16,13 @@ from .output import say_notes
 
 
 def segmentations(arguments: Namespace) -> Study:
-    if not (arguments.manifest or (arguments.reference and arguments.predictions)):
+    if not (arguments.manifest or arguments.raters or (arguments.reference and arguments.predictions)):
         raise InputError("Give a reference and at least one prediction, a manifest, or saved results.")
-    shared = {"reference": arguments.reference, "image": arguments.image}
+    shared = {
+        "reference": arguments.reference,
+        "image": arguments.image,
+        "raters": methods.raters_from_text(arguments.raters),
+    }
     predictions = methods.from_text({"prediction": arguments.predictions})
     options = given_options(arguments, options_of(Task.SEGMENTATION))
     return make_study(Task.SEGMENTATION, shared, predictions, options, manifest=arguments.manifest)
@@ -39,7 +43,7 @@ def open_saved(arguments: Namespace) -> Cohort:
     options = given_options(arguments, options_of(Task.SEGMENTATION))
     table = options.pop("metadata", None)
     given = [flag(name) for name, value in options.items() if (name, value) != ("cases", PREDICTED)]
-    given += [name for name in ("predictions", "image", "manifest") if getattr(arguments, name)]
+    given += [name for name in ("predictions", "image", "raters", "manifest") if getattr(arguments, name)]
     if given:
         raise InputError(
             f"Saved results are opened as they were scored, so {', '.join(given)} cannot be given.",

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import pandas
+
 from ..errors import prefixed, worded
 from ..report.command import as_flags
-from ..report.text import printable
+from ..report.text import plain, printable
 from ..study.workers import Progress
 
 
@@ -46,3 +48,11 @@ def progress_bar(doing: str) -> Iterator[Progress]:
     finally:
         for bar in bars:
             bar.close()
+
+
+def table(title: str, cells: pandas.DataFrame) -> None:
+    """After a blank line, unless it has no rows."""
+    if len(cells):
+        print()
+        paragraph(title)
+        print(f"\n{plain(cells)}")

@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
         if folder:
             _write(tables, cohort, misses)
         cohort = cohorts.summarised(cohort, options)
-        cohorts.print_summary(cohort, misses, options.by)
+        cohorts.print_summary(cohort, misses, options)
         return cohorts.finish(cohort, options)
 
     result = cast(Registration, load_one(study))

@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
             load_one(study)  # One case that cannot be read is bad input, not a row of errors.
         cohort = cohorts.score_cohort(study, options, path.with_suffix(".report.html") if study.is_cohort else None)
     cohort = cohorts.summarised(cohort, options)
-    if cohort.study.task is Task.SEGMENTATION:
+    if cohort.study.task is Task.SEGMENTATION and len(cohort.cases) > 1 and not cohort.study.has_only_raters:
         with progress_bar("Finding failures") as progress:
             cohort.diagnose(cohorts.resources(options, progress))
     writing.write_whole(path, report(cohort, misses, options.by))

@@ -20,23 +20,26 @@ from ..study.loading import load_one
 from ..study.store import SUFFIX
 from ..study.study import Study
 from . import cohorts, diagnosis, inputs
-from .output import paragraph, progress_bar, say, say_notes
+from .output import paragraph, progress_bar, say, say_notes, table
 
 _MOST_REGIONS = 5
 _MOST_NOTES = 8
 
 
 def run(options: Namespace) -> int:
-    study, misses = inputs.segmentations(options), cohorts.check_options(options)
+    saved = inputs.open_saved(options) if inputs.names_saved_results(options) else None
+    study, misses = saved.study if saved else inputs.segmentations(options), cohorts.check_options(options)
     path = files.as_path(options.output) if options.output not in (None, "-") else None
     if path:
-        writing.check_destination(path, (".csv", ".json", SUFFIX) if study.is_cohort else (".csv", ".json"))
+        writing.check_destination(
+            path, (".csv", ".json", SUFFIX) if study.is_cohort and not saved else (".csv", ".json")
+        )
     lesions = files.as_path(options.lesions) if options.lesions else None
     if lesions:
         writing.check_destination(lesions, (".csv",))
     cohorts.check_outputs(options, study, path, lesions, *_planned_exports(options, study))
     if study.is_cohort:
-        return _run_cohort(study, options, path, misses)
+        return _report(saved or cohorts.score_cohort(study, options, path), options, path, misses)
 
     cohorts.refuse_options(options)
     result = cast(Result, load_one(study))
@@ -44,19 +47,20 @@ def run(options: Namespace) -> int:
     if not _write(result, options.output, path, misses):
         print(text.plain(display.score_cells(result)), end="\n\n")
         paragraph(display.definition(result))
+    if study.raters and options.output != "-":
+        table("Agreement of each two", display.agreement_cells(result))
     if options.failures:
         _print_failures(result)
     _export(result, options)
     return 0
 
 
-def _run_cohort(study: Study, options: Namespace, path: Path | None, misses: Misses) -> int:
+def _report(cohort: Cohort, options: Namespace, path: Path | None, misses: Misses) -> int:
     """The summary is printed too, unless the scores go to standard output."""
-    cohort = cohorts.score_cohort(study, options, path)
     _write(cohort, options.output, path, misses)
     counted_ones = cohorts.summarised(cohort, options)
     if options.output != "-":
-        cohorts.print_summary(counted_ones, misses, options.by)
+        cohorts.print_summary(counted_ones, misses, options)
         diagnosis.print_steps(counted_ones, misses)
     if options.failures:
         with progress_bar("Finding failures") as progress:
@@ -82,8 +86,8 @@ def _planned_exports(options: Namespace, study: Study) -> list[Path]:
 def _export(scores: Result | Cohort, options: Namespace) -> None:
     if options.lesions:
         with progress_bar("Listing lesions") as progress:
-            table = export.lesions_csv(scores, cohorts.resources(options, progress))
-        writing.write_whole(files.as_path(options.lesions), table)
+            content = export.lesions_csv(scores, cohorts.resources(options, progress))
+        writing.write_whole(files.as_path(options.lesions), content)
     if options.export is None:
         return
     from ..report.saving import export_errors

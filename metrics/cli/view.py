@@ -13,7 +13,7 @@ from . import inputs
 
 
 def run(options: Namespace) -> int:
-    return serve(options, _named(options) if options.reference or options.manifest else None)
+    return serve(options, _named(options) if options.reference or options.manifest or options.raters else None)
 
 
 def _named(options: Namespace) -> Entry:

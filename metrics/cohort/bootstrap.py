@@ -2,35 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 
+from .values import ratio
+
 RESAMPLES = 2000
 SEED = 0
-_DRAWS_AT_A_TIME = 100_000
 
 
-def resampled_means(table: np.ndarray, *, undefined: float = math.nan) -> Any:
-    """SciPy's percentile bootstrap of each column's mean, over two or more rows. The means leave out NaN.
+@lru_cache(maxsize=4)
+def _counts(cases: int) -> np.ndarray:
+    """Resamples by cases: how often each is drawn. The draws are those of `scipy.stats.bootstrap` with this seed."""
+    random = np.random.default_rng(SEED)
+    return np.array([np.bincount(random.integers(0, cases, cases), minlength=cases) for _ in range(RESAMPLES)], float)
 
-    A resample with only NaN has the mean ``undefined``.
-    """
-    count, columns = len(table), table.shape[1]
-    terms = np.hstack([np.nan_to_num(table), ~np.isnan(table)])
 
-    def means(rows: np.ndarray, axis: int) -> np.ndarray:
-        places = rows + np.arange(0, rows.size, count).reshape(*rows.shape[:-1], 1)
-        sums = np.bincount(places.ravel(), minlength=rows.size).reshape(rows.shape).astype(float) @ terms
-        totals, counts = sums[..., :columns], sums[..., columns:]
-        return np.divide(totals, counts, out=np.full(totals.shape, undefined), where=counts > 0).T
-
-    from scipy import stats  # It takes as long to import as a small case takes to score.
-
-    batch = _DRAWS_AT_A_TIME // count + 1
-    return stats.bootstrap(
-        (np.arange(count),), means, n_resamples=RESAMPLES, method="percentile", batch=batch, rng=SEED
-    )
+def means_of_resamples(table: np.ndarray) -> np.ndarray:
+    """Resamples by columns, from cases by columns. The means leave out NaN."""
+    counts = _counts(len(table))
+    return ratio(counts @ np.nan_to_num(table), counts @ ~np.isnan(table))
 
 
 def intervals(samples: Sequence[np.ndarray]) -> np.ndarray:
@@ -38,5 +30,6 @@ def intervals(samples: Sequence[np.ndarray]) -> np.ndarray:
     ends, sizes = np.full((len(samples), 2), math.nan), np.array([len(sample) for sample in samples])
     for size in np.unique(sizes[sizes > 1]):
         alike = np.flatnonzero(sizes == size).tolist()
-        ends[alike] = np.transpose(resampled_means(np.column_stack([samples[n] for n in alike])).confidence_interval)
+        means = means_of_resamples(np.column_stack([samples[n] for n in alike]))
+        ends[alike] = np.quantile(means, [0.025, 0.975], axis=0).T
     return ends

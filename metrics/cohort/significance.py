@@ -1,39 +1,51 @@
 """Wilcoxon's signed-rank test, and Holm's correction."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 LEVEL = 0.05
-_MOST_ENUMERATED = 13  # Up to this many pairs, SciPy tries every choice of signs if there are ties or zeros.
+# Up to so many pairs SciPy's p is exact: if there are ties or zeros, and if there are none.
+_MOST_WITH_TIES, _MOST_WITHOUT = 13, 50
 
 
 class SignedRanks(NamedTuple):
     """``direction`` is 1 if the positive differences have the larger sum of ranks, -1 if the negative do, or 0."""
 
-    p: float
-    direction: int
+    p: np.ndarray
+    direction: np.ndarray
 
 
-def wilcoxon(differences: np.ndarray) -> SignedRanks:
-    """Two-sided, with the p of `scipy.stats.wilcoxon`. Zeros are dropped."""
-    from scipy import stats
-
-    if not differences.any():
-        return SignedRanks(1.0 if len(differences) else math.nan, 0)
-    nonzero = differences[differences != 0]
-    doubled_ranks = np.rint(2 * stats.rankdata(np.abs(nonzero))).astype(int)
-    positive, total = doubled_ranks[nonzero > 0].sum(), doubled_ranks.sum()
-    direction = int(np.sign(2 * positive - total))
-    if len(differences) > _MOST_ENUMERATED:
-        return SignedRanks(float(stats.wilcoxon(differences).pvalue), direction)
-    # Counting the ways to reach each sum gives the same p, a thousand times sooner.
-    ways = np.zeros(total + 1)
+@lru_cache(maxsize=1024)
+def _chances(doubled_ranks: tuple[int, ...]) -> np.ndarray:
+    """That the positive ones' sum is at most each number, by counting the ways to reach it."""
+    ways = np.zeros(sum(doubled_ranks) + 1)
     ways[0] = 1
     for rank in doubled_ranks:
         ways[rank:] += ways[:-rank].copy()
-    return SignedRanks(min(2 * ways[: min(positive, total - positive) + 1].sum() / ways.sum(), 1.0), direction)
+    return ways.cumsum() / ways.sum()
+
+
+def wilcoxon(differences: np.ndarray) -> SignedRanks:
+    """For each row, two-sided, with the p of `scipy.stats.wilcoxon`. NaN is no pair, and zeros are dropped.
+
+    SciPy takes milliseconds for each test, and a challenge has tens of thousands.
+    """
+    from scipy import special, stats
+
+    sizes = np.where(differences == 0, np.nan, np.abs(differences))
+    doubled = np.nan_to_num(2 * stats.rankdata(sizes, axis=1, nan_policy="omit")).astype(int).reshape(sizes.shape)
+    pairs, nonzero = (~np.isnan(differences)).sum(axis=1), (doubled > 0).sum(axis=1)
+    positive, total, squares = (doubled * (differences > 0)).sum(axis=1), doubled.sum(axis=1), (doubled**2).sum(axis=1)
+    lesser = np.minimum(positive, total - positive)
+    p = 2 * special.ndtr((2 * lesser - total) / np.sqrt(np.maximum(squares, 1)))
+    is_plain = (nonzero == pairs) & (3 * squares == 2 * pairs * (pairs + 1) * (2 * pairs + 1))
+    exact = np.flatnonzero(pairs <= np.where(is_plain, _MOST_WITHOUT, _MOST_WITH_TIES))
+    for row, ranks in zip(exact, np.sort(doubled[exact]).tolist(), strict=True):
+        p[row] = 2 * _chances(tuple(filter(None, ranks)))[lesser[row]]
+    return SignedRanks(np.where(pairs, np.minimum(p, 1), np.nan), np.sign(2 * positive - total))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

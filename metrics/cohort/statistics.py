@@ -12,16 +12,16 @@ from ..scores.catalog import Better
 from . import bootstrap
 from .groups import Grouping, parts, with_groups
 from .significance import holm, wilcoxon
-from .values import Values
+from .values import ALL, Values, mean_of
 
-_LAST = 1e100  # The cost of a method with no value. SciPy warns of one that is not finite.
 _SAME_MEAN = 1e-12
 _SUMMARY = ["metric", "structure", "method", "n", "failures", "errors", "mean", "sd", "median", "q1", "q3"]
-_TESTS = ["metric", "structure", "method", "other", "n", "difference", "p", "wins", "losses", "favours"]
 _RANKING = ["method", "mean", "rank", "keeps_rank", "comes_first", "n"]
 
 
-def summarise(metrics: Sequence[Values], by: Grouping | None = None, only: str | None = None) -> pandas.DataFrame:
+def summarise(
+    metrics: Sequence[Values], by: Grouping | None = None, only: str | None = None, *, with_intervals: bool = True
+) -> pandas.DataFrame:
     """``failures`` and ``errors`` count cases: with any failure, and left out because of their reference.
 
     It is of all structures, unless ``only`` one is named.
@@ -37,7 +37,7 @@ def summarise(metrics: Sequence[Values], by: Grouping | None = None, only: str |
                     counts = len(samples[-1]), int((failed[:, column] > 0).sum()), errors
                     rows.append((values.metric.key, structure, method, *counts, *_moments(samples[-1])))
                     groups.append(group)
-    low, high = bootstrap.intervals(samples).T
+    low, high = bootstrap.intervals(samples).T if with_intervals else (math.nan, math.nan)
     table = pandas.DataFrame(rows, columns=_SUMMARY)
     return with_groups(table.assign(ci_low=low, ci_high=high, misses=str(metrics[0].misses.rule)), by, groups)
 
@@ -49,12 +49,15 @@ def _moments(sample: np.ndarray) -> list[float]:
     return [sample.mean(), deviation, *np.quantile(sample, [0.5, 0.25, 0.75])]
 
 
-def _differences(values: Values) -> dict[tuple[str, str, str], np.ndarray]:
-    return {
-        (structure, *methods): np.subtract(*values.paired(structure, *methods)[0].T)
-        for structure in values.summarised
-        for methods in itertools.combinations(values.methods, 2)
-    }
+def _differences(values: Values) -> tuple[pandas.DataFrame, np.ndarray]:
+    """A row for each structure and pair of methods, and those rows by units, with NaN where either has no value."""
+    pairs = list(itertools.combinations(values.methods, 2))
+    names = [(structure, *pair) for structure in values.summarised for pair in pairs]
+    differences = np.empty((len(values.summarised), len(pairs), len(values.compared[ALL])))
+    for number, pair in enumerate(pairs):
+        differences[:, number] = np.subtract(*values.pairs(*pair)[0])
+    table = pandas.DataFrame(names, columns=["structure", "method", "other"])
+    return table, differences.reshape(len(names), differences.shape[2])
 
 
 @lru_cache(maxsize=16)
@@ -63,26 +66,39 @@ def paired_tests(values: Values) -> pandas.DataFrame:
 
     ``wins`` and ``losses`` count the cases in which ``method`` is better and worse than ``other``.
     """
-    better, rows = values.metric.better, []
-    for (structure, method, other), differences in _differences(values).items():
-        gains = differences if better in (Better.HIGHER, Better.NEITHER) else -differences
-        p, direction = wilcoxon(gains)
-        favours = "" if better is Better.NEITHER else {1: method, -1: other, 0: ""}[direction]
-        mean = differences.mean() if len(differences) else math.nan
-        counts = int((gains > 0).sum()), int((gains < 0).sum())
-        rows.append((values.metric.key, structure, method, other, len(differences), mean, p, *counts, favours))
-    table = pandas.DataFrame(rows, columns=_TESTS)
-    table.insert(_TESTS.index("wins"), "p_holm", holm(table["p"].to_numpy(float)))
-    return table.assign(absolute=values.is_absolute, misses=str(values.misses.rule))
+    better, (table, differences) = values.metric.better, _differences(values)
+    gains = differences if better in (Better.HIGHER, Better.NEITHER) else -differences
+    p, directions = wilcoxon(gains)
+    directions *= better is not Better.NEITHER
+    table.insert(0, "metric", values.metric.key)
+    return table.assign(
+        n=(~np.isnan(gains)).sum(axis=1),
+        difference=mean_of(differences, axis=1),
+        p=p,
+        p_holm=holm(p),
+        wins=(gains > 0).sum(axis=1),
+        losses=(gains < 0).sum(axis=1),
+        favours=table["method"].where(directions > 0, table["other"]).where(directions != 0, ""),
+        absolute=values.is_absolute,
+        misses=str(values.misses.rule),
+    )
 
 
-def compare(metrics: Sequence[Values]) -> pandas.DataFrame:
-    """The `paired_tests`, with an interval for each difference."""
+def compare(metrics: Sequence[Values], only: str | None = None) -> pandas.DataFrame:
+    """The `paired_tests`, of all methods or ``only`` of one, with an interval for each difference."""
     table = pandas.concat(map(paired_tests, metrics), ignore_index=True)
-    ends = bootstrap.intervals([sample for values in metrics for sample in _differences(values).values()])
+    is_kept = (table[["method", "other"]] == only).any(axis=1) | (only is None)
+    table = table[is_kept].reset_index(drop=True)
+    differences = itertools.compress((row for values in metrics for row in _differences(values)[1]), is_kept)
+    ends = bootstrap.intervals([row[~np.isnan(row)] for row in differences])
     for name, column in zip(("ci_low", "ci_high"), ends.T, strict=True):
         table.insert(table.columns.get_loc("p"), name, column)
     return table
+
+
+def ranks_of(costs: np.ndarray) -> np.ndarray:
+    """Along the last axis, from 1. Ties share the better rank."""
+    return (costs[..., None] > costs[..., None, :] + _SAME_MEAN).sum(axis=-1) + 1
 
 
 def rank(values: Values, structure: str | None, *, stability: bool = True) -> pandas.DataFrame:
@@ -95,13 +111,10 @@ def rank(values: Values, structure: str | None, *, stability: bool = True) -> pa
     table = table[has_value.any(axis=1)][:, is_ranked]
     means = np.array([column[~np.isnan(column)].mean() for column in table.T])
 
-    def ranks(costs: np.ndarray) -> np.ndarray:
-        return (costs[..., None] > costs[..., None, :] + _SAME_MEAN).sum(axis=-1) + 1
-
-    actual = ranks(values.badness(means))
+    actual = ranks_of(values.badness(means))
     resampled = actual[None]
     if stability and len(table) > 1:
-        resampled = ranks(bootstrap.resampled_means(values.badness(table), undefined=_LAST).bootstrap_distribution.T)
+        resampled = ranks_of(np.nan_to_num(bootstrap.means_of_resamples(values.badness(table)), nan=np.inf))
     methods = list(itertools.compress(values.methods, np.ravel(is_ranked)))
     columns = methods, means, actual, (resampled == actual).mean(axis=0), (resampled == 1).mean(axis=0)
     ranking = pandas.DataFrame(dict(zip(_RANKING, (*columns, has_value.sum(axis=0)[is_ranked]), strict=True)))

@@ -60,11 +60,12 @@ def worse_subgroups(values: Values, attributes: Attributes, methods: Sequence[st
     """By one-sided Mann–Whitney tests. ``p`` has Bonferroni's correction, for which the tests over all structures
     share half of the level, and those of single structures the other half.
 
-    ``cost`` is the difference of the medians, times the group's share of the cases.
+    ``cost`` is the difference of the medians, times the group's share of the cases. A case without a usable file is
+    left out, and ``attrs["tried"]`` names the attributes that could be tested.
     """
     from scipy import stats
 
-    rows, tests = [], Counter[bool]()
+    rows, tests, names = [], Counter[bool](), dict[str, None]()
     common = [one for one in _tried(values, attributes, ALL) if one[0] in attributes.table]
     by_volume = attributes.only_volume
     for structure in values.summarised if values.structures else ():
@@ -72,10 +73,11 @@ def worse_subgroups(values: Values, attributes: Attributes, methods: Sequence[st
         members = np.array([units for _, _, units, _ in tried], bool).reshape(len(tried), len(standings))
         for method in methods:
             column = values.methods.index(method)
-            known = ~np.isnan(standings[:, column])
+            known = ~np.isnan(standings[:, column]) & ~values.lacks_file[:, column]
             standing, scores = standings[known, column], values.compared[structure][known, column]
             rough = _rough_p(standing, members[:, known])
             tests[structure == ALL] += int(np.isfinite(rough).sum())
+            names |= dict.fromkeys(tried[number][0] for number in np.flatnonzero(np.isfinite(rough)))
             for number in np.flatnonzero(rough < LEVEL):
                 (name, group, _, cases), inside, p = tried[number], members[number, known], rough[number]
                 sizes, medians = (
@@ -92,6 +94,7 @@ def worse_subgroups(values: Values, attributes: Attributes, methods: Sequence[st
                 rows.append((method, structure, name, group, *sizes, *medians, excess * inside.mean(), p, cases))
     table = pandas.DataFrame(rows, columns=_COLUMNS)
     table["p"] *= [len(+tests) * tests[structure == ALL] for structure in table["structure"]]
+    table.attrs["tried"] = list(names)
     return table[table["p"] < LEVEL].sort_values("cost", ascending=False, ignore_index=True)
 
 

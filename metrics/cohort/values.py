@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas
@@ -17,13 +18,13 @@ ALL = "All structures"
 Tables = dict[str, np.ndarray]
 
 
-def _ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.divide(sums, counts, out=np.full(np.shape(sums), np.nan), where=counts > 0)
 
 
 def mean_of(table: np.ndarray, axis: int = 0) -> np.ndarray:
     """NumPy's nanmean, without its warning where there is no value."""
-    return _ratio(np.nansum(table, axis), (~np.isnan(table)).sum(axis))
+    return ratio(np.nansum(table, axis), (~np.isnan(table)).sum(axis))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,11 @@ class Values:
     def is_absolute(self) -> bool:
         """Whether methods are compared by the size of a value that has a sign."""
         return self.metric.better is Better.ZERO
+
+    @property
+    def absolute(self) -> "Values":
+        sizes = self.rows["value"].abs()
+        return replace(self, table=self.table.assign(**{self.metric.key: sizes}))
 
     @lazy
     def unscored(self) -> list[str]:
@@ -103,7 +109,7 @@ class Values:
             np.bincount(places, weights, math.prod(shape)).reshape(shape)
             for weights in (numbers[~np.isnan(numbers)], None)
         )
-        tables = _ratio(sums, counts)
+        tables = ratio(sums, counts)
         tables[-1] = mean_of(tables, axis=0)
         return dict(zip([*self.structures, ALL], tables, strict=True))
 
@@ -115,7 +121,7 @@ class Values:
         sums, counts = np.zeros((2, self._in_units.max(initial=-1) + 1, table.shape[1]))
         np.add.at(sums, self._in_units, np.nan_to_num(table))
         np.add.at(counts, self._in_units, ~np.isnan(table))
-        return _ratio(sums, counts)
+        return ratio(sums, counts)
 
     def _by_structure(self, column: pandas.Series) -> Tables:
         return {structure: self.of_units(table) for structure, table in self.of_cases(column).items()}
@@ -148,28 +154,41 @@ class Values:
         return self._any(self.rows["failed"])
 
     @lazy
-    def _rightly_empty(self) -> Tables:
+    def lacks_file(self) -> np.ndarray:
+        return self._any(self.rows["status"].isin([Status.NO_PREDICTION, Status.ERROR]))[ALL]
+
+    @lazy
+    def rightly_empty(self) -> Tables:
         """Where a method was scored, and neither it nor the reference has the structure."""
         status = self.rows["status"]
         has_rows = self._any(status.notna())[ALL]
-        has_file = ~self._any(status.isin([Status.NO_PREDICTION, Status.ERROR]))[ALL]
         has_it = self._any(status != Status.ABSENT.value)
-        return {structure: has_rows & has_file & ~table for structure, table in has_it.items()}
+        return {structure: has_rows & ~self.lacks_file & ~table for structure, table in has_it.items()}
 
-    def paired(self, structure: str, method: str, other: str) -> tuple[np.ndarray, np.ndarray]:
-        """Two columns over the cases that have a value under both methods: the values, and which are failures.
+    @lazy
+    def _stacked(self) -> list[np.ndarray]:
+        """Each as methods by `summarised` by units."""
+        every = self.compared, self.failed, self.rightly_empty
+        return [np.array([tables[name] for name in self.summarised]).transpose(2, 0, 1).copy() for tables in every]
+
+    def pairs(self, method: str, other: str) -> tuple[np.ndarray, np.ndarray]:
+        """The two methods by `summarised` by units: their values, and which are failures.
 
         Where one method fails on a structure that is not there, the other is perfect for leaving it out.
         """
-        columns = [self.methods.index(method), self.methods.index(other)]
-        values, failed = self.compared[structure][:, columns], self.failed[structure][:, columns]
-        if self.metric.unit in (Unit.FRACTION, Unit.DISTANCE) and failed.any():
-            is_perfect = self._rightly_empty[structure][:, columns] & failed[:, ::-1] & np.isnan(values)
-            values = np.where(is_perfect, float(self.metric.better is Better.HIGHER), values)
+        sides = [self.methods.index(method), self.methods.index(other)]
+        values, failed, is_rightly_empty = (stack[sides] for stack in self._stacked)
+        if self.metric.unit in (Unit.FRACTION, Unit.DISTANCE):
+            values[is_rightly_empty & failed[::-1] & np.isnan(values)] = float(self.metric.better is Better.HIGHER)
+        return values, failed
+
+    def paired(self, structure: str, method: str, other: str) -> tuple[np.ndarray, np.ndarray]:
+        """Of one structure's `pairs`, as two columns, the units that have a value under both methods."""
+        values, failed = (stack[:, self.summarised.index(structure)].T for stack in self.pairs(method, other))
         both = ~np.isnan(values).any(axis=1)
         return values[both], failed[both]
 
-    def badness(self, values: np.ndarray) -> np.ndarray:
+    def badness(self, values: Any) -> Any:
         """Turned so that more is worse."""
         return -values if self.metric.better is Better.HIGHER else abs(values)
 

@@ -37,6 +37,12 @@ class Failure:
     comparison: Comparison
     neighbours: Neighbours
     tolerance: float
+    disputed: Mask | None = None
+
+    @property
+    def undisputed(self) -> float | None:
+        """The share of it on which all the raters agree, and so are against it. None without raters."""
+        return None if self.disputed is None else (self.mask - self.disputed).size / self.voxels
 
     @lazy
     def mask(self) -> Mask:

@@ -119,6 +119,9 @@ class Options(TypedDict, total=False):
         parsing.keys, "cord,oesophagus", (), separator=",")]
     instances: Annotated[bool, _switch(
         Group.STRUCTURES, "Labels are objects", "Match cells, lesions or vertebrae by overlap, not by their numbers.")]
+    consensus: Annotated[Literal["majority", "staple"] | None, _choice(
+        Group.STRUCTURES, "Consensus", "Judge by the consensus of the reference and the raters.",
+        "majority", "staple")]
     postprocess: Annotated[str | Sequence[str], Option(
         Group.STRUCTURES, "Post-processing",
         "Add each method again after a step: largest-component, fill-holes or min-size=ML.",

@@ -88,6 +88,8 @@ class Protocol:
                 "Objects are matched by their overlap, so no lesion rule, mapping or common slices apply.",
                 "Choose one.",
             )
+        if self.instances and self.consensus:
+            raise InputError("Raters number their objects differently, so these have no consensus.", "Choose one.")
         if self.values == "labels" and self.threshold is not None:
             raise InputError("Labels are taken as they are stored, so they have no threshold.", fix="Choose one.")
 

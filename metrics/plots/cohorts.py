@@ -14,7 +14,7 @@ from ..scores.catalog import Better, find_metric
 from ..study.cohort import Cohort
 from . import style
 from .histogram import empty
-from .series import MOST_POINTS, Series, carried, markers, split
+from .series import MOST_POINTS, Series, box, carried, humans_band, markers, split
 
 HEATMAP_CASES = 40
 _GOOD_TO_BAD = ["#fbeadc", "#f0a868", "#d55e00", "#6b2400"]  # Not the viewer's scale, whose worst is white.
@@ -49,9 +49,14 @@ def distributions(
     gives it."""
     counted, grouping = cohort.values(metric, Misses.of(misses)), cohort.grouping(by)
     names = list(counted.structures)
-    side_by_side = structure == ALL and len(cohort.table) <= MOST_POINTS and len(names) <= 20 and not grouping
+    is_long = len(methods or cohort.methods) > style.MOST_TOLD_APART and not grouping
+    side_by_side = (
+        structure == ALL and len(cohort.table) <= MOST_POINTS and len(names) <= 20 and not (grouping or is_long)
+    )
     rows = points(counted, None if side_by_side else structure).dropna(subset="value")
     rows = rows if methods is None else rows[rows["method"].isin(methods)]
+    if is_long:
+        return _method_by_method(cohort, counted, structure, rows)
     if grouping:
         of_rows = grouping.of_rows(rows, structure)
         groups, rows = list(of_rows.cat.categories), rows.assign(place=of_rows.cat.codes.astype(int))
@@ -62,26 +67,50 @@ def distributions(
     every = list(split(cohort, rows))
     width, traces = 0.8 / max(len(every), 1), []
     for number, series in enumerate(every):
-        of_method, colour = series.rows, series.colour
-        offset, values = (number + 0.5) * width - 0.4, of_method.groupby("place")["value"]
-        quartiles = {
-            name: values.quantile(share).tolist() for name, share in (("q1", 0.25), ("median", 0.5), ("q3", 0.75))
-        }
-        box = {
-            "x": [place + offset for place in values.groups],
-            "width": 0.85 * width,
-            "line": {"color": colour, "width": 1.2},
-        }
-        traces.append({"type": "box", **box, **quartiles, "hoverinfo": "skip", "showlegend": False, "opacity": 0.45})
-        jitter = np.random.default_rng(0).uniform(-0.33, 0.33, len(of_method)) * width
-        traces.append(markers(series, of_method["place"] + offset + jitter, of_method["value"], "%{y:.3f}"))
+        places, values = series.rows["place"] + (number + 0.5) * width - 0.4, series.rows["value"]
+        jitter = np.random.default_rng(0).uniform(-0.33, 0.33, len(values)) * width
+        traces += [
+            box(values.groupby(places), series.colour, 0.85 * width),
+            markers(series, places + jitter, values, "%{y:.3f}"),
+        ]
+    bands: list[dict[str, Any]] = []
+    for place, name in enumerate(names if side_by_side else [structure] * len(groups)):
+        if ends := cohort.humans_range(metric, name, counted.misses):
+            bands.append(humans_band((place - 0.47, place + 0.47), ends, is_named=not bands))
     ticks = {
         "tickvals": list(range(len(groups))),
         "ticktext": list(map(style.text, groups)),
         "range": [-0.5, len(groups) - 0.5],
     }
     across = style.axis("<br>".join(filter(None, [style.text(by or ""), _unscored_words(counted)])), **ticks)
-    return style.figure(traces, xaxis=across, yaxis=_value_axis(cohort, metric, rows["value"]), showlegend=True)
+    return style.figure(
+        traces, xaxis=across, yaxis=_value_axis(cohort, metric, rows["value"]), shapes=bands, showlegend=True
+    )
+
+
+def _method_by_method(cohort: Cohort, counted: Values, structure: str, rows: pandas.DataFrame) -> style.Chart:
+    """A line for each, since so many colours cannot be told apart."""
+    every, traces = list(split(cohort, rows)), []
+    for place, series in enumerate(every):
+        values = series.rows["value"]
+        jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(values))
+        dots = markers(series, values, place + jitter, "%{x:.3f}")
+        dots["marker"]["size"] = 5
+        traces += [box(values.groupby(np.full(len(values), place)), series.colour, 0.75, is_level=True), dots]
+    ends = cohort.humans_range(counted.metric.key, structure, counted.misses)
+    across: dict[str, Any] = _value_axis(cohort, counted.metric.key, rows["value"]) | {"showgrid": True}
+    about = "the band is the humans' range" if ends else "", _unscored_words(counted)
+    across["title"]["text"] = "; ".join(filter(None, [across["title"]["text"], *about]))
+    ticks = {"tickvals": list(range(len(every))), "ticktext": [style.text(series.name) for series in every]}
+    down = style.axis("", **ticks, range=[len(every) - 0.4, -0.6], showgrid=False, tickfont={"size": 11})
+    return style.figure(
+        traces,
+        xaxis=across,
+        yaxis=down,
+        shapes=[humans_band(x=ends)] if ends else [],
+        showlegend=False,
+        margin=style.MARGIN | {"t": 6},
+    )
 
 
 def heatmap(
@@ -96,7 +125,7 @@ def heatmap(
         groups = grouping.of(ALL)[cases].sort_values(kind="stable")
         cases, titles = groups.index.tolist(), {case: f"{group}: {titles[case]}" for case, group in groups.items()}
     worst = set(rows["structure"].unique()[: max(_HEATMAP_ROWS // len(cohort.methods), 1)])
-    lines = [(name, method) for name in counted.structures if name in worst for method in cohort.methods]
+    lines = [(name, method) for name in counted.structures if name in worst for method in cohort.ranked_methods]
     rows = rows.assign(shade=rows["value"].abs() if counted.is_absolute else rows["value"])
     low, high = rows["shade"][~rows["failed"]].quantile([0.02, 0.98]).fillna(0)
     high = max(high, low + 1e-6)
@@ -168,6 +197,7 @@ def overlap_against_boundary(
         markers(series, series.rows["value first"], series.rows["value"], "Dice %{x:.3f}, HD95 %{y:.2f}")
         for series in split(cohort, rows, by, structure)
     ]
+    ends = [cohort.humans_range(key, structure, Misses.of(misses)) for key in ("dice", "hd95")]
     corner = {
         "text": "good overlap, bad boundary ↗",
         "x": 1,
@@ -184,6 +214,9 @@ def overlap_against_boundary(
         ),
         yaxis=_value_axis(cohort, "hd95", rows["value"]),
         annotations=[corner],
+        shapes=[humans_band(*ends, is_named=True)]
+        if all(ends) and (structure != ALL or len(cohort.structures) == 1)
+        else [],
         showlegend=True,
     )
 

@@ -21,7 +21,7 @@ from ..masks.mask import Mask
 from ..surfaces.distances import Field
 from . import style
 
-_INK: dict[str, Any] = {"color": "white", "fontsize": 9, "path_effects": [withStroke(linewidth=2, foreground="black")]}
+_TYPE = 9
 _POINTS_PER_PIXEL = 0.7  # A screen's line widths, on a printed panel.
 _SCREEN_PIXELS = 480  # Across a panel, for the rules that are given in those.
 _BAND_CELLS = 960  # Across a panel, in the picture of the errors.
@@ -80,9 +80,15 @@ class Cut:
         return self._show(axes, self.plane.picture(slab), interpolation="nearest", **look)
 
     def background(
-        self, axes: Axes, image: Volume | None, window: tuple[float, float] | None, *, dimmed: bool = False
+        self,
+        axes: Axes,
+        image: Volume | None,
+        window: tuple[float, float] | None,
+        *,
+        dimmed: bool = False,
+        type_size: float = _TYPE,
     ) -> None:
-        """The image, its orientation letters and a scale bar."""
+        """The image, and in type of a size, if any, its orientation letters and a scale bar."""
         axes.set(
             facecolor=style.BACKDROP, xticks=[], yticks=[], xlim=(0, self.size[0]), ylim=(self.size[1], 0), aspect=1
         )
@@ -97,14 +103,16 @@ class Cut:
                 clim=window or image.window,
                 interpolation="nearest" if self.voxel_edges else "bilinear",
             )
+        if not type_size:
+            return
         places = ((0.03, 0.5), (0.97, 0.5), (0.5, 0.96), (0.5, 0.035))
         for letter, place in zip(self.plane.letters, places, strict=False):
-            axes.text(*place, letter, transform=axes.transAxes, ha="center", va="center", **_INK)
+            axes.text(*place, letter, transform=axes.transAxes, ha="center", va="center", **style.ink(type_size))
         length = style.round_length(self.size[0] / 4)
         x, y = 0.04 * self.size[0], 0.96 * self.size[1]
         casing = [withStroke(linewidth=3.5, foreground="black")]
         axes.plot([x, x + length], [y, y], color="white", linewidth=2, path_effects=casing, zorder=3)
-        axes.text(x, y - 0.02 * self.size[1], f"{length:g} {self.grid.unit}", **_INK)
+        axes.text(x, y - 0.02 * self.size[1], f"{length:g} {self.grid.unit}", **style.ink(type_size))
 
     def _path(self, masks: Sequence[Mask]) -> Path:
         loops = []
@@ -116,11 +124,13 @@ class Cut:
         path = Path.make_compound_path(*map(_along_edges if self.voxel_edges else _smooth, loops))
         return Path(path.vertices * self.pixel, path.codes)
 
-    def outlines(self, axes: Axes, lines: Sequence[tuple[Sequence[Mask], str, float]], tint: float = 0) -> None:
+    def outlines(
+        self, axes: Axes, lines: Sequence[tuple[Sequence[Mask], str, float]], tint: float = 0, thinness: float = 1
+    ) -> None:
         """Each line is some masks, their colour, and their width in screen pixels."""
         for masks, colour, width in lines:
             path = self._path(masks)
-            cased = _POINTS_PER_PIXEL * (width + style.CASING_WIDTH)
+            cased = thinness * _POINTS_PER_PIXEL * (width + style.CASING_WIDTH)
             for look in (
                 {"facecolor": colour, "alpha": tint, "linewidth": 0, "zorder": 0.5},
                 {
@@ -130,7 +140,7 @@ class Cut:
                     "linewidth": cased,
                     "zorder": 1.5,
                 },
-                {"fill": False, "color": colour, "linewidth": _POINTS_PER_PIXEL * width, "zorder": 2},
+                {"fill": False, "color": colour, "linewidth": thinness * _POINTS_PER_PIXEL * width, "zorder": 2},
             ):
                 axes.add_artist(PathPatch(path, **look))
 
@@ -175,4 +185,4 @@ class Cut:
         axes.add_artist(Circle((x, y), radius, fill=False, color=style.ERRORS[-1], linestyle="--", zorder=3))
         side = "left" if x < self.size[0] / 2 else "right"
         height = y + (2.2 if y < self.size[1] / 2 else -1.4) * radius
-        axes.text(x, height, words, ha=side, parse_math=False, **_INK)
+        axes.text(x, height, words, ha=side, parse_math=False, **style.ink(_TYPE))

@@ -16,6 +16,7 @@ from .histogram import empty
 from .series import MOST_POINTS, Series, markers, split
 
 _MOST_CONFUSED = 24  # Pairs of structures.
+_FEWEST_CELLS = 5  # That an axis has room for, so that one does not fill the chart.
 _PALE_TO_DARK = ["#f6d3b3", "#f0a868", "#d55e00", "#6b2400"]
 _PATTERNS = ("", "/", ".", "x", "-", "|", "+", "\\")
 _MOST_LIMITS = 4  # Series whose limits of agreement are drawn.
@@ -79,7 +80,10 @@ def error_budget(
                 hovertemplate="%{customdata[2]}; if corrected, %{customdata[3]}<extra></extra>",
             )
         )
-    low, high = min(table["cost"].min(), 0), max(table["cost"].max(), 1e-3)
+    low, high = (
+        min(table["cost"].min(), 0),
+        max(table["cost"].max(), 0.02 * values.shortfall(table["score"].max()), 1e-3),
+    )
     title = f"Cost to the {values.mean_name}" + (
         f" ({symbol})" if (symbol := values.metric.symbol(cohort.unit, cohort.measure_unit)) else ""
     )
@@ -143,10 +147,11 @@ def confusion_matrix(cohort: Cohort, method: str) -> style.Chart:
         return style.axis(style.text(title), **ticks, **more)
 
     some = f", of {len(every):,} pairs the worst" if len(table) < len(every) else ""
+    ends = [[-0.5, max(len(names), _FEWEST_CELLS) - 0.5] for names in (across, down)]
     return style.figure(
         [cells],
-        xaxis=axis(f"Taken by {method} for (numbers are cases{some})", across),
-        yaxis=axis("In the reference", down, autorange="reversed"),
+        xaxis=axis(f"Taken by {method} for (numbers are cases{some})", across, range=ends[0]),
+        yaxis=axis("In the reference", down, range=ends[1][::-1]),
     )
 
 

@@ -1,6 +1,6 @@
 """What the charts of a cohort share: points that lead back to their cases, coloured by method or by group."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,13 +25,11 @@ class Series(NamedTuple):
 def split(
     cohort: Cohort, rows: pandas.DataFrame, by: str | None = None, structure: str | None = ALL
 ) -> Iterator[Series]:
-    """By method. With an attribute, its groups take the colours, and each method has a symbol."""
+    """By method, the best first. With an attribute, its groups take the colours, and each method has a symbol."""
     grouping, shown = cohort.grouping(by), set(rows["method"].unique())
     groups = grouping.of_rows(rows, structure) if grouping else None
-    for number, method in enumerate(cohort.methods):
-        if method not in shown:
-            continue
-        is_its = rows["method"] == method
+    for method in filter(shown.__contains__, cohort.ranked_methods):
+        number, is_its = cohort.methods.index(method), rows["method"] == method
         if groups is None:
             yield Series(method, style.method_colour(number), 0, rows[is_its])
             continue
@@ -68,3 +66,26 @@ def markers(series: Series, x: Any, y: Any, hover: str) -> style.Trace:
         "customdata": carried(rows),
         "hovertemplate": f"%{{customdata[3]}}<br>{hover}<extra></extra>",
     }
+
+
+def box(values: Any, colour: str, width: float, *, is_level: bool = False) -> style.Trace:
+    """The quartiles of values that are grouped by their place on the other axis."""
+    shares = {"q1": 0.25, "median": 0.5, "q3": 0.75}
+    quartiles = {name: values.quantile(share).tolist() for name, share in shares.items()}
+    places = {"y" if is_level else "x": values.size().index.tolist(), "orientation": "h" if is_level else "v"}
+    look = {"width": width, "line": {"color": colour, "width": 1.2}, "opacity": 0.45}
+    return style.trace("box", **places, **quartiles, **look, hoverinfo="skip", showlegend=False)
+
+
+def humans_band(
+    x: Sequence[float] | None = None, y: Sequence[float] | None = None, *, is_named: bool = False
+) -> dict[str, Any]:
+    """Their range, over all of an axis that is not given. Its edge keeps a narrow one in sight."""
+    shape: dict[str, Any] = {"type": "rect", "name": "Humans' range", "showlegend": is_named, "layer": "below"}
+    for name, ends in (("x", x), ("y", y)):
+        shape |= (
+            {f"{name}0": min(ends), f"{name}1": max(ends)}
+            if ends
+            else {f"{name}0": 0, f"{name}1": 1, f"{name}ref": "paper"}
+        )
+    return shape | {"fillcolor": style.HUMANS, "opacity": 0.3, "line": {"color": style.HUMANS, "width": 1.5}}

@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -57,14 +58,7 @@ class _Subject:
 
     @property
     def lines(self) -> list[tuple[list[Mask], str, float]]:
-        structure = self.scored.structure
-        sides = [[structure.reference], [structure.prediction]]
-        if structure.objects:
-            sides = [list(side.values()) for side in structure.objects]
-        return [
-            (sides[0], style.REFERENCE, style.REFERENCE_WIDTH),
-            (sides[1], style.PREDICTION, style.PREDICTION_WIDTH),
-        ]
+        return style.lines_of(self.scored.structure)
 
     def finish(
         self, figure: Figure, axes: Axes, colours: ScalarMappable, label: str, largest: float, *, parted_by: str
@@ -170,5 +164,6 @@ def slice_overlay(
 def to_bytes(figure: Figure, kind: str, dpi: int = 200) -> bytes:
     """As ``png``, ``svg``, ``pdf`` or ``jpeg``."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, dpi=dpi)
+    with matplotlib.rc_context({"pdf.fonttype": 42}):  # Journals refuse the default, Type 3.
+        figure.savefig(buffer, format=kind, dpi=dpi)
     return buffer.getvalue()

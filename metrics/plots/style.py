@@ -7,6 +7,10 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
+from matplotlib.patheffects import withStroke
+
+from ..masks.mask import Mask
+from ..masks.structure import Structure
 
 # Plotly's JSON. Its Python classes take longer to check a figure than a browser takes to draw it.
 Chart = dict[str, Any]
@@ -20,7 +24,16 @@ ERRORS = ("#e8231a", "#ff8a00", "#ffee33")
 # From Okabe and Ito's palette.
 AGREEMENT = "#009e73"
 ALERT = "#d55e00"
-METHODS = ("#2f8bd0", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#56b4e9", "#e69f00")
+# After its first eight, each is the colour of middling lightness that is furthest from those before it.
+METHODS = (
+    "#2f8bd0", "#cc79a7", "#009e73", "#d55e00", "#8c6bb1", "#b8a900", "#56b4e9", "#e69f00",
+    "#b4004b", "#785a4b", "#b4c3b4", "#00e14b", "#5a6900", "#c3b4f0", "#5a3cff", "#e100ff",
+    "#ff3c5a", "#4b6969", "#2dd2c3", "#f0a596", "#a50096", "#00a500", "#a5875a", "#ff00b4",
+    "#9696a5", "#ff87ff", "#b45a5a", "#8787ff", "#d20000", "#9600e1", "#964b00", "#78b469",
+)  # fmt: skip
+MOST_TOLD_APART = 8  # Colours. More methods are named on an axis.
+HUMANS = "#7d8590"
+DISPUTED = "#3ddc84"
 GROUPS = ("#e69f00", "#0f9fb5", "#8c6bb1", "#6aa121", "#d1495b", "#7d8590", "#a9703c", "#3f5fd0", "#e07bd8", "#2d7d5a")
 TOO_SMALL = "#9b2bf0"
 HIGHLIGHT = "#ff7df2"
@@ -97,6 +110,19 @@ def group_colour(number: int) -> str:
     return GROUPS[number % len(GROUPS)]
 
 
+def ink(size: float) -> dict[str, Any]:
+    """Of Matplotlib's words on a picture."""
+    return {"color": "white", "fontsize": size, "path_effects": [withStroke(linewidth=size / 4.5, foreground="black")]}
+
+
+def lines_of(structure: Structure) -> list[tuple[list[Mask], str, float]]:
+    """The reference's masks with their colour and width, and the prediction's."""
+    sides = [[structure.reference], [structure.prediction]]
+    if structure.objects:
+        sides = [list(side.values()) for side in structure.objects]
+    return [(sides[0], REFERENCE, REFERENCE_WIDTH), (sides[1], PREDICTION, PREDICTION_WIDTH)]
+
+
 def round_length(most: float) -> float:
     """The longest of 1, 2 or 5 times a power of ten, for a scale bar."""
     power = 10 ** np.floor(np.log10(most))
@@ -118,6 +144,8 @@ def trace(kind: str, **properties: Any) -> Trace:
 
 def figure(traces: list[Trace], **layout: Any) -> Chart:
     base = {"margin": MARGIN, "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}}
+    if sum(bool(one.get("name")) and one.get("showlegend", True) for one in traces) > MOST_TOLD_APART:
+        base["legend"] = {"x": 1.01, "y": 1, "font": {"size": 11}, "tracegroupgap": 0}
     return {"data": traces, "layout": base | layout}
 
 

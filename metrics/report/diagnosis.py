@@ -4,6 +4,7 @@ import math
 
 import pandas
 
+from ..cohort.diagnosis.examination import NO_FILE
 from ..cohort.diagnosis.patterns import FALSE_CLAIMS
 from ..cohort.significance import LEVEL
 from ..cohort.values import ALL, Values
@@ -37,7 +38,7 @@ def _whose(table: pandas.DataFrame) -> dict[str, pandas.Series]:
 
 def budget_cells(values: Values, budget: pandas.DataFrame, most: int) -> pandas.DataFrame:
     """The most costly rows of single structures."""
-    rows = budget[(budget["cases"] > 0) & (budget["structure"] != ALL)]
+    rows = budget[(budget["cases"] > 0) & (budget["structure"] != ALL) & (budget["kind"] != NO_FILE)]
     rows = rows.sort_values("cost", ascending=False, kind="stable")[:most]
     numbers = {"Mean": "score", "If corrected": "if_corrected", "Cost": "cost"}
     return pandas.DataFrame(

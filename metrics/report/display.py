@@ -1,11 +1,16 @@
 """Scores as text for people: tables of formatted cells, which the terminal, the pages and the report lay out."""
 
+from typing import Any
+
+import numpy as np
 import pandas
 
 from ..case.conventions import ConventionScores
-from ..case.result import Result, StructureScores, chosen_metrics
+from ..case.result import Result, StructureScores
+from ..case.scoring import chosen_metrics
 from ..cohort.misses import REFERENCE, Misses
 from ..cohort.significance import p_text
+from ..cohort.statistics import compare
 from ..errors import counted, prefixed
 from ..failures.failure import Failure
 from ..geometry.grid import Grid
@@ -16,6 +21,7 @@ from ..study.cohort import Cohort
 from ..surfaces.conventions import CONVENTIONS, find_convention
 
 _MOST_MATCHES = 12
+_MOST_PAIRED = 4
 BLAME = ", a cause of "
 
 
@@ -80,7 +86,7 @@ def failure_cells(scored: StructureScores, failures: list[Failure], percentile: 
     rows = [
         (
             failure.what + (BLAME + summary.metric.short if summary.metric and failure in summary.causes else ""),
-            failure.where,
+            ", ".join(filter(None, [failure.where, dispute_words(failure)])),
             size_text(failure.voxels, scored.aligned.grid),
             robust.format(failure.largest_error),
             dice.format(failure.if_corrected("dice")),
@@ -99,6 +105,40 @@ def failure_cells(scored: StructureScores, failures: list[Failure], percentile: 
     return pandas.DataFrame(rows, columns=columns)
 
 
+def _mean_and_sd(row: Any) -> str:
+    show = find_metric(row.metric).format
+    return f"{show(row.mean)} ± {show(row.sd)}" if row.n > 1 else show(row.mean)
+
+
+def by_rank(cohort: Cohort, table: pandas.DataFrame) -> pandas.DataFrame:
+    """Each stretch of rows that runs through the methods, with the best first."""
+    places = table["method"].map({method: number for number, method in enumerate(cohort.ranked_methods)})
+    return table.iloc[np.lexsort((places, table.groupby("method").cumcount()))]
+
+
+def in_parts(cells: pandas.DataFrame, most: int = 8) -> list[pandas.DataFrame]:
+    """A wide table of scores as several, each with the columns that name its rows."""
+    names = [column for column in cells if column in (*TEXT_COLUMNS, "Label")]
+    rest = [column for column in cells if column not in names]
+    return [cells[names + rest[first : first + most]] for first in range(0, len(rest), most)]
+
+
+def agreement_cells(result: Result) -> pandas.DataFrame:
+    table = result.agreement()
+    titles = [name or f"label {label}" for label, name in zip(table["label"], table["name"], strict=True)]
+    scores = {
+        result.heading(metric): table[metric.key].map(metric.format) for metric in chosen_metrics(result.protocol)
+    }
+    return pandas.DataFrame({"Structure": titles, "Rater": table["rater"], "With": table["other"], **scores})
+
+
+def dispute_words(failure: Failure) -> str:
+    """Whether it leaves the zone in which the raters disagree."""
+    if (share := failure.undisputed) is None:
+        return ""
+    return f"{max(share, 0.01):.0%} against all raters" if share else "within the raters' disagreement"
+
+
 def _groups(summary: pandas.DataFrame) -> list[dict[str, str]]:
     """For each row, the cell of its group, if the summary has groups."""
     return (
@@ -107,7 +147,8 @@ def _groups(summary: pandas.DataFrame) -> list[dict[str, str]]:
 
 
 def summary_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame:
-    """A paper's table: a row for each structure and method, with mean ± SD for each metric."""
+    """A row for each structure and method, with mean ± SD for each metric."""
+    summary = by_rank(cohort, summary)
     cells: dict[tuple[str, ...], dict[str, str]] = {}
     for row, group in zip(summary.itertuples(), _groups(summary), strict=True):
         metric, counts = (
@@ -120,23 +161,31 @@ def summary_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame
         )
         fewer = f" (n = {row.n})" if str(row.n) != line["n"] else ""
         failed = f" ({row.failures} failed)" if str(row.failures) != line["Failures"] else ""
-        line[cohort.heading(metric)] = f"{metric.format(row.mean)} ± {metric.format(row.sd)}{fewer}{failed}"
+        line[cohort.heading(metric)] = f"{_mean_and_sd(row)}{fewer}{failed}"
     return pandas.DataFrame(cells.values()).fillna("")
 
 
-def statistics_cells(summary: pandas.DataFrame) -> pandas.DataFrame:
+def statistics_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame:
     """All the statistics of one metric's summary."""
+    summary = by_rank(cohort, summary)
     rows = []
     for row in summary.itertuples():
         show = find_metric(row.metric).format
         counts = (row.structure, row.method, str(row.n), str(row.failures), str(row.errors))
-        mean, interval = f"{show(row.mean)} ± {show(row.sd)}", f"{show(row.ci_low)} to {show(row.ci_high)}"
+        mean, interval = _mean_and_sd(row), f"{show(row.ci_low)} to {show(row.ci_high)}"
         rows.append((*counts, mean, interval, f"{show(row.median)} [{show(row.q1)}, {show(row.q3)}]"))
     columns = ["Structure", "Method", "n", "Failures", "Errors", "Mean ± SD", "95% interval", "Median [IQR]"]
     cells = pandas.DataFrame(rows, columns=columns)
     if "by" in summary.attrs:
         cells.insert(1, "Group", summary[summary.attrs["by"]].tolist())
     return cells
+
+
+def listed_tests(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
+    """Of many methods, only the leader's. Holm's correction is still over all."""
+    return compare(
+        [cohort.values(key, misses)], cohort.ranked_methods[0] if len(cohort.methods) > _MOST_PAIRED else None
+    )
 
 
 def comparison_cells(tests: pandas.DataFrame) -> pandas.DataFrame:
@@ -178,6 +227,9 @@ TEXT_COLUMNS = (
     "Status",
     "Structure",
     "Group",
+    "Rater",
+    "With",
+    "Verdict",
     "Step",
     "Effect",
     "Taken for",
@@ -222,8 +274,8 @@ def problem_lines(cohort: Cohort) -> list[str]:
 
 
 def failure_counts(cohort: Cohort) -> str:
-    """Files are counted as files, and structures as structures."""
-    problems, rows = cohort.problems, cohort.table["status"]
+    """Files are counted as files, and structures as structures. Post-processed methods would repeat them."""
+    problems, rows = cohort.problems, cohort.table["status"][cohort.table["method"].isin(cohort.study.originals)]
     is_error, is_reference = problems["status"] == Status.ERROR.value, problems["at_fault"] == REFERENCE
     kinds = {
         "missing prediction": ~is_error,
@@ -240,12 +292,17 @@ def scored_cases(cohort: Cohort) -> int:
     return len(cohort.cases) - int((cohort.problems["at_fault"] == REFERENCE).sum())
 
 
+def unit_count(cohort: Cohort) -> int:
+    if cohort.units is None:
+        return scored_cases(cohort)
+    return cohort.units.drop(cohort.problems["case"][cohort.problems["at_fault"] == REFERENCE]).nunique()
+
+
 def counts(cohort: Cohort, misses: Misses) -> str:
     """What every summary must show: n, the failures and the rule."""
-    n = counted(scored_cases(cohort), "case")
+    n = counted(unit_count(cohort), cohort.noun)
     if cohort.units is not None:
-        units = cohort.units.drop(cohort.problems["case"][cohort.problems["at_fault"] == REFERENCE])
-        n = f"{counted(units.nunique(), cohort.noun)}, each the mean of its cases, of which there are {len(units):,}"
+        n += f", each the mean of its cases, of which there are {scored_cases(cohort):,}"
     return f"n = {n}. {failure_counts(cohort)} {miss_rule(cohort, misses)}"
 
 

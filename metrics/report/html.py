@@ -1,24 +1,27 @@
-"""One self-contained HTML page for a cohort, which opens offline."""
+"""One self-contained HTML page for a cohort or a case, which opens offline."""
 
 import json
 from collections.abc import Iterator
 from importlib import resources
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 import pandas
 from plotly.offline import get_plotlyjs
 
+from ..case.result import Result
 from ..cohort.misses import Misses
 from ..cohort.points import points
+from ..cohort.values import ALL
 from ..errors import InputError, counted, listed, worded
 from ..plots import cohorts as figures
+from ..plots import ranks
 from ..plots.slices import error_components
 from ..scores.catalog import find_metric
 from ..study.cohort import Cohort
-from ..study.loading import load_labels
+from ..study.loading import load, load_labels
 from ..study.roles import Task
-from . import display, export, html_diagnosis, paper, text
+from . import display, export, html_case, html_diagnosis, paper, raters, text
 from .html_parts import Part, picture, plot
 
 _METRICS_ACROSS = 4
@@ -36,14 +39,40 @@ def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
         yield plot(figures.accuracy_against_folding(cohort))
 
 
+def _is_contest(cohort: Cohort) -> bool:
+    return len(cohort.methods) > 1 and not cohort.study.has_only_raters
+
+
+def _leaderboard(cohort: Cohort, misses: Misses) -> Iterator[Part]:
+    if _is_contest(cohort) and len(cohort.methods) > 2 and cohort.ranked_metrics and cohort.has_scores:
+        board, height = cohort.leaderboard(misses=misses.rule), 200 + 20 * len(cohort.methods)
+        yield "plain", f"{board.words} The scheme is {board.scheme}."
+        yield "table", raters.leaderboard_cells(board)
+        yield plot(ranks.stability(board), height)
+        yield plot(ranks.duels(board), height + 80)
+
+
+def _raters(cohort: Cohort, misses: Misses) -> Iterator[Part]:
+    if not (cohort.study.raters and cohort.ranked_metrics and cohort.has_scores):
+        return
+    yield "table", raters.pair_cells(cohort, cohort.ranked_metrics, misses)
+    for key in cohort.ranked_metrics:
+        for words in [raters.among_humans(cohort, key, ALL, misses), *raters.verdicts(cohort, key, ALL, misses)]:
+            yield "plain", words
+        chart = ranks.agreement(cohort, key, misses=misses.rule)
+        yield plot(chart, 130 + 16 * len(chart["data"]))
+        if len(cohort.structures) > 1 and len(cells := raters.verdict_cells(cohort, key, misses)):
+            yield "table", cells
+    yield "quiet", raters.tolerance_words(cohort)
+
+
 def _metric(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
-    tests = cohort.compare([key], misses=misses.rule)
     yield "quiet", find_metric(key).meaning
     yield "plain", cohort.verdict(key, misses=misses.rule)
-    yield plot(figures.distributions(cohort, key, misses=misses.rule))
-    yield "table", display.statistics_cells(cohort.summary([key], misses=misses.rule))
-    if len(tests):
-        yield "table", display.comparison_cells(tests)
+    yield plot(figures.distributions(cohort, key, misses=misses.rule), max(380, 18 * len(cohort.methods)))
+    yield "table", display.statistics_cells(cohort, cohort.summary([key], misses=misses.rule))
+    if _is_contest(cohort):
+        yield "table", display.comparison_cells(display.listed_tests(cohort, key, misses))
         yield "table", display.ranking_cells(cohort.ranking(key, misses=misses.rule), key)
 
 
@@ -73,11 +102,11 @@ def _worst(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
 
 
 def _causes(cohort: Cohort, misses: Misses, by: str | None) -> list[tuple[str, Any]]:
-    """The findings first. Registrations are only split into groups."""
+    """The findings first. Registrations and raters are only split into groups."""
     if not (key := cohort.diagnosed_metric):
         return []
     whom = "For whom", html_diagnosis.for_whom(cohort, key, misses, by)
-    if cohort.study.task is Task.REGISTRATION:
+    if cohort.study.task is Task.REGISTRATION or cohort.study.has_only_raters:
         return [("", ()), whom]
     return [
         ("What to fix first", html_diagnosis.findings(cohort, key, misses)),
@@ -91,36 +120,58 @@ def _causes(cohort: Cohort, misses: Misses, by: str | None) -> list[tuple[str, A
 
 
 def report(cohort: Cohort, misses: Misses, by: str | None = None) -> bytes:
+    if len(cohort.cases) == 1 and cohort.study.task is Task.SEGMENTATION and cohort.has_scores:
+        (case,) = cohort.study.cases
+        if not cohort.run.has_changed(case):
+            return _of_one_case(cohort)
     keys = cohort.headline_metrics if cohort.has_scores else []
     problems = cohort.problems.assign(reason=cohort.problems["reason"].map(worded))
     problems = problems.rename(columns=lambda name: name.capitalize().replace("_", " "))
-    reviews = pandas.DataFrame(
-        [(*pair, *review) for pair, review in cohort.reviews().items()], columns=["Case", "Method", "Mark", "Note"]
-    )
     notes = [*cohort.notes, *cohort.gathered_notes(_MOST_NOTES)]
     if changed := [name for name, case in cohort.cases.items() if cohort.run.has_changed(case)]:
         notes.insert(
             0, f"The files of these cases have changed or moved since they were scored: {listed(changed, 50)}."
         )
-    protocol = json.dumps(export.provenance(cohort), ensure_ascii=False)
     causes = _causes(cohort, misses, by)
     sections: list[tuple[str, Any]] = [
+        ("Agreement with the raters", _raters(cohort, misses)),
         *causes[:1],
+        ("Leaderboard", _leaderboard(cohort, misses)),
         ("Summary", _summary(cohort, misses)),
         ("Files that are missing or could not be scored", [("table", problems)] if len(problems) else []),
         *((cohort.heading(find_metric(key)), _metric(cohort, key, misses)) for key in keys),
         *causes[1:],
         ("Case by case", _cases(cohort, keys[-1], misses) if keys and len(cohort.cases) > 1 else ()),
         ("The worst cases", _worst(cohort, keys[-1], misses) if keys and cohort.structures else ()),
-        ("Review", [("table", reviews)] if len(reviews) else []),
+        ("Review", _reviews(cohort)),
         ("Notes on the input", [("quiet", worded(note)) for note in notes]),
-        ("Methods", [("plain", paper.methods_paragraph(cohort, misses)), ("quiet", f"Protocol: {protocol}")]),
+        ("Methods", [("plain", paper.methods_paragraph(cohort, misses)), _protocol(cohort)]),
     ]
+    return _page(f"{listed(cohort.ranked_methods)} on {counted(len(cohort.cases), 'case')}", sections)
+
+
+def _of_one_case(cohort: Cohort) -> bytes:
+    study, case = cohort.study, cohort.study.cases[0]
+    result = cast(Result, load(study.task, case, study.protocol, keep_going=True))
+    sections = [
+        *html_case.sections(result),
+        ("Review", _reviews(cohort)),
+        ("Notes on the input", [("quiet", worded(note)) for note in (*cohort.notes, *result.notes)]),
+        ("Methods", [_protocol(cohort)]),
+    ]
+    return _page(f"{case.name}, by {listed(cohort.methods)}", sections)
+
+
+def _reviews(cohort: Cohort) -> list[Part]:
+    rows = [(*pair, *review) for pair, review in cohort.reviews().items()]
+    return [("table", pandas.DataFrame(rows, columns=["Case", "Method", "Mark", "Note"]))] if rows else []
+
+
+def _protocol(cohort: Cohort) -> Part:
+    return "quiet", f"Protocol: {json.dumps(export.provenance(cohort), ensure_ascii=False)}"
+
+
+def _page(title: str, sections: list[tuple[str, Any]]) -> bytes:
     template = jinja2.Template((resources.files(__package__) / "page.html").read_text("utf-8"), autoescape=True)
-    page = template.render(
-        title=f"{', '.join(cohort.methods)} on {counted(len(cohort.cases), 'case')}",
-        sections=[(heading, list(parts)) for heading, parts in sections],
-        plotly=get_plotlyjs(),
-        table=text.html,
-    )
-    return page.encode(errors="replace")
+    parts = [(heading, list(parts)) for heading, parts in sections]
+    return template.render(title=title, sections=parts, plotly=get_plotlyjs(), table=text.html).encode(errors="replace")

@@ -30,7 +30,7 @@ def budget(cohort: Cohort, key: str, misses: Misses, by: str | None) -> Iterator
     values, methods = cohort.values(key, misses), cohort.study.originals
     table = cohort.error_budget(key, by=by, misses=misses.rule)
     chart = figures.error_budget(cohort, key, methods=methods, by=by, misses=misses.rule)
-    yield plot(chart, 260 + 70 * len(chart["data"]))
+    yield plot(chart, 260 + 70 * min(len(chart["data"]), 30))
     yield "quiet", diagnosis.NOT_ADDITIVE
     if len(cells := diagnosis.budget_cells(values, table[table["method"].isin(methods)], _MOST_ROWS)):
         yield "table", cells
@@ -65,12 +65,12 @@ def for_whom(cohort: Cohort, key: str, misses: Misses, by: str | None) -> Iterat
     worse = worse.drop_duplicates(["method", "attribute", "group"])
     for row in worse[:_MOST_FINDINGS].itertuples():
         yield "plain", f"{row.method}: {subgroup_words(values, row)}"
-    if worse.empty and cohort.known.grouping:
-        yield "plain", f"By {listed(cohort.known.grouping)}, no group does worse than chance explains."
+    if worse.empty and worse.attrs["tried"]:
+        yield "plain", f"By {listed(worse.attrs['tried'])}, no group does worse than chance explains."
     if shown := by or next(iter(worse["attribute"]), None):
         yield plot(cohorts.distributions(cohort, key, by=shown, misses=misses.rule))
     if by:
-        yield "table", display.statistics_cells(cohort.summary(key, by=by, misses=misses.rule))
+        yield "table", display.statistics_cells(cohort, cohort.summary(key, by=by, misses=misses.rule))
 
 
 def volumes(cohort: Cohort, by: str | None) -> Iterator[Part]:

@@ -50,6 +50,7 @@ def command_for(study: Study, options: Mapping[str, Any]) -> str:
     shared = dict(sources.shared) | ({"manifest": sources.manifest} if sources.manifest else {})
     if "reference" in shared:
         words.append(shlex.quote(str(shared.pop("reference"))))
+    raters = [shlex.quote(f"{name}={shared.pop(f'raters {name}')}") for name in study.raters]
     for method, given in sources.methods.items():
         roles: dict[str, list[str]] = {}
         for key, path in given.items():
@@ -61,6 +62,7 @@ def command_for(study: Study, options: Mapping[str, Any]) -> str:
             None,
             [
                 *words,
+                *([flag("raters"), *raters] if raters else []),
                 as_flags(shared),
                 as_flags({name: value for name, value in options.items() if value is not False}),
             ],

@@ -1,12 +1,26 @@
 """What goes into a paper: the summary table, and a paragraph on how it was made."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import pandas
+
 from ..cohort.bootstrap import RESAMPLES
 from ..cohort.misses import Misses
+from ..io import files, writing
+from ..options import parsing
+from ..options.declarations import File
 from ..scores.catalog import Better
 from ..study.cohort import Cohort
 from ..study.study import FILTERED
 from ..surfaces.conventions import find_convention
 from . import display, export, text
+from .latex import latex
+from .table import Table, make_table
+from .workbook import workbook
+
+ENDINGS = (".csv", ".md", ".tex", ".xlsx")
 
 
 def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
@@ -30,7 +44,9 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
         display.failure_counts(cohort),
         (f"The {unit}, and intervals are 95% percentile intervals from {RESAMPLES:,} seeded bootstrap resamples."),
     ]
-    if len(cohort.methods) > 1:
+    if cohort.study.raters:
+        sentences.append(_on_raters(cohort))
+    if len(cohort.methods) > 1 and not cohort.study.has_only_raters:
         sentences.append(
             "Methods were compared by two-sided Wilcoxon signed-rank tests, with Holm's correction over each "
             "metric's structures and pairs of methods."
@@ -44,17 +60,73 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
     return " ".join(filter(None, sentences))
 
 
+def _on_raters(cohort: Cohort) -> str:
+    humans, rule = (
+        cohort.study.humans,
+        {"majority": "strict majority", "staple": "STAPLE consensus"}.get(cohort.protocol.consensus),
+    )
+    reference = f"their {rule}, and for one of them that of the others" if rule else humans[0]
+    words = f"Up to {len(humans)} humans drew each case, and the reference is {reference}."
+    if cohort.study.has_only_raters:
+        return words
+    return f"{words} A method's mean agreement with the humans was compared with that of their worst pair."
+
+
 def verdicts(cohort: Cohort, misses: Misses) -> list[str]:
     """Which method is best by each headline metric, if there are several."""
     found = [cohort.verdict(key, misses=misses.rule) for key in cohort.headline_metrics if len(cohort.methods) > 1]
     return list(filter(None, found))
 
 
-def summary_file(cohort: Cohort, misses: Misses, ending: str, by: str | None = None) -> bytes:
-    """The summary as ``.csv``, with every statistic, or as a table in ``.md`` or ``.tex``."""
-    summary = cohort.summary(by=by, misses=misses.rule)
+def paper_table(
+    cohort: Cohort,
+    metrics: str | Sequence[str] = (),
+    *,
+    across: str | None = None,
+    median: bool = False,
+    by: str | None = None,
+    misses: float | str = "diagonal",
+) -> Table:
+    rule = Misses.of(misses)
+    table = make_table(cohort, rule, metrics=parsing.items(metrics), across=across, median=median, by=by)
+    return replace(table, remarks=[*verdicts(cohort, rule), methods_paragraph(cohort, rule)])
+
+
+def summary_file(
+    cohort: Cohort, ending: str, *, by: str | None = None, misses: float | str = "diagonal", **layout: Any
+) -> bytes:
+    """As ``.csv``, it has every statistic. The other endings have the paper's table."""
+
+    def statistics() -> pandas.DataFrame:
+        return export.with_protocol(cohort.summary(by=by, misses=misses), cohort)
+
     if ending == ".csv":
-        return export.csv_bytes(export.with_protocol(summary, cohort))
-    layout = text.markdown if ending == ".md" else text.latex
-    caption = " ".join([f"Mean ± SD by {by}." if by else "Mean ± SD.", *verdicts(cohort, misses)])
-    return layout(display.summary_cells(cohort, summary), caption, methods_paragraph(cohort, misses)).encode()
+        return export.csv_bytes(statistics())
+    table = paper_table(cohort, by=by, misses=misses, **layout)
+    if ending == ".xlsx":
+        sheets = {
+            "Cases": export.with_protocol(export.annotated(cohort, Misses.of(misses)), cohort),
+            "Summary": statistics(),
+        }
+        return workbook(table, sheets | ({"Raters": cohort.agreement()} if cohort.study.raters else {}))
+    return (text.markdown(table) if ending == ".md" else latex(table)).encode(errors="replace")
+
+
+def save_table(
+    cohort: Cohort,
+    path: File,
+    metrics: str | Sequence[str] = (),
+    *,
+    across: Literal["methods", "structures"] | None = None,
+    median: bool = False,
+    by: str | None = None,
+    misses: float | str = "diagonal",
+) -> None:
+    """Write the table for a paper as .tex, .md, or .xlsx with a sheet of all cases.
+
+    Its ``metrics`` are by default Dice, HD95 and NSD, or those that were chosen for scoring. By default, whichever are
+    fewer go ``across``. With ``median``, a cell has the median and quartiles in place of the mean and SD.
+    """
+    writing.check_destination(destination := files.as_path(path), ENDINGS)
+    settings: dict[str, Any] = {"metrics": metrics, "across": across, "median": median, "by": by, "misses": misses}
+    writing.write_whole(destination, summary_file(cohort, destination.suffix.lower(), **settings))

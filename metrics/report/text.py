@@ -1,32 +1,13 @@
-"""Tables of cells as plain text, Markdown, LaTeX and HTML. Users' words stay words in each."""
+"""Tables of cells as plain text, Markdown and HTML. Users' words stay words in each."""
 
 import re
-from collections.abc import Callable
+from html import escape
 
 import pandas
 from tabulate import tabulate
 
 from .display import TEXT_COLUMNS
-
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "±": r"$\pm$",
-    "−": "$-$",
-    "–": "--",
-    "∞": r"$\infty$",
-    "→": r"$\to$",
-    "²": "$^2$",
-    "³": "$^3$",
-}
+from .table import Block, Cell, Table
 
 
 def printable(text: str) -> str:
@@ -34,7 +15,7 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
-def _one_line(cell: object) -> str:
+def one_line(cell: object) -> str:
     return " ".join(printable(str(cell)).split())
 
 
@@ -42,8 +23,8 @@ def _alignment(cells: pandas.DataFrame) -> list[str]:
     return ["left" if heading in TEXT_COLUMNS else "right" for heading in cells]
 
 
-def _table(cells: pandas.DataFrame, layout: str, escape: Callable[[object], str] = _one_line) -> str:
-    head, *rows = ([escape(cell) for cell in row] for row in (cells.columns, *cells.to_numpy()))
+def _table(cells: pandas.DataFrame, layout: str) -> str:
+    head, *rows = ([one_line(cell) for cell in row] for row in (cells.columns, *cells.to_numpy()))
     return tabulate(rows, head, layout, colalign=_alignment(cells) if rows else None, disable_numparse=True)
 
 
@@ -56,27 +37,26 @@ def html(cells: pandas.DataFrame) -> str:
 
 
 def markdown_text(cell: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|$~&#!@]|:(?=\S))", r"\\\1", _one_line(cell))
+    return re.sub(r"([\\`*_\[\]<>|$~&#!@]|:(?=\S))", r"\\\1", one_line(cell))
 
 
-def markdown(cells: pandas.DataFrame, caption: str, note: str) -> str:
-    return f"{_table(cells, 'pipe', markdown_text)}\n\n{markdown_text(caption)}\n\n{markdown_text(note)}\n"
+def markdown(table: Table) -> str:
+    def written(cell: Cell) -> str:
+        words = markdown_text(cell.text)
+        return (f"**{words}**" if cell.is_best else words) + markdown_text(cell.marks)
+
+    headings, rows = table.side_by_side()
+    alignment = ["left", *["right"] * (len(headings) - 1)] if rows else None
+    cells = [list(map(written, row)) for row in rows]
+    grid = tabulate(cells, list(map(markdown_text, headings)), "pipe", colalign=alignment, disable_numparse=True)
+    return "\n\n".join([grid, *map(markdown_text, filter(None, [table.caption, table.note, *table.remarks]))]) + "\n"
 
 
-def latex(cells: pandas.DataFrame, caption: str, note: str) -> str:
-    def escape(cell: object) -> str:
-        return _one_line(cell).translate(str.maketrans(_LATEX))
+def paper_html(table: Table, block: Block, most_rows: int | None = None) -> str:
+    def written(cell: Cell) -> str:
+        return f"<td>{f'<b>{escape(cell.text)}</b>' if cell.is_best else escape(cell.text)}{cell.marks}</td>"
 
-    # Tabulate's own escaping leaves out the signs in _LATEX that are not ASCII.
-    begin, _, head, _, *body, _, end = _table(cells, "latex_raw", escape).splitlines()
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx}.",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{escape(caption)}}}",
-        r"\resizebox{\linewidth}{!}{%",
-        *(begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", end + "}"),
-        rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {escape(note)}}}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    head = "".join(f"<th>{escape(words)}</th>" for words in (block.heading, *table.columns))
+    rows = zip(table.rows[:most_rows], block.cells, strict=False)
+    body = "".join(f"<tr>{''.join(map(written, (Cell(name), *cells)))}</tr>" for name, cells in rows)
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from ..case.conventions import ConventionScores
 from ..case.load import AlignedPrediction
 from ..case.origin import ReferenceGrid
-from ..case.result import Result, StructureScores, chosen_metrics
+from ..case.result import Result, StructureScores
+from ..case.scoring import chosen_metrics
 from ..cohort.diagnosis.examination import examine
 from ..errors import InputError
 from ..masks.segmentation import Segmentation

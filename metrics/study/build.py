@@ -7,7 +7,7 @@ from typing import Any
 
 from immutabledict import immutabledict
 
-from ..case.result import chosen_metrics
+from ..case.scoring import chosen_metrics
 from ..errors import InputError, listed
 from ..io import files
 from ..io.aliases import read_aliases
@@ -23,7 +23,8 @@ from .finding.pairing import leading_folder, pair_folders
 from .finding.scans import with_own_scan
 from .metadata import Metadata, read_metadata
 from .methods import expanded
-from .roles import Task, options_of, roles_of
+from .raters import with_raters
+from .roles import Task, options_of, raters_in, roles_of
 from .study import PREDICTED, CaseFiles, Files, Sources, Study
 
 _CASE_HEADINGS = ("case", "cases", "caseid", "subject", "patient", "id", "name")
@@ -41,13 +42,16 @@ def make_study(
     """Inputs that are None were not given. With ``one_case``, a folder is never taken for a cohort."""
     known = options_of(task)
     options = {find_option(name, known).name: value for name, value in options.items()}
-    shared = _resolved({role.name: shared.get(role.name) for role in roles_of(task, of_method=False)})
+    raters = shared.get("raters") if task is Task.SEGMENTATION else None
+    shared = _resolved(
+        {role.name: shared.get(role.name) for role in roles_of(task, of_method=False) if role.name != "raters"}
+    )
+    methods = {method: _resolved(given) for method, given in methods.items()}
+    shared, on_raters = with_raters(shared, raters, methods)
     metadata = options.pop("metadata", None)
     sources = Sources(
         shared,
-        expanded(
-            {method: _resolved(given) for method, given in methods.items()}, list(filter(is_path, shared.values()))
-        ),
+        expanded(methods, list(filter(is_path, shared.values()))),
         task=task,
         manifest=manifest and files.as_path(manifest),
         chosen=read_cases(options.pop("cases", None)),
@@ -55,7 +59,7 @@ def make_study(
     )
     _check_complete(sources)
     protocol, remarks = _make_protocol(sources, options)
-    study = _with_cases(sources, protocol, remarks, one_case=one_case)
+    study = _with_cases(sources, protocol, remarks + on_raters, one_case=one_case)
     check_options(study)
     if metadata is None:
         return study
@@ -110,7 +114,7 @@ def _check_complete(sources: Sources) -> None:
         raise InputError(
             "There is nothing to judge.", "Give labels, landmarks or images for both sides, or a transform."
         )
-    has_both_sides = "reference" in sources.shared and any(sources.methods.values())
+    has_both_sides = "reference" in sources.shared and (any(sources.methods.values()) or raters_in(sources.shared))
     if sources.task is Task.SEGMENTATION and not (has_both_sides or sources.manifest):
         raise InputError("There is no prediction to score, or no reference.", fix="Give both.")
     if is_path(sources.shared.get("image")):
@@ -153,6 +157,7 @@ def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], 
     is_cohort = is_cohort or len(cases) > 1
     remarks += found.remarks
     study = Study(sources, cases, protocol, is_cohort, remarks, found.available, unused=immutabledict(found.unused))
+    study = study.with_raters_as_methods() if study.has_only_raters else study
     study = study.with_steps(study.methods) if protocol.postprocess else study
     return study.only_predicted() if sources.chosen == (PREDICTED,) else study
 
@@ -194,6 +199,8 @@ def check_options(study: Study) -> None:
     of_pairs = [key for key in protocol.metrics if key != "all" and find_metric(key).is_of_pair]
     if of_pairs and study.task is Task.SEGMENTATION:
         raise InputError(f"{of_pairs[0]} scores a registration as a whole, not a structure.")
+    if protocol.consensus and not study.raters:
+        raise InputError("A consensus takes several raters.", "Give theirs.", [{"raters": None}])
     if study.task is Task.REGISTRATION and protocol.frames:
         raise InputError("A registration has no time points.", fix="Give each frame as a pair of its own.")
     for method, options in protocol.by_method:

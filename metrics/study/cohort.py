@@ -1,5 +1,6 @@
 """A scored cohort: its statistics, its marks, and what further passes over its files find."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -7,23 +8,26 @@ import pandas
 
 from ..case import conventions
 from ..cohort import robustness, statistics
+from ..cohort.leaderboard import Leaderboard
 from ..cohort.misses import Misses
-from ..cohort.values import Values
+from ..cohort.values import ALL, Values
 from ..cohort.verdict import verdict
 from ..errors import InputError, listed
 from ..io import files
 from ..io.read import Source
+from ..kernels.lazy import lazy
+from ..scores.catalog import Better
 from ..scores.lesions import lesion_table
 from ..surfaces.conventions import CONVENTIONS
 from . import analyses, saving
-from .diagnosing import Diagnosing
+from .rating import Rating
 from .records import Record
 from .store import Review, Reviews, Saved, Store
 from .workers import CHANGED, Resources
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Cohort(Diagnosing):
+class Cohort(Rating):
     """A study's scores. Wherever ``misses`` is asked for, it is what a failure's distance counts as: ``"diagonal"``,
     ``"exclude"`` or a number. ``by`` is an attribute of the cases, for each value of which there are rows.
     """
@@ -50,14 +54,52 @@ class Cohort(Diagnosing):
         return statistics.compare(self._each(metrics, misses))
 
     def ranking(
-        self, metric: str, structure: str | None = None, *, misses: float | str = "diagonal"
+        self,
+        metric: str | Sequence[str],
+        structure: str | Sequence[str] | None = None,
+        *,
+        scheme: str | None = None,
+        misses: float | str = "diagonal",
     ) -> pandas.DataFrame:
-        """The methods, best first, with how often each keeps its rank and comes first when cases are resampled."""
-        return statistics.rank(self.values(metric, Misses.of(misses)), structure)
+        """The methods, best first, with how often each keeps its rank and comes first when cases are resampled.
+
+        One metric ranks by its mean. A list of them, or a ``scheme``, gives the table of the `leaderboard`.
+        """
+        if isinstance(metric, str) and isinstance(structure, str | None) and not scheme:
+            return statistics.rank(self.values(metric, Misses.of(misses)), structure)
+        return self.leaderboard(metric, structure, scheme=scheme or "aggregate-then-rank", misses=misses).table.copy()
+
+    def leaderboard(
+        self,
+        metrics: str | Sequence[str] | None = None,
+        structures: str | Sequence[str] | None = None,
+        *,
+        scheme: str = "aggregate-then-rank",
+        misses: float | str = "diagonal",
+    ) -> Leaderboard:
+        """Over Dice and HD95 of all structures by default. The other ``scheme`` is ``"rank-then-aggregate"``.
+
+        It has a ``table``, the ``duels`` of who beats whom, and ``words``.
+        """
+        keys = [metrics] if isinstance(metrics, str) else list(metrics or self.ranked_metrics)
+        every = tuple(self._judged(key, misses) for key in dict.fromkeys(keys or self.headline_metrics))
+        names = [structures] if isinstance(structures, str) else structures or ()
+        chosen = tuple(every[-1].resolve(name) for name in names if name != ALL)
+        return self._once(("leaderboard", every, scheme, chosen), lambda: Leaderboard(every, scheme, chosen))
+
+    @property
+    def ranked_metrics(self) -> list[str]:
+        return [key for key in self.headline_metrics if self.values(key, Misses()).metric.better is not Better.NEITHER]
+
+    @lazy
+    def ranked_methods(self) -> list[str]:
+        """In the order of the default `leaderboard`, in which tables and figures show them."""
+        is_contest = len(self.methods) > 1 and self.ranked_metrics and not self.study.has_only_raters
+        return self.leaderboard().order if is_contest else self.methods
 
     def verdict(self, metric: str, structure: str | None = None, *, misses: float | str = "diagonal") -> str:
         """In words: who has the best mean, whom the paired test favours, and why the two differ if they do."""
-        return verdict(self.values(metric, Misses.of(misses)), structure)
+        return "" if self.study.has_only_raters else verdict(self.values(metric, Misses.of(misses)), structure)
 
     def lesions(self, resources: Resources | None = None) -> pandas.DataFrame:
         """A row for each lesion or object of each case, method and structure. It reads the files again."""

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pandas
 
-from ..case.result import chosen_metrics
+from ..case.scoring import chosen_metrics
 from ..cohort import steps, subgroups, volumes
 from ..cohort.diagnosis import budget, findings, recall
 from ..cohort.diagnosis.patterns import Patterns
@@ -109,16 +109,32 @@ class Diagnosing(Scores):
             ("budget", values, by), lambda: budget.error_budget(values, self.diagnose(), self.grouping(by))
         )
 
-    def findings(self, metric: str | None = None, *, misses: float | str = "diagonal") -> pandas.DataFrame:
-        """What to fix first, the most costly first. Each has a ``text`` and its ``cases``."""
-        values = self._judged(metric, misses)
+    def findings(
+        self, metric: str | None = None, *, method: str | None = None, misses: float | str = "diagonal"
+    ) -> pandas.DataFrame:
+        """What to fix first, the most costly first. Each has a ``text`` and its ``cases``.
+
+        They are on all methods but the post-processed ones, unless such a ``method`` is asked for.
+        """
+        values, methods = self._judged(metric, misses), self._family(method)
 
         def find() -> pandas.DataFrame:
-            costs, groups = self.error_budget(metric, misses=misses), self.subgroups(metric, misses=misses)
+            costs, groups = (
+                self.error_budget(metric, misses=misses),
+                self.subgroups(metric, method=method, misses=misses),
+            )
             patterns = self.patterns().findings
-            return findings.findings(values, self.study.originals, self.diagnose(), costs, patterns, groups)
+            return findings.findings(values, methods, self.diagnose(), costs, patterns, groups)
 
-        return self._once(("findings", values), find)
+        found = self._once(("findings", values, methods), find)
+        return found[found["method"] == method].reset_index(drop=True) if method else found
+
+    def _family(self, method: str | None) -> tuple[str, ...]:
+        """The methods whose claims are corrected together with this one's."""
+        if method and method not in self.methods:
+            raise InputError(f"There is no method {method}.", f"The methods are {listed(self.methods)}.")
+        originals = tuple(one for one in self.study.originals if one in self.study.judged_methods)
+        return (method,) if method and method not in originals else originals
 
     def failures(self) -> pandas.DataFrame:
         """A row for each failure region, the largest error first. Of one kind in one structure, ten are listed."""
@@ -151,11 +167,14 @@ class Diagnosing(Scores):
         """For each method, structure and class of size: the reference's ``lesions``, and how many were ``found``."""
         return recall.lesion_recall(self.diagnose().lesions, self.grouping(by))
 
-    def subgroups(self, metric: str | None = None, *, misses: float | str = "diagonal") -> pandas.DataFrame:
+    def subgroups(
+        self, metric: str | None = None, *, method: str | None = None, misses: float | str = "diagonal"
+    ) -> pandas.DataFrame:
         """The groups of cases on which a method does significantly worse, corrected for all that were tried."""
-        values, methods = self._judged(metric, misses), self.study.originals
-        methods = [method for method in methods if method in self.study.judged_methods]
-        return self._once(("subgroups", values), lambda: subgroups.worse_subgroups(values, self.known, methods))
+        values, methods = self._judged(metric, misses), self._family(method)
+        return self._once(
+            ("subgroups", values, methods), lambda: subgroups.worse_subgroups(values, self.known, methods)
+        )
 
     def volume_agreement(self, *, by: str | None = None) -> pandas.DataFrame:
         """For each method and structure: Bland and Altman's ``bias`` and limits, and ICC(2,1) with its interval."""

@@ -61,9 +61,10 @@ def _with_keywords(function: Function) -> Function:
 @_with_keywords
 def evaluate(
     reference: Source,
-    prediction: Source | Sequence[Source] | Mapping[str, Source],
+    prediction: Source | Sequence[Source] | Mapping[str, Source] = (),
     *,
     image: Source = None,
+    raters: Source | Sequence[Source] | Mapping[str, Source] = (),
     **options: Unpack[Options],
 ) -> Result:
     """Score one or more predictions against a reference.
@@ -78,6 +79,8 @@ def evaluate(
         The same. Several methods come as a dictionary from name to prediction, or as a list.
     image
         The scan, which is drawn under the figures. An RTSTRUCT is filled on its grid.
+    raters
+        Further humans' labels, given like the predictions. With them, no prediction is needed.
 
     Examples
     --------
@@ -86,7 +89,7 @@ def evaluate(
     >>> evaluate(square, np.roll(square, 2, axis=0), spacing=(0.5, 1.0)).score("hd")
     1.0
     """
-    shared = {"reference": reference, "image": image}
+    shared = {"reference": reference, "image": image, "raters": raters}
     study = make_study(Task.SEGMENTATION, shared, methods.from_predictions(prediction), options, one_case=True)
     return cast(Result, load_one(study))
 
@@ -97,6 +100,7 @@ def evaluate_cohort(
     predictions: Source | Sequence[Source] | Mapping[str, Source] = (),
     *,
     image: Source = None,
+    raters: Source | Sequence[Source] | Mapping[str, Source] = (),
     manifest: Source = None,
     save: Source = None,
     progress: Progress | None = None,
@@ -114,6 +118,8 @@ def evaluate_cohort(
         A folder or a pattern for each method: one, a list, or a dictionary by name.
     image
         A folder or a pattern of the scans, unless they lie beside the references.
+    raters
+        A folder or a pattern for each further human, who may have only some cases. With them, no method is needed.
     manifest
         A table with a row for each case and method, in place of the above.
     save
@@ -129,7 +135,7 @@ def evaluate_cohort(
     20
     """
     for_study, for_run = _split(options)
-    shared = {"reference": references, "image": image}
+    shared = {"reference": references, "image": image, "raters": raters}
     study = make_study(Task.SEGMENTATION, shared, methods.from_predictions(predictions), for_study, manifest=manifest)
     return _run(study, save, progress, for_run)
 

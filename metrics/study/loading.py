@@ -3,11 +3,12 @@
 from collections.abc import Collection
 
 from ..case.load import load_case
+from ..case.raters import load_rated
 from ..case.result import Result
 from ..options import Protocol
 from ..registration.load import load_registration
 from ..registration.result import Registration
-from .roles import Task
+from .roles import Task, raters_in
 from .study import CaseFiles, Study
 
 Loaded = Result | Registration
@@ -29,7 +30,13 @@ def load(
     predictions = {method: case.methods[method].get("prediction") for method in wanted}
     reference, image = case.shared["reference"], case.shared.get("image")
     reading = protocol if case.frame is None else protocol.under(frame=case.frame)
-    return Result(load_case(case.name, reference, predictions, reading, image, keep_going=keep_going), protocol, notes)
+    if raters_in(case.shared) or protocol.consensus:
+        loaded = load_rated(
+            case.name, reference, raters_in(case.shared), predictions, reading, image, keep_going=keep_going
+        )
+    else:
+        loaded = load_case(case.name, reference, predictions, reading, image, keep_going=keep_going)
+    return Result(loaded, protocol, notes)
 
 
 def load_labels(task: Task, case: CaseFiles, protocol: Protocol, methods: Collection[str]) -> Result:

@@ -61,7 +61,7 @@ def _is_whole_case(item: Source) -> bool:
     return is_path(item) or not (isinstance(item, list | tuple) or np.isscalar(item) or getattr(item, "ndim", 2) < 2)
 
 
-def from_predictions(predictions: Source) -> Methods:
+def from_predictions(predictions: Source, noun: str = "prediction") -> Methods:
     """From one prediction, a list or a dictionary."""
     if isinstance(predictions, Mapping):
         return {str(method): {"prediction": source} for method, source in predictions.items()}
@@ -70,7 +70,7 @@ def from_predictions(predictions: Source) -> Methods:
     if all(map(is_path, given)):
         names = names_for([files.as_path(path) for path in given])
     else:
-        names = [f"prediction {number}" for number in range(1, len(given) + 1)] if is_list else ["prediction"]
+        names = [f"{noun} {number}" for number in range(1, len(given) + 1)] if is_list else [noun]
     return {name: {"prediction": source} for name, source in zip(names, given, strict=True)}
 
 
@@ -99,6 +99,10 @@ def _split_name(argument: str) -> tuple[str, Path]:
         return "", files.as_path(argument)
     name, path = next((one for one in splits if one[1] and files.place_of(files.as_path(one[1])).exists()), splits[0])
     return name, files.as_path(path)
+
+
+def raters_from_text(typed: Sequence[str]) -> dict[str, Path]:
+    return {name: given["prediction"] for name, given in from_text({"prediction": typed}).items()}
 
 
 def from_text(arguments: Mapping[str, Sequence[str]]) -> Methods:

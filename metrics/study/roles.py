@@ -1,6 +1,6 @@
 """The tasks, and the part that each input plays in them. The flags and the Open page's fields are made from these."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum
 from functools import cache
@@ -64,6 +64,14 @@ ROLES = {
             "The scan to draw them on. For DICOM, all of its files.",
             is_optional=True,
         ),
+        Role(
+            "raters",
+            _SEGMENTATION,
+            Content.LABELS,
+            "Other raters (optional)",
+            "Further humans' labels, as a yardstick.",
+            is_optional=True,
+        ),
         Role("fixed_labels", _REGISTRATION, Content.LABELS, "Fixed labels", "The structures in the fixed image."),
         Role("fixed", _REGISTRATION, Content.IMAGE, "Fixed image", "The image that stays in place."),
         Role("fixed_landmarks", _REGISTRATION, Content.LANDMARKS, "Fixed landmarks", "Points in the fixed image."),
@@ -90,8 +98,13 @@ def roles_of(task: Task, *, of_method: bool) -> list[Role]:
 
 
 def find_role(key: str) -> Role:
-    """The steps of a chain have the keys ``transform 0``, ``transform 1`` and so on."""
+    """The steps of a chain have the keys ``transform 0``, ``transform 1`` and so on, and a rater ``raters NAME``."""
     return ROLES[key.partition(" ")[0]]
+
+
+def raters_in(shared: Mapping[str, Any]) -> dict[str, Any]:
+    """By name."""
+    return {key.partition(" ")[2]: one for key, one in shared.items() if key.startswith("raters ")}
 
 
 def keyed(role: Role, steps: Sequence[Any]) -> dict[str, Any]:

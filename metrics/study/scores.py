@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import pandas
 
-from ..case.result import chosen_metrics, score_table
+from ..case.result import score_table
+from ..case.scoring import chosen_metrics
 from ..cohort.groups import THICKNESS, Attributes, Grouping
 from ..cohort.misses import PREDICTION, REFERENCE, Misses, lack_prediction
 from ..cohort.points import points
@@ -172,6 +173,12 @@ class Scores:
             if needs_unit and (others := {record.unit for record in records.values()} - {"", self.unit}):
                 text = f"Its distances are in {others.pop()}, but other scores are in {self.unit}. Give one spacing."
                 records = dict.fromkeys(records, Record(error=Message(text, {"spacing": None})))
+            if self.study.has_only_raters:  # A case that a rater did not draw is no failure.
+                records |= {
+                    name: replace(one, rows=(), missing=False, notes=())
+                    for name, one in records.items()
+                    if one.missing and not one.error
+                }
             blamed = with_blame(with_one_diagonal(records), metrics)
             found |= {(case, method): record for method, record in blamed.items()}
         return found
@@ -274,7 +281,10 @@ class Scores:
         """Each prediction that is missing or could not be scored, and each case whose reference is at fault."""
         rows = {}
         for (case, method), record in self.outcomes.items():
-            if record.status is not Status.OK:
+            original = self.protocol.origin_of(method)[0]
+            if record.status is not Status.OK and (
+                original == method or self.outcomes[case, original].status is Status.OK
+            ):
                 whose = "" if record.at_fault == REFERENCE else method
                 reason = record.error or "There is no file."
                 rows[case, whose] = case, whose, record.status.value, record.at_fault or PREDICTION, reason

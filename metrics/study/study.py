@@ -15,7 +15,7 @@ from ..io.contents import Fingerprint, digest, fingerprint
 from ..io.read import Source
 from ..options import Protocol
 from ..registration.sides import BEFORE
-from .roles import Task
+from .roles import Task, raters_in
 
 PREDICTED = "predicted"
 LEFT_OUT = "As asked, the cases that no method has are left out"
@@ -137,6 +137,44 @@ class Study:
         return [method for method in self.methods if method != BEFORE] or self.methods
 
     @property
+    def raters(self) -> list[str]:
+        return list(raters_in(self.sources.shared))
+
+    @property
+    def humans(self) -> list[str]:
+        """The reference, by its folder's name unless that is taken, and then the raters."""
+        reference = self.sources.shared.get("reference")
+        name = files.stem(files.place_of(reference)) if isinstance(reference, Path) and self.is_cohort else ""
+        taken = {*self.raters, *self.sources.methods, ""}
+        return [next(one for one in (name, "reference", "the reference") if one not in taken), *self.raters]
+
+    @property
+    def has_only_raters(self) -> bool:
+        """Its raters then stand in for methods, and are no contestants."""
+        return bool(self.raters) and not self.sources.methods
+
+    @property
+    def automatic_methods(self) -> list[str]:
+        return [] if self.has_only_raters else self.methods
+
+    def with_raters_as_methods(self) -> "Study":
+        """The reference too, where each is judged by the others' consensus."""
+        keys = dict(zip(self.humans, ["reference", *(f"raters {name}" for name in self.raters)], strict=True))
+        names = self.humans if self.protocol.consensus else self.raters
+
+        def methods(case: CaseFiles) -> dict[str, Files]:
+            has_several = bool(raters_in(case.shared))
+            return {
+                name: {"prediction": case.shared[keys[name]]} if has_several and keys[name] in case.shared else {}
+                for name in names
+            }
+
+        cases = (replace(case, methods=methods(case)) for case in self.cases)
+        alone = [case.name for case in self.cases if not raters_in(case.shared)]
+        remarks = (f"Only one human has drawn {_named(alone)}, so these are left out.",) if alone else ()
+        return replace(self, cases=tuple(case for case in cases if case.is_predicted), remarks=self.remarks + remarks)
+
+    @property
     def title(self) -> str:
         """Its one case, or the folder or manifest that lists its cases."""
         places = self.sources.places or [self.cases[0].paths[0].parent]
@@ -158,7 +196,10 @@ class Study:
         if self.sources.named_cases and self.available:
             count = len({case.attributes["series"] if case.frame is not None else case.name for case in self.cases})
             notes.append(f"{count} of {self.available} cases were chosen.")
-        for method in filter(self.originals.__contains__, self.judged_methods):
+        for rater in self.raters if self.is_cohort else ():
+            if (count := sum(f"raters {rater}" in case.shared for case in self.cases)) < len(self.cases):
+                notes.append(f"The rater {rater} has {count:,} of the {len(self.cases):,} cases.")
+        for method in filter(self.originals.__contains__, () if self.has_only_raters else self.judged_methods):
             if missing := [case.name for case in self.cases if case.is_predicted and not case.methods[method]]:
                 notes.append(f"{method} has no prediction for {_named(missing)}. Each counts as a failure.")
         if self.unpredicted:
@@ -183,8 +224,8 @@ class Study:
         """With each of these methods followed by itself after each of the protocol's steps."""
         if taken := [method for method in originals if self.protocol.origin_of(method)[1]]:
             raise InputError(f"{taken[0]} would be taken for a post-processed method.", "Give it another name.")
-        if self.protocol.postprocess and self.task is Task.REGISTRATION:
-            raise InputError("Only segmentations are post-processed.")
+        if self.protocol.postprocess and (self.task is Task.REGISTRATION or self.has_only_raters):
+            raise InputError("Only the predictions of a segmentation method are post-processed.")
         endings = ["", *(f"+{step}" for step in self.protocol.postprocess)]
         cases = (
             replace(case, methods={method + end: case.methods[method] for method in originals for end in endings})

@@ -100,10 +100,12 @@ def regions(selection: Selection) -> None:
     shown = list(dict.fromkeys(display.first_failures(scored, count, selection.percentile) + stepped_to + folded))
     hidden = len(failures) - len(shown)
     rows = []
-    for kind, where, size, *numbers in display.failure_cells(scored, shown, selection.percentile).to_numpy().tolist():
+    cells = display.failure_cells(scored, shown, selection.percentile).to_numpy().tolist()
+    for failure, (kind, where, size, *numbers) in zip(shown, cells, strict=True):
         title, _, blame = kind.partition(display.BLAME)
+        flag = "It leaves the zone in which the raters disagree" if failure.undisputed else ""
         about = [f"A cause of {blame}" if blame else "", where, size]
-        rows.append(Row(title[0].upper() + title[1:], " · ".join(filter(None, about)), numbers))
+        rows.append(Row(title[0].upper() + title[1:], " · ".join(filter(None, about)), numbers, flag=flag))
     if hidden > 0:
         rows.append(Row(f"{hidden:,} smaller regions", "Click to list more", ["", "", ""]))
 

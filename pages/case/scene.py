@@ -98,6 +98,14 @@ def structure_layers(
     if len(scored.aligned.structures) > 1:
         layers += errors.error_layers(key, every, percentile, tinted=tinted, origin=origin, scope="all")
         layers.append(errors.choice_layer(key, every, origin=origin))
+    if label in scored.aligned.disputed:
+        zone = Look(colour=style.DISPUTED, opacity=0.4, origin=origin, scope="one", key="Raters disagree", contour=True)
+        layers.insert(
+            0,
+            scene.mask_layer(
+                "fill", (key, label, "disputed"), lambda: [Part(one()[0].aligned.disputed[label])], **zone
+            ),
+        )
     if place.lit:
         layers.append(errors.lit_layer((key, label), one, place.lit, origin=origin))
     if scored is selection.scored and (mask := _chosen_mask(scored, place)):

@@ -5,7 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from segsight.case.result import Result, chosen_metrics
+from segsight.case.result import Result
+from segsight.case.scoring import chosen_metrics
 from segsight.report import display, export
 from segsight.scores.catalog import Metric, percentile_key, structure_metrics
 from segsight.scores.comparison import Status

@@ -45,16 +45,16 @@ def worst_method(scope: Scope) -> str:
 
 
 def _findings(scope: Scope) -> None:
-    every = scope.cohort.findings(scope.key, misses=scope.misses.rule)
-    originals = [scope.cohort.protocol.origin_of(method)[0] for method in scope.methods]
-    found = list(scope.within(every, originals)[:_LISTED].itertuples())
+    processed = None if scope.method in scope.cohort.study.originals else scope.method
+    every = scope.cohort.findings(scope.key, method=processed, misses=scope.misses.rule)
+    found = list(scope.within(every, scope.methods)[:_LISTED].itertuples())
     rows = []
     for finding in found:
         first, _, rest = finding.text.partition(". ")
-        whose = finding.method if len(scope.cohort.study.originals) > 1 else ""
+        whose = finding.method if len(scope.cohort.methods) > 1 else ""
         title = f"{whose}: {first}" if whose else first
         rows.append(Row(title.removesuffix(".") + ".", rest, [scope.values.words(finding.cost)]))
-    others = len(every) - len(scope.within(every, originals))
+    others = len(every) - len(scope.within(every, scope.methods))
     if others:
         rows.append(Row(f"{counted(others, 'finding')} on other methods and structures", "", [""]))
 

@@ -1,6 +1,6 @@
 """Who is better?"""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -19,27 +19,49 @@ from ..viewer import components
 from ..viewer.components import Row
 from ..widgets import scoring, show
 from ..widgets.choices import linked
+from . import leaderboard
 from .scope import Scope
 
 _LISTED = 200
+_BOARD = "Leaderboard"
+_MOST_ROWS = 300  # Of a table. With more, it has only the chosen structure's.
 
 
 def answer(scope: Scope) -> None:
     cohort, metric = scope.cohort, scope.values.metric
-    show.lead(scoring.verdict(cohort, scope.key, scope.structure, scope.misses) or f"{metric.name}: {metric.meaning}")
-    charts = {"Distributions": _distributions, "Heatmap": _heatmap}
+    scope.rate()
+    is_contest = len(cohort.methods) > 1 and not cohort.study.has_only_raters
+    charts: dict[str, Callable[[Scope], None]] = {"Distributions": _distributions, "Heatmap": _heatmap}
     if {"dice", "hd95"} <= {metric.key for metric in cohort.metrics}:
         charts["Dice against HD95"] = _boundary
     if len(cohort.methods) > 1:
         charts["Method against method"] = _versus
+    if is_contest and cohort.ranked_metrics:
+        board = {_BOARD: leaderboard.panel}
+        charts = board | charts if len(cohort.study.judged_methods) > 2 else charts | board
     charts["Statistics"] = _statistics
     if cohort.study.task is Task.REGISTRATION:
         charts["Accuracy against folding"] = _folding
-    with st.container(horizontal=True, wrap=False, key="stage"):
-        with st.container(key="picture"):
-            show.tabs({name: partial(chart, scope) for name, chart in charts.items()})
-        with st.container(key="panels"):
-            worst_first(scope)
+    tab = address.view().get("tab")
+    if (tab if tab in charts else next(iter(charts))) == _BOARD:
+        show.lead(leaderboard.chosen_board(scope).words)
+    else:
+        verdict = scoring.verdict(cohort, scope.key, scope.structure, scope.misses)
+        show.lead(verdict or f"{metric.name}: {metric.meaning}")
+    show.tabs(
+        {name: partial(chart if name == _BOARD else _beside_the_cases(chart), scope) for name, chart in charts.items()}
+    )
+
+
+def _beside_the_cases(chart: Callable[[Scope], None]) -> Callable[[Scope], None]:
+    def panel(scope: Scope) -> None:
+        with st.container(horizontal=True, wrap=False, key="stage"):
+            with st.container(key="picture"):
+                chart(scope)
+            with st.container(key="panels"):
+                worst_first(scope)
+
+    return panel
 
 
 def _distributions(scope: Scope) -> None:
@@ -62,12 +84,12 @@ def _boundary(scope: Scope) -> None:
 
 
 def _versus(scope: Scope) -> None:
-    methods = scope.cohort.methods
-    first, second = methods[-2:]
+    methods = scope.cohort.ranked_methods
+    first, second = methods[:2] if len(methods) > 2 else scope.cohort.methods
     if len(methods) > 2:
         with st.container(horizontal=True):
             first = linked.one_of("across", "Across", methods, first, width=200)
-            second = linked.one_of("up", "Up", [method for method in methods[::-1] if method != first], width=200)
+            second = linked.one_of("up", "Up", [method for method in methods if method != first], width=200)
     figure = figures.method_against_method(scope.cohort, (first, second), scope.key, scope.structure, **scope.settings)
     scope.chart(figure, "versus")
 
@@ -79,10 +101,13 @@ def _folding(scope: Scope) -> None:
 def _statistics(scope: Scope) -> None:
     cohort, key, misses = scope.cohort, scope.key, scope.misses
     with st.container(key="fill-statistics"), st.container(key="scrolling"):
-        show.cells(display.statistics_cells(scoring.summary(cohort, key, misses, scope.by)))
+        is_long = len(cohort.structures) * len(cohort.methods) > _MOST_ROWS
+        summary = scoring.summary(cohort, key, misses, scope.by, scope.structure if is_long else None)
+        show.cells(display.statistics_cells(cohort, summary))
         show.words(display.miss_rule(cohort, misses), "quiet")
-        if len(cohort.methods) > 1:
-            show.cells(display.comparison_cells(scoring.tests(cohort, key, misses)))
+        if len(cohort.methods) > 1 and not cohort.study.has_only_raters:
+            tests = scoring.tests(cohort, key, misses)
+            show.cells(display.comparison_cells(tests[tests["structure"] == scope.structure] if is_long else tests))
             show.cells(display.ranking_cells(cohort.ranking(key, scope.structure, misses=misses.rule), key))
 
 

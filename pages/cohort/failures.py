@@ -106,7 +106,7 @@ def _tiles(scope: Scope, rows: pandas.DataFrame) -> list[dict[str, Any]]:
         sources[case] = publish(identity, partial(_pictures, scope.whole, case, wanted))
     for row, place in zip(rows.itertuples(), rows.groupby("case").cumcount(), strict=True):
         size = "" if row.largest_error == float("inf") else f", {length_text(row.largest_error)} {cohort.unit}"
-        kind = "no usable file" if row.lacks_file else row.kind
+        kind = row.kind
         if row.other:
             kind = (
                 f"{'in' if row.too_large else 'taken for'} {row.other}"

@@ -15,7 +15,7 @@ from ..state import address
 from ..widgets import scoring, show
 from ..widgets.choices import linked
 from ..widgets.pickers import Shown, changes_bar, pick_cohort
-from . import causes, comparing, failures, taking, where, whom
+from . import causes, comparing, failures, for_paper, humans, taking, where, whom
 from .scope import Scope, ask, pick_scope
 
 _MOST_ERRORS = 50
@@ -31,16 +31,24 @@ def page() -> None:
 
 def _questions(cohort: Cohort) -> dict[str, tuple[str, Callable[[Scope], None]]]:
     """By their names in the address."""
+    study = cohort.study
     better = "Who is better?" if len(cohort.methods) > 1 else "How good is it?"
-    if cohort.study.task is Task.REGISTRATION:
-        return {"better": (better, comparing.answer), "whom": ("For whom?", whom.answer)}
-    return {
+    human = "How far do the raters agree?" if study.has_only_raters else "As good as a human?"
+    every = {
+        "humans": (human, humans.answer),
         "why": ("What should I fix first?", causes.answer),
         "where": ("Where on the organ?", where.answer),
         "whom": ("For whom?", whom.answer),
         "failures": ("What do the failures look like?", failures.answer),
-        "better": (better, comparing.answer),
+        "better": ("How does each rater score?" if study.has_only_raters else better, comparing.answer),
+        "paper": ("What goes into the paper?", for_paper.answer),
     }
+    names = [name for name in every if not (name == "humans" and not study.raters)]
+    if study.task is Task.REGISTRATION:
+        names = ["better", "whom", "paper"]
+    elif study.has_only_raters:
+        names.remove("why")
+    return {name: every[name] for name in names}
 
 
 def _scores() -> str | None:

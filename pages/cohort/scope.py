@@ -51,7 +51,7 @@ class Scope:
 
     @property
     def methods(self) -> list[str]:
-        return [self.method] if self.method else self.cohort.methods
+        return [self.method] if self.method else self.cohort.ranked_methods
 
     @property
     def originals(self) -> list[str]:
@@ -75,6 +75,12 @@ class Scope:
 
     def chart(self, figure: Chart, name: str) -> None:
         components.chart(figure, name, on_click=lambda point: self.inspect(*point["carried"][:3]))
+
+    def rate(self) -> None:
+        """The raters' agreement, where there are any, takes a pass of its own."""
+        if self.cohort.study.raters:
+            with scoring.progress("Comparing the raters") as resources:
+                self.cohort.rate(resources)
 
     def diagnose(self) -> None:
         """It reads each case once more, unless that is saved. Any click stops it, and it carries on from there."""
@@ -102,7 +108,9 @@ def pick_scope(shown: Shown, whole: Cohort, *, with_method: bool) -> Scope:
     method = by = ""
     if len(whole.methods) > 1:
         settings: dict[str, Any] = {"format_func": lambda one: one or _EVERY_METHOD, "on_change": narrowing("of")}
-        method = linked.one_of("of", "Method", ["", *whole.methods], width=150, disabled=not with_method, **settings)
+        method = linked.one_of(
+            "of", "Method", ["", *whole.ranked_methods], width=150, disabled=not with_method, **settings
+        )
     if names := whole.known.grouping:
         settings = {"format_func": lambda one: one or "–", "on_change": narrowing("by")}
         by = linked.one_of("by", "Group by", ["", *names], width=140, **settings)

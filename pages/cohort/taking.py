@@ -6,6 +6,7 @@ from segsight.report import export, html, paper
 from segsight.study.roles import Task
 
 from ..widgets import show
+from .for_paper import table_settings
 from .scope import Scope
 
 
@@ -18,7 +19,13 @@ def exports(scope: Scope) -> None:
         show.download(
             "Every pair, CSV", f"{name} pairs.csv", lambda: export.registration_files(whole, misses)["summary.csv"]
         )
-    for label, ending in (("CSV", ".csv"), ("Markdown", ".md"), ("LaTeX", ".tex")):
-        content = partial(paper.summary_file, cohort, misses, ending, scope.by)
+    if cohort.study.raters:
+        show.download(
+            "Every pair of raters, CSV",
+            f"{name} agreement.csv",
+            lambda: export.csv_bytes(export.with_protocol(whole.agreement(), whole)),
+        )
+    for label, ending in (("CSV", ".csv"), ("Markdown", ".md"), ("LaTeX", ".tex"), ("Excel", ".xlsx")):
+        content = partial(paper.summary_file, cohort, ending, **table_settings(scope))
         show.download(f"Summary, {label}", f"{name} summary{ending}", content)
     show.download("Results and marks, to open again", f"{name}.segsight", whole.to_bytes)

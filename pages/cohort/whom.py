@@ -1,5 +1,6 @@
 """For whom?"""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -32,27 +33,35 @@ def answer(scope: Scope) -> None:
 
 
 def _groups(scope: Scope, lead: st.delta_generator.DeltaGenerator) -> None:
+    scope.rate()
     cohort, names = scope.cohort, scope.cohort.known.grouping
     hint = "" if len(cohort.attributes.columns) else " Under Cases, add a table with their sites, scanners or ages."
     if not (names or scope.by):
         with lead:
             return show.lead(f"Nothing that is known of these cases parts them into groups. {hint}")
-    worse = []
+    worse, tried = [], []
     if scope.values.metric.better is not Better.NEITHER:
-        rows = scope.within(cohort.subgroups(scope.key, misses=scope.misses.rule), scope.methods)
+        rows = cohort.subgroups(scope.key, method=scope.method, misses=scope.misses.rule)
+        rows, tried = scope.within(rows, scope.methods), rows.attrs["tried"]
         rows = rows.sort_values("structure", key=lambda column: column != scope.structure, kind="stable")
         worse = list(rows.itertuples())
     by = scope.by or (worse[0].attribute if worse else names[0])
-    groups = cohort.known.groups(by, scope.structure)
     wanted = address.view().get("group")
     first = next((row for row in worse if row.attribute == by and wanted in (None, row.group)), None)
+    scope = replace(scope, structure=first.structure) if first else scope
+    groups = cohort.known.groups(by, scope.structure)
     others = dict.fromkeys(f"{row.method}, {row.attribute} {row.group}" for row in worse if row.attribute != by)
     also = f" Also worse: {listed(others, 4)}." if others else ""
     with lead:
         if first:
             show.lead(f"{first.method}: {subgroup_words(scope.values, first)}{also}")
+        elif by not in tried:
+            show.lead(
+                f"The groups by {by} cannot be tested. That takes a score, and three cases or patients in a group and"
+                f" in the rest, with no patient in two groups.{also}{hint}"
+            )
         else:
-            show.lead(f"By {by if worse else listed(names)}, no group does worse than chance explains. {also}{hint}")
+            show.lead(f"By {by if worse else listed(tried)}, no group does worse than chance explains. {also}{hint}")
 
     with st.container(horizontal=True, wrap=False, key="stage"):
         with st.container(gap="xsmall", key="picture"):
@@ -61,7 +70,7 @@ def _groups(scope: Scope, lead: st.delta_generator.DeltaGenerator) -> None:
                 figures.distributions(cohort, scope.key, scope.structure, methods=scope.methods, **settings), "groups"
             )
             summary = scoring.summary(cohort, scope.key, scope.misses, by, scope.structure)
-            cells = display.statistics_cells(summary[summary["method"].isin(scope.methods)])
+            cells = display.statistics_cells(cohort, summary[summary["method"].isin(scope.methods)])
             with st.container(key="short"):
                 show.cells(cells.drop(columns=["Structure", "Errors"]))
         with st.container(key="panels"):

@@ -54,7 +54,11 @@ def _open(entry: Entry, overwrites: bool = False) -> None:
 
 def _study(task: Task, given: Given, chosen: Mapping[str, Any]) -> Study:
     """Beside one dropped case, each dropped result is a method. Beside several, they are one method's cases."""
-    shared = {role: sources.single(paths[0]) for role, paths in given.items() if paths and not _is_of_method(role)}
+    shared = {
+        role: sources.single(paths[0])
+        for role, paths in given.items()
+        if paths and not _is_of_method(role) and role != "raters"
+    }
     several = any(
         uploads.is_upload(Path(path)) and len(sources.members(path)) > 1
         for role, path in shared.items()
@@ -63,7 +67,14 @@ def _study(task: Task, given: Given, chosen: Mapping[str, Any]) -> Study:
     results = {role.name: given[role.name] for role in roles_of(task, of_method=True)}
     if not (several or chosen.get("per_structure")):
         results = {role: [file for path in paths for file in sources.members(path)] for role, paths in results.items()}
-    return make_study(task, shared, methods.from_text(results), chosen, manifest=shared.get("manifest"))
+    raters = [file for path in given.get("raters", ()) for file in ([path] if several else sources.members(path))]
+    return make_study(
+        task,
+        shared | {"raters": methods.raters_from_text(raters)},
+        methods.from_text(results),
+        chosen,
+        manifest=shared.get("manifest"),
+    )
 
 
 def _is_of_method(role: str) -> bool:
@@ -75,12 +86,14 @@ def segmentations() -> DeltaGenerator:
     roles, given = [role for role in ROLES.values() if role.task is Task.SEGMENTATION], {}
     for column, role in zip(st.container(key="open-sources").columns(len(roles)), roles, strict=True):
         with column:
-            given[role.name] = sources.source(role.name, role.label, role.help, several=role.of_method)
+            given[role.name] = sources.source(
+                role.name, role.label, role.help, several=role.of_method or role.name == "raters"
+            )
     if access.is_owner():  # A manifest names other files, so it is never taken from an upload.
         hint = "Or a manifest: a table with the columns case, method, reference, prediction and image"
         typed = draft.text("path cases", "Manifest", placeholder=hint, label_visibility="collapsed").strip("\"'")
         given["manifest"] = [typed] if typed else []
-    is_ready = bool(given.get("manifest") or (given["reference"] and given["prediction"]))
+    is_ready = bool(given.get("manifest") or (given["reference"] and (given["prediction"] or given["raters"])))
     return _panels(Task.SEGMENTATION, given, is_ready=is_ready)
 
 

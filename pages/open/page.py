@@ -46,7 +46,8 @@ def _recent() -> None:
                 _row(study, names[study.key])
     if folder := workspace.mine().kept.folder:
         show.words(
-            f"Their paths, options, attributes, scores, marks and coarse shapes are kept in {folder}. No scan or mask is.",
+            f"Their paths, options, attributes, scores, marks and coarse shapes are kept in {folder}."
+            " No scan or mask is.",
             "quiet",
         )
 

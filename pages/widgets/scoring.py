@@ -9,6 +9,7 @@ import streamlit as st
 
 from segsight.cohort.misses import Misses
 from segsight.cohort.statistics import summarise
+from segsight.report.display import listed_tests
 from segsight.study.cohort import Cohort
 from segsight.study.workers import Resources
 
@@ -67,7 +68,7 @@ def summary(cohort: Cohort, key: str, misses: Misses, by: str | None, structure:
 
 @remember(16)
 def tests(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
-    return cohort.compare([key], misses=misses.rule)
+    return listed_tests(cohort, key, misses)
 
 
 @remember(32)

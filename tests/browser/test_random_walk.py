@@ -78,6 +78,8 @@ class Walk:
         tab.click("Score and inspect")
         self.now = Expected(is_cohort, case, "Cohort" if is_cohort else "Case", opened)
         if is_cohort:
+            self.by_address[tab.page.url] = self.now
+            tab.compare()
             self.check()
             self.choose()
 

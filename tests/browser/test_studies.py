@@ -99,7 +99,7 @@ def test_the_next_pair_starts_clean_and_is_told_apart(tmp_path, server, open_tab
     tab.click("Score and inspect")
     tab.pick("Convention", "medpy")
     tab.visit("Open")
-    assert [field.input_value() for field in tab.page.locator("input[aria-label$=': path']").all()] == [""] * 6
+    assert [field.input_value() for field in tab.page.locator("input[aria-label$=': path']").all()] == [""] * 7
     for prediction in (second, third):
         give(tab, reference, prediction)
         tab.click("Score and inspect")

@@ -35,12 +35,13 @@ def error_budget(values: Values, diagnosis: Diagnosis, by: Grouping | None = Non
     for structure in values.summarised:
         for group, within, _ in parts(values, structure, by):
             table = values.of_units(scores[structure], within)
-            means, sizes = mean_of(table), (~np.isnan(table)).sum(axis=0)
+            means = mean_of(table)
             for kind, (after, has_it) in corrected.items():
-                counts, then = (
-                    (values.of_units(has_it[structure], within) > 0).sum(axis=0),
+                flags, then = (
+                    values.of_units(has_it[structure], within) > 0,
                     mean_of(values.of_units(after[structure], within)),
                 )
+                counts, sizes = flags.sum(axis=0), (flags | ~np.isnan(table)).sum(axis=0)
                 rows += [
                     (method, structure, kind, *numbers)
                     for method, *numbers in zip(values.methods, counts, means, then, sizes, strict=True)

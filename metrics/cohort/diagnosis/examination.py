@@ -14,8 +14,8 @@ from ...scores.catalog import Metric
 from ...scores.comparison import Status
 from .outlines import Outline
 
-OUTRIGHT = "missed outright"
-KINDS = (*(kind.value for kind in Kind if kind is not Kind.SINGLE_VOXEL), OUTRIGHT)
+OUTRIGHT, NO_FILE = "missed outright", "no usable file"
+KINDS = (*(kind.value for kind in Kind if kind is not Kind.SINGLE_VOXEL), OUTRIGHT, NO_FILE)
 MOST_LISTED = 10  # Regions of one kind in one structure. Any more are specks, which are counted and corrected only.
 
 

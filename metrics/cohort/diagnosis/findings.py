@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import pandas
 
+from ...case.instances import OBJECTS
 from ...errors import counted
 from ...failures.regions import Kind
-from ...scores.catalog import Better
+from ...scores.catalog import Better, Unit
 from ..subgroups import subgroup_words
 from ..values import ALL, Values
-from .examination import OUTRIGHT
+from .examination import NO_FILE, OUTRIGHT
 from .patterns import SIDES
 from .tables import Diagnosis
 
@@ -25,6 +26,7 @@ _SUBJECTS = {
     Kind.UNDER.value: "Under-segmentation",
     Kind.CONFUSED.value: "Confusion with other structures",
     OUTRIGHT: "Outright misses",
+    NO_FILE: "Missing or unusable files",
 }
 _SINGULAR = (Kind.OVER.value, Kind.UNDER.value, Kind.CONFUSED.value)
 
@@ -92,11 +94,13 @@ def _of_kinds(
         diagnosis.corrections.groupby(["method", "structure", "kind"]).indices,
         diagnosis.corrections["case"],
     )
-    for row in budget[budget["structure"] != ALL].itertuples():
+    # A file that is missing is one finding, and not one for each structure.
+    is_of_all = budget["structure"] == values.summarised[0]
+    for row in budget[is_of_all.where(budget["kind"] == NO_FILE, budget["structure"] != ALL)].itertuples():
         key = row.method, row.structure, row.kind
         is_material = row.cost > 0 and row.cost >= _MATERIAL * values.shortfall(row.score)
         is_invented = row.cases and row.n and pandas.isna(row.if_corrected)
-        if not (is_material or is_invented or key in recurring):
+        if not (is_material or is_invented or key in recurring or (row.cases and _is_left_out(values, row))):
             continue
         partner, subject = "", _SUBJECTS[row.kind]
         if row.kind == Kind.CONFUSED.value and key[:2] in partners:
@@ -104,16 +108,27 @@ def _of_kinds(
             subject = f"Confusion with {_called(partner)}" if is_only else f"Confusion, mostly with {_called(partner)},"
         sentences = [_budget_words(values, row, subject)] if row.cases else []
         sentences += [f"{_called(row.structure, opening=True)} is {one.text}." for one in recurring.get(key, ())]
-        cost = (values.shortfall(row.score) if is_invented else row.cost) * _weight(values, row.structure, row.method)
+        is_counted = not (_is_left_out(values, row) or pandas.isna(row.score))
+        cost = is_counted and (values.shortfall(row.score) if is_invented else row.cost) * _weight(
+            values, row.structure, row.method
+        )
         having = cases.iloc[places.get(key, [])].tolist()
+        if row.kind == NO_FILE:
+            is_its = (diagnosis.corrections["method"] == row.method) & (diagnosis.corrections["kind"] == NO_FILE)
+            having = cases[is_its].unique().tolist()
         if key in recurring and not partner:
-            yield Finding(*key, cost, recurring[key][0].place, " ".join(sentences), recurring[key][0].cases)
+            yield Finding(*key, float(cost), recurring[key][0].place, " ".join(sentences), recurring[key][0].cases)
         else:
-            yield Finding(*key, cost, partner, " ".join(sentences), having)
+            yield Finding(*key, float(cost), partner, " ".join(sentences), having)
+
+
+def _is_left_out(values: Values, row: Any) -> bool:
+    return row.kind in (OUTRIGHT, NO_FILE) and values.misses.rule == "exclude" and values.metric.unit is Unit.DISTANCE
 
 
 def _called(structure: str, *, opening: bool = False) -> str:
     words = structure if structure.startswith("label ") else f"the {structure}"
+    words = "the objects' union" if structure == OBJECTS else words
     return words[0].upper() + words[1:] if opening else words
 
 
@@ -121,9 +136,12 @@ def _budget_words(values: Values, row: Any, subject: str) -> str:
     """One row of the budget as a sentence."""
     ending = "s" if row.kind in _SINGULAR else ""
     whose = f"{_called(row.structure)}'s {values.mean_name}"
+    whose = f"the {values.mean_name}" if row.structure == ALL else whose
     among = f"in {row.cases:,} of {counted(row.n, values.noun)}"
+    if _is_left_out(values, row):
+        return f"{subject}, {among}, are left out of {whose} by the rule for misses."
     if pandas.isna(row.if_corrected):
-        return f"No reference has {_called(row.structure)}, which is predicted {among}."
+        return f"No reference has {_called(row.structure)}, which is predicted in {counted(row.cases, values.noun)}."
     if row.cost <= 0:
         return f"{subject.removesuffix(',')}, {among}, {'does' if ending else 'do'} not make {whose} worse."
     if values.metric.better is Better.HIGHER:

@@ -10,7 +10,7 @@ import pandas
 from ...kernels.lazy import lazy
 from ...scores.comparison import Status
 from ..misses import lack_prediction
-from .examination import KINDS, OUTRIGHT, Examination, Listed, Tally
+from .examination import KINDS, NO_FILE, OUTRIGHT, Examination, Listed, Tally
 from .outlines import Outline
 
 _WHOSE = ["case", "method", "structure", "label"]
@@ -50,10 +50,12 @@ class Diagnosis:
             if not (stored := examined.get((case, method), {}).get(str(label))):
                 continue
             found = Examination(*stored)
-            if is_lacking and not found.corrections:  # There was nothing to predict, and a file would have said so.
-                found = found._replace(corrections={OUTRIGHT: [Status.ABSENT.value, *[float("nan")] * len(keys)]})
+            if is_lacking:  # Where there was nothing to predict, a file would have said so.
+                scores = found.corrections.get(OUTRIGHT, [Status.ABSENT.value, *[float("nan")] * len(keys)])
+                listed = [Listed(*region)._replace(kind=NO_FILE) for region in found.listed]
+                found = found._replace(tallies=[], listed=listed, corrections={NO_FILE: scores})
             tallies += [(*whose, *tally) for tally in found.tallies]
-            failures += [(*whose, *region, is_lacking) for region in found.listed]
+            failures += [(*whose, *region) for region in found.listed]
             corrections += [(index, *whose, kind, *scores) for kind, scores in found.corrections.items()]
             lesions += [(*whose, size, not side) for side, sizes in enumerate(found.lesions) for size in sizes]
             if found.outline:
@@ -67,7 +69,7 @@ class Diagnosis:
 
         return cls(
             table(tallies, *Tally._fields),
-            _worst_first(table(failures, *Listed._fields, "lacks_file")),
+            _worst_first(table(failures, *Listed._fields)),
             pandas.DataFrame(corrections, columns=["row", *_WHOSE, "kind", "status", *keys]).set_index("row"),
             pandas.DataFrame(lesions, columns=[*_WHOSE, "size", "found"]),
             {key: _with_usual_axes(by_case) for key, by_case in outlines.items()},
@@ -90,8 +92,10 @@ class Diagnosis:
     def kinds(self, methods: Sequence[str]) -> pandas.DataFrame:
         """Each method's count of failure regions of each kind."""
         counts = self.tallies.groupby(["method", "kind"])["regions"].sum()
-        rows = [[int(counts.get((method, kind), 0)) for kind in KINDS] for method in methods]
-        return pandas.DataFrame(rows, list(methods), list(KINDS))
+        kinds = [kind for kind in KINDS if kind != NO_FILE]
+        return pandas.DataFrame(
+            [[int(counts.get((one, kind), 0)) for kind in kinds] for one in methods], list(methods), kinds
+        )
 
     @lazy
     def confusions(self) -> pandas.DataFrame:
@@ -104,10 +108,10 @@ class Diagnosis:
 
 
 def _worst_first(failures: pandas.DataFrame) -> pandas.DataFrame:
-    """Where a file is missing, a structure is listed once, however many parts it has."""
+    """Where a file is missing, it is listed once, after the failures that can be seen."""
     failures = failures.sort_values(["largest_error", "size"], ascending=False, kind="stable", ignore_index=True)
-    is_repeat = failures["lacks_file"].astype(bool) & failures.duplicated(["case", "method", "structure"])
-    return failures[~is_repeat].astype({"lacks_file": bool})
+    has_file = failures["kind"] != NO_FILE
+    return pandas.concat([failures[has_file], failures[~has_file].drop_duplicates(["case", "method"])])
 
 
 def _with_usual_axes(by_case: dict[str, Outline]) -> dict[str, Outline]:

@@ -16,7 +16,7 @@ _UNNAMED_METHODS = {Task.SEGMENTATION: "prediction", Task.REGISTRATION: "after"}
 
 
 def read_manifest(path: Path, sources: Sources) -> Found:
-    roles = [role for role in ROLES.values() if role.task is sources.task]
+    roles = [role for role in ROLES.values() if role.task is sources.task and role.name != "raters"]
     columns = ["case", "method", *(role.name for role in roles)]
     rows = _rows(path, columns)
     attributes: dict[str, dict[str, str]] = defaultdict(dict)

@@ -149,7 +149,7 @@ class _Search:
         return items
 
     def check(self, listing: Listing, role: Role, partners: Partners, items: Iterable[Item] = ()) -> None:
-        if role.is_optional:
+        if role.is_optional and role.content is Content.IMAGE:
             return
         crowded = [
             case for case in self.chosen if len(partners.get(case, ())) > 1 and role.content is not Content.IMAGE
@@ -170,7 +170,7 @@ class _Search:
             self.problems.append(
                 f"No file in {listing.name} is named like a case: it has {theirs}, against {listed(missing, 3)}."
             )
-        elif missing and (crowded or not role.of_method):
+        elif missing and not role.is_optional and (crowded or not role.of_method):
             lacking = "prediction" if role.of_method else "file"
             self.problems.append(f"{listing.name} has no {lacking} for {listed(missing, _MOST_NAMED)}.")
 
@@ -255,7 +255,7 @@ def _case(name: str, shared: Mapping[str, Item], methods: Mapping[str, Mapping[s
     attributes: dict[str, str] = {}
     for method, items in [("", shared), *methods.items()]:
         for role, item in items.items():
-            for attribute, value in attributes_of(item, name).items() if role != "image" else ():
+            for attribute, value in attributes_of(item, name).items() if not find_role(role).is_optional else ():
                 if attributes.setdefault(attribute, value) != value:
                     attributes[f"{method or role} {attribute}"] = value
 

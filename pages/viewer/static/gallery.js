@@ -5,6 +5,8 @@ import { clamp, element, style } from "./dom.js";
 const AT_A_TIME = 3; // Requests. A browser has six connections, and the page needs some.
 const CAPTION = 47; // Its height, in pixels.
 
+const left = {}; // The page and the tile from which the inspector was last opened.
+
 export async function mount({ data, parentElement: root, setTriggerValue }) {
   root.loaded ??= style(root);
   await root.loaded;
@@ -28,26 +30,27 @@ class Gallery {
 
   show(data) {
     const identity = JSON.stringify(data.tiles.map(({ source, place, detail }) => [source, place, detail]));
-    this.data = data;
+    // Marks that were set here since the run began are newer than those that it sends.
+    this.data = identity === this.identity ? { ...data, tiles: this.data.tiles } : data;
     if (identity !== this.identity) {
       this.identity = identity;
       this.grid.replaceChildren(...data.tiles.map((tile, number) => this.tile(tile, number)));
       this.arrange();
       this.load();
       const isFree = !document.activeElement?.matches("input, textarea");
-      this.go(this.arrivesAtEnd ? data.tiles.length - 1 : 0, isFree);
+      this.go(this.arrivesAtEnd ? data.tiles.length - 1 : left.identity === identity ? left.at : 0, isFree);
       this.arrivesAtEnd = this.isTurning = false;
     }
     const key = ([colour, name]) => element("span", {}, element("i", { style: `background: ${colour}` }), name);
     const keys = data.marks.map((mark) => `${mark[0]} ${mark.toLowerCase()}`).join(", ");
     const hint = `Arrows move, Enter inspects. ${keys}, X clear: for that method in that case, ${data.kept}.`;
     this.foot.replaceChildren(...data.keys.map(key), element("em", {}, hint), this.trouble);
-    data.tiles.forEach((tile, number) => this.showMark(number, tile.mark));
+    this.data.tiles.forEach((tile, number) => this.showMark(number, tile.mark));
   }
 
   tile({ title, kind, detail }, number) {
     const caption = [element("b", {}, title), element("span", {}, kind), element("small", {}, detail)];
-    const settings = { className: "tile", tabIndex: -1, title: `${title}\n${kind}\n${detail}`, onclick: () => this.send({ open: number }) };
+    const settings = { className: "tile", tabIndex: -1, title: `${title}\n${kind}\n${detail}`, onclick: () => this.open(number) };
     return element("button", settings, element("div", {}, element("img", { alt: "" }), element("mark")), ...caption);
   }
 
@@ -107,6 +110,11 @@ class Gallery {
     });
   }
 
+  open(at) {
+    Object.assign(left, { identity: this.identity, at });
+    this.send({ open: at });
+  }
+
   async send(event) {
     await this.saving;
     this.tell(event);
@@ -132,6 +140,7 @@ class Gallery {
     const mark = event.key.toLowerCase() === "x" ? "" : marks.find((one) => one[0].toLowerCase() === event.key.toLowerCase());
     if (at < 0 || (mark === undefined && !(event.key in steps))) return;
     event.preventDefault();
+    event.stopPropagation(); // To Streamlit, R means to run again.
     if (this.isTurning) return; // The key was meant for a tile that has not come yet.
     if (mark !== undefined) this.mark(tiles[at], mark);
     this.go(at + (steps[event.key] ?? 1));

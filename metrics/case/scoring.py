@@ -1,0 +1,38 @@
+"""What a protocol says of how one structure is scored."""
+
+from ..geometry.grid import Grid
+from ..masks.structure import Structure, find
+from ..options import Protocol
+from ..scores.catalog import Metric, find_metric, structure_metrics
+from ..scores.comparison import Comparison
+from ..scores.lesions import find_rule
+from ..surfaces.conventions import find_convention
+from ..surfaces.devices import find_device
+
+
+def chosen_metrics(protocol: Protocol) -> list[Metric]:
+    """The protocol's metrics of structures. It raises on a wrong name, so call it before any file is read."""
+    find_convention(protocol.convention)
+    find_rule(protocol.lesion_rule)
+    if protocol.device:
+        find_device(protocol.device)
+    named = (one for key in protocol.metrics for one in (structure_metrics() if key == "all" else [find_metric(key)]))
+    return list({one.key: one for one in named if not one.is_of_pair}.values())
+
+
+class Scorer:
+    def __init__(self, protocol: Protocol) -> None:
+        self.protocol = protocol
+        self.metrics = chosen_metrics(protocol)
+
+    def compare(self, structure: Structure, grid: Grid, ignored: int) -> Comparison:
+        protocol = self.protocol
+        rules = find_convention(protocol.convention), ignored, find_rule(protocol.lesion_rule), protocol.device
+        return Comparison(structure.reference, structure.prediction, grid, *rules, structure.slices, structure.objects)
+
+    def tolerance(self, structure: Structure) -> float:
+        own = (value for key, value in self.protocol.tolerances if find([structure], key))
+        return next(own, self.protocol.tolerance)
+
+    def values(self, comparison: Comparison, tolerance: float) -> list[float]:
+        return [metric.score(comparison, tolerance) for metric in self.metrics]

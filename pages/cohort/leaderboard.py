@@ -1,0 +1,61 @@
+"""The leaderboard, which is one answer to who is better."""
+
+from typing import Any
+
+import streamlit as st
+
+from segsight.cohort.leaderboard import SCHEMES, Leaderboard
+from segsight.plots import ranks
+from segsight.report import raters
+from segsight.scores.catalog import Better, find_metric
+
+from ..state import address
+from ..viewer import components
+from ..widgets import show
+from ..widgets.choices import linked
+from .scope import Scope
+
+
+def chosen_board(scope: Scope) -> Leaderboard:
+    view = address.view()
+    keys = [key for key in (view.get("ranked") or "").split(",") if key in _offered(scope)]
+    scheme = view.get("scheme") if view.get("scheme") in SCHEMES else next(iter(SCHEMES))
+    structure = scope.structure if scope.structure in scope.cohort.structures else None
+    return scope.cohort.leaderboard(keys, structure, scheme=str(scheme), misses=scope.misses.rule)
+
+
+def _offered(scope: Scope) -> list[str]:
+    return [metric.key for metric in scope.cohort.metrics if metric.better is not Better.NEITHER]
+
+
+def panel(scope: Scope) -> None:
+    board = chosen_board(scope)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        linked.shown(
+            "ranked",
+            "Metrics to rank by",
+            _offered(scope),
+            [values.metric.key for values in board.metrics],
+            widget=st.multiselect,
+            format_func=lambda key: find_metric(key).short,
+            label_visibility="collapsed",
+            on_change=lambda keys: address.edit(ranked=",".join(keys) or None),
+        )
+        linked.segmented(
+            "scheme", "Scheme", list(SCHEMES), format_func=lambda name: name.replace("-", " ").capitalize()
+        )
+        chart = linked.segmented("board", "Chart", ["Stability", "Who beats whom"])
+
+    def duel(point: dict[str, Any]) -> None:
+        if point["carried"][0]:
+            address.edit(tab="Method against method", across=point["carried"][0], up=point["carried"][1])
+
+    left, right = show.halves()
+    with left, st.container(key="fill-leaderboard"), st.container(key="scrolling"):
+        show.cells(raters.leaderboard_cells(board))
+        show.words("Beats: how many others it significantly beats, by each case's mean rank.", "quiet")
+    with right:
+        if chart == "Stability":
+            components.chart(ranks.stability(board), "stability")
+        else:
+            components.chart(ranks.duels(board), "duels", on_click=duel)

@@ -29,6 +29,10 @@ STAND_INS = {
     "labelsTs": "cohort/labels",
     "unet": "cohort/unet",
     "swin": "cohort/swin",
+    "reader1": "cohort/labels",
+    "reader2": "cohort/unet",
+    "reader3": "cohort/swin",
+    "model": "cohort/unet",
 }
 
 

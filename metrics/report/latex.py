@@ -137,7 +137,7 @@ def latex(table: Table) -> str:
     whole = [
         r"\begingroup",
         setting,
-        r"\setlength{\LTcapwidth}{\linewidth}\setlength{\LTpre}{6pt}\setlength{\LTpost}{6pt}",
+        r"\setlength{\LTcapwidth}{0.99\linewidth}\setlength{\LTpre}{6pt}\setlength{\LTpost}{6pt}",
     ]
     for number, part in enumerate(parts):
         rule = part.index(r"\midrule") + 1

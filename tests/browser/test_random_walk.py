@@ -78,8 +78,6 @@ class Walk:
         tab.click("Score and inspect")
         self.now = Expected(is_cohort, case, "Cohort" if is_cohort else "Case", opened)
         if is_cohort:
-            self.by_address[tab.page.url] = self.now
-            tab.compare()
             self.check()
             self.choose()
 
@@ -155,6 +153,9 @@ class Walk:
         now, tab = self.now, self.tab
         self.by_address[tab.page.url] = now
         if now.page == "Cohort":
+            if "ask=better" not in tab.page.url:
+                tab.compare()
+                self.by_address[tab.page.url] = now
             cohort = segsight.evaluate_cohort(self.root / "truth", [self.root / one for one in METHODS], **now.options)
             assert tab.page.locator(".ss-lead").inner_text() == cohort.verdict("hd95")
             for row in cohort.table.itertuples():

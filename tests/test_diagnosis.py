@@ -209,10 +209,11 @@ def test_one_saved_pass_answers_every_question(tmp_path, monkeypatch):
 
 def test_processes_give_what_threads_give(root, cohort, monkeypatch):
     monkeypatch.setattr(workers, "_PROCESSES_FROM", 0)
-    monkeypatch.setattr(analyses, "examine", None)  # Only another process still has it.
+    here, examine = [], analyses.examine
+    monkeypatch.setattr(analyses, "examine", lambda *given: here.append(1) or examine(*given))
     again = segsight.evaluate_cohort(root / "truth", root / "model", names=planted.NAMES)
     again.diagnose(workers.Resources(jobs=2))
-    monkeypatch.undo()
+    assert 0 < len(here) < len(again.table)  # The others were examined in another process.
     pandas.testing.assert_frame_equal(again.error_budget(), cohort.error_budget())
 
 

@@ -175,7 +175,7 @@ def test_the_table_marks_what_is_best_significant_and_failed_in_each_format(tmp_
         (False, "*"),
         (False, "*†"),
     ]
-    assert "Significantly better are λ=0.5 than all others in Dice (overall and for each structure)" in table.caption
+    assert "λ=0.5 is significantly better than all others in Dice, HD95 and NSD (overall and for each" in table.caption
     assert "(100% $ure #1 {x}^~ in 2 cases)" in table.note
     (row,) = cohort.summary("dice").query("method == 'λ=0.5'")[:1].itertuples()
     assert (

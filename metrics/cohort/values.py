@@ -51,10 +51,13 @@ class Values:
         """Each structure and, where there are several or none, each case's mean over them."""
         return list(self.structures) if len(self.structures) == 1 else [ALL, *self.structures]
 
-    def resolve(self, structure: str | None) -> str:
+    def resolve(self, structure: str | int | None) -> str:
+        """From its title or its label."""
         if structure in (None, ALL):
             return self.summarised[0]
         if structure not in self.structures:
+            if len(titles := self.table["structure"][self.table["label"].astype(str) == str(structure)].unique()) == 1:
+                return str(titles[0])
             raise InputError(f"There is no structure {structure}.", fix=f"Choose from {', '.join(self.structures)}.")
         return str(structure)
 

@@ -194,6 +194,8 @@ class Mask:
 
     def split(self, numbers: np.ndarray) -> list["Mask"]:
         """One mask for each number from 0, given each run's number."""
+        if len(numbers) and not numbers.any():
+            return [self]
         edges = self.edges.reshape(-1, 2)[np.argsort(numbers, kind="stable")].ravel()
         cuts = [0, *(2 * np.cumsum(np.bincount(numbers))).tolist()]
         return [Mask(edges[start:stop], self.order) for start, stop in itertools.pairwise(cuts)]

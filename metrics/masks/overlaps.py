@@ -11,6 +11,9 @@ from .mask import Mask
 
 def _numbered_runs(masks: Collection[Mask]) -> tuple[np.ndarray, np.ndarray]:
     """All the runs' edges, and for each run the place of its mask."""
+    if len(masks) == 1:
+        (mask,) = masks
+        return mask.edges, np.zeros(len(mask.edges) // 2, np.int64)
     edges = np.concatenate([np.empty(0, np.int64), *(mask.edges for mask in masks)])
     return edges, np.arange(len(masks)).repeat([len(mask.edges) // 2 for mask in masks])
 

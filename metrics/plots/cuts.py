@@ -10,7 +10,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.patches import Circle, PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
-from scipy.signal import fftconvolve
 from skimage.measure import find_contours
 
 from ..failures.framing import Box
@@ -160,6 +159,8 @@ class Cut:
         self._show(axes, picture, interpolation="nearest" if as_squares else "bilinear", zorder=1)
 
     def _spread(self, distances: np.ndarray, opacities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.signal import fftconvolve  # It takes long to import.
+
         cells = np.ceil(_BAND_CELLS * self.size[::-1] / self.size.max()).astype(int)
         per_voxel = cells / distances.shape
         reach = np.maximum(per_voxel, style.LEAST_REACH * _BAND_CELLS / _SCREEN_PIXELS)

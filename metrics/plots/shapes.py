@@ -1,14 +1,15 @@
 """A cohort's errors on a structure's own shape, seen from the standard directions."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, TriMesh
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.tri import Triangulation
 
 from ..cohort.diagnosis.outlines import Axes as AxisNames
 from ..cohort.diagnosis.shapes import ErrorMap
@@ -86,12 +87,10 @@ def _draw(axes: Axes, errors: ErrorMap, view: View, colours: np.ndarray, outward
     turned = outward @ view.rows.T
     faces = faces[turned[faces, 2].max(axis=1) > 0]
     faces = faces[np.argsort(places[faces, 2].mean(axis=1))]
-    lit = (colours * (0.55 + 0.45 * np.maximum(turned @ _LIGHT, 0))[:, None])[faces].mean(axis=1).clip(0, 1)
+    lit = (colours * (0.55 + 0.45 * np.maximum(turned @ _LIGHT, 0))[:, None]).clip(0, 1)
     # Thousands of triangles would make a paper's file slow to open, so only the words stay vectors.
-    corners: Any = places[faces, :2]
-    axes.add_collection(
-        PolyCollection(corners, facecolors=lit, antialiaseds=False, linewidths=0, rasterized=True), autolim=False
-    )
+    mesh = TriMesh(Triangulation(places[:, 0], places[:, 1], faces), facecolors=lit, rasterized=True)
+    axes.add_collection(mesh, autolim=False)
 
 
 def error_map(

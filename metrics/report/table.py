@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import pandas
@@ -165,7 +166,8 @@ def _victories(values: Values) -> list[tuple[str, str, str]]:
 
 def _significant(every: Sequence[Values], methods: Sequence[str]) -> str:
     """By the winners' ranks. Those over all structures come first."""
-    clauses, left = [], 0
+    clauses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    left = 0
     for values in every:
         losers: dict[tuple[str, str], list[str]] = defaultdict(list)
         for structure, winner, loser in sorted(
@@ -175,19 +177,25 @@ def _significant(every: Sequence[Values], methods: Sequence[str]) -> str:
         places: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
         for (winner, structure), beaten in losers.items():
             places[winner, tuple(beaten)].append(structure)
-        told = list(places.items())[: max(_MOST_CLAUSES // len(every), 2)]
-        left += sum(len(beaten) * len(structures) for (_, beaten), structures in list(places.items())[len(told) :])
-        for (winner, worse), structures in told:
+        first = list(places.items())[: max(_MOST_CLAUSES // len(every), 2)]
+        left += sum(len(beaten) * len(structures) for (_, beaten), structures in list(places.items())[len(first) :])
+        for (winner, worse), structures in first:
             whom = "all others" if 2 < len(methods) == len(worse) + 1 else listed(worse, _MOST_NAMED)
-            clauses.append(f"{winner} than {whom} in {values.metric.short}{_where(values, structures)}")
+            clauses[winner, whom, _where(values, structures)].append(values.metric.short)
     test = "Wilcoxon's test with Holm's correction"
     if not clauses:
         return f"No difference is significant by {test}."
     more = f"; and {counted(left, 'further comparison')}" if left else ""
-    return (
-        f"{WORSE} marks those significantly worse than the best ({test}, p < {LEVEL:g})."
-        f" Significantly better are {'; '.join(clauses)}{more}."
+    verbs = chain(["is significantly better than"], repeat("than"))
+    told = (
+        f"{winner} {verb} {whom} in {_with_and(metrics)}{where}"
+        for ((winner, whom, where), metrics), verb in zip(clauses.items(), verbs, strict=False)
     )
+    return f"{WORSE} marks those significantly worse than the best ({test}, p < {LEVEL:g}). {'; '.join(told)}{more}."
+
+
+def _with_and(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def _where(values: Values, structures: list[str]) -> str:

@@ -1,11 +1,13 @@
 """Running one function over many cases: on threads or processes within a memory budget, or on a Dask cluster."""
 
+import atexit
+import gc
 import signal
 import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, ThreadPoolExecutor, wait
-from contextlib import closing
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -75,7 +77,7 @@ def complete(
         finished = (
             _on_processes(work, count)
             if is_long and count > 1 and _is_installed()
-            else _on(ThreadPoolExecutor(count), work, count)
+            else _on({ThreadPoolExecutor(count): count + 1}, work)
         )
     unsaved: dict[str, Record] = {}
     saved_at = 0.0
@@ -124,14 +126,22 @@ def _at_a_time(cases: Iterable[CaseFiles], resources: Resources) -> int:
     return max(min(resources.jobs or CORES, int(budget // largest)), 1)
 
 
-def _on(pool: Executor, work: Mapping[str, Work], count: int) -> Finished:
+def _on(pools: Mapping[Executor, int], work: Mapping[str, Work]) -> Finished:
+    """Each pool holds its number of cases at a time."""
     queue = iter(work)
-    with pool:
-        running = {pool.submit(work[case]): case for case in islice(queue, count + 1)}
+
+    def take(pool: Executor, count: int) -> dict[Future, tuple[Executor, str]]:
+        return {pool.submit(work[case]): (pool, case) for case in islice(queue, count)}
+
+    with ExitStack() as stack:
+        running = {}
+        for pool, count in pools.items():
+            running |= take(stack.enter_context(pool), count)
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                running |= {pool.submit(work[case]): case for case in islice(queue, 1)}
-                yield running.pop(future), future.result()
+                pool, case = running.pop(future)
+                running |= take(pool, 1)
+                yield case, future.result()
 
 
 def _is_installed() -> bool:
@@ -139,14 +149,22 @@ def _is_installed() -> bool:
     return any(finder.find_spec(__name__.partition(".")[0], None) for finder in sys.meta_path)
 
 
+def _start_worker() -> None:
+    """Ctrl-C is the caller's. What the imports made lives to the end, and need not be searched for garbage."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    atexit.register(gc.freeze)
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 20)
+
+
 def _on_processes(work: Mapping[str, Work], count: int) -> Finished:
-    """Loky's, which unlike the standard ones neither fork threads nor run the caller's script again."""
+    """This one, which is ready at once, and loky's, which neither fork threads nor run the caller's script again."""
     import loky
 
-    count = min(count, len(work))
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}  # Ctrl-C is the caller's.
+    others = min(count, len(work)) - 1
+    processes = loky.ProcessPoolExecutor(max(others, 1), timeout=_IDLE_SECONDS, initializer=_start_worker)
     try:
-        yield from _on(loky.ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, **deaf), work, count)
+        yield from _on({ThreadPoolExecutor(1): 1, processes: others}, work)
     except BrokenExecutor:
         raise InputError(
             "A worker was stopped, most likely for want of memory.", "Take fewer cases at a time.", [{"jobs": 1}]

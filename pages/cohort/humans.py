@@ -21,7 +21,7 @@ def answer(scope: Scope) -> None:
     left, right = show.halves()
     with left:
         scope.chart(ranks.agreement(cohort, key, structure, methods=scope.methods, misses=misses.rule), "agreement")
-    with right, st.container(key="fill-agreement"), st.container(key="scrolling", gap="small"):
+    with right, st.container(key="fill-raters"), st.container(key="scrolling", gap="small"):
         cells = raters.verdict_cells(cohort, key, misses)
         cells = cells[cells["Method"].isin(scope.methods)]
         cells = cells[cells["Structure"] == structure] if len(verdicts) > 1 else cells

@@ -107,7 +107,8 @@ def test_bars_cells_and_steps_lead_on(served, open_tab):
         tab.chart("confusion").locator(".nsewdrag"),
     )
     column, box = next(n for n, cell in enumerate(cells[0]) if cell[0]), box.bounding_box()
-    tab.click_at(box["x"] + box["width"] * (column + 0.5) / len(cells[0]), box["y"] + box["height"] * 0.5 / len(cells))
+    across, down = tab.chart("confusion").evaluate("c => [c.layout.xaxis.range[1], c.layout.yaxis.range[0]]")
+    tab.click_at(box["x"] + box["width"] * (column + 0.5) / (across + 0.5), box["y"] + box["height"] / (2 * down + 1))
     assert (sorted(tiles(tab)), set(tiles(tab, "span"))) == (named(planted.SWAPPED), {"taken for right rib"})
 
     tab.click("What should I fix first?", "radio")

@@ -56,6 +56,7 @@ def test_the_leaderboard_and_the_paper_follow_the_library(tmp_path, open_tab):
         assert tab.page.locator(".ss-lead").inner_text() == cohort.leaderboard().words
         tab.click("Rank then aggregate", "radio")
         tab.pick("Metrics to rank by", "NSD")
+        tab.page.keyboard.press("Escape")
         tab.click("Who beats whom", "radio")
         tab.page.reload()
         tab.settle()

@@ -109,6 +109,6 @@ def test_many_pairs_go_worst_first_with_accuracy_against_folding(data, server, o
     tab.type("Transforms, one for each method: path", f"{folder}/derived/affines; {folder}/derived/fields")
     tab.click("Score and inspect")
     tab.click("Accuracy against folding", "tab")
-    tab.click_point("folding", 2, 1)
+    tab.click_point("folding", 0, 1)  # The best method is drawn first.
     assert all(part in tab.page.url for part in ("/registration", "hippocampus_004", "method=fields"))
     assert tab.page.get_by_role("button", name="Jacobian").count()

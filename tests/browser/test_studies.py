@@ -284,6 +284,7 @@ def test_a_results_file_is_followed_and_its_marks_stay_its_own(tmp_path, open_ta
         later = segsight.evaluate_cohort(truth, {"a": a, "b": b, "c": truth}, save=results, convention="medpy")
         later.review("case002", "a", "mark", "")
         tab.click("refresh", exact=False)
+        tab.click("Distributions", "tab")
         assert tab.page.locator(".ss-lead").inner_text() == later.verdict("hd95")
         saved = segsight.Cohort.open(results)
         assert (saved.methods, saved.protocol.convention, saved.reviews()) == (["a", "b", "c"], "medpy", {})

@@ -180,6 +180,7 @@ def test_frames_step_in_place_and_objects_are_listed(tmp_path, open_files):
     series = np.stack([cells] * 3, axis=-1)
     predicted = np.stack([np.where(cells == missed, 0, cells) for missed in (1, 2, 3)], axis=-1).astype(np.uint8)
     tab = open_files(save(tmp_path / "cine.nii", series), save(tmp_path / "model.nii", predicted))
+    tab.compare()
     tab.page.locator(".place", has_text="cine frame 1").first.click()
     tab.settle()
     tab.viewer("v.moveTo([4, 5, 6])")

@@ -1,5 +1,6 @@
 """What to fix first: the few things that cost a method the most, in words."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -69,11 +70,14 @@ def _recurring(diagnosis: Diagnosis, patterns: pandas.DataFrame) -> dict[tuple, 
     """Each recurring error, under the method, structure and kind that has most of its side's volume in its cases."""
     found: dict[tuple, list[Any]] = {}
     tallies = diagnosis.tallies.groupby(["method", "structure", "too_large"]).indices if len(patterns) else {}
+    rows = diagnosis.tallies[["case", "kind", "size"]].to_numpy()
     for pattern in patterns.itertuples():
-        too_large = bool(SIDES.index(pattern.error))
-        own = diagnosis.tallies.iloc[tallies.get((pattern.method, pattern.structure, too_large), [])]
-        sizes = own[own["case"].isin(pattern.cases)].groupby("kind")["size"].sum()
-        kind = sizes.idxmax() if len(sizes) else (Kind.OVER if too_large else Kind.UNDER).value
+        too_large, cases = bool(SIDES.index(pattern.error)), set(pattern.cases)
+        sizes: dict[str, float] = defaultdict(float)
+        for case, kind, size in rows[tallies.get((pattern.method, pattern.structure, too_large), [])]:
+            if case in cases:
+                sizes[kind] += size
+        kind = max(sorted(sizes), key=sizes.__getitem__, default=(Kind.OVER if too_large else Kind.UNDER).value)
         found.setdefault((pattern.method, pattern.structure, kind), []).append(pattern)
     return found
 

@@ -152,6 +152,9 @@ class Leaderboard:
                 f"It does so in {table['comes_first'][0]:.0%} of resamples,"
                 f" and case by case significantly beats {beaten}.",
             ]
+        if len(duels) * 2.0 ** (1 - len(self.case_ranks)) >= LEVEL:  # The least p-value that there can be.
+            units = counted(len(self.case_ranks), self.metrics[0].noun)
+            sentences.append(f"{units} cannot show a significant difference among {len(self.methods)} methods.")
         if others == winners:
             return " ".join([*sentences, "The other scheme has the same winner."])
         return " ".join(

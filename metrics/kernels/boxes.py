@@ -33,3 +33,16 @@ def tally(places: np.ndarray, signed: np.ndarray, limit: float, directions: np.n
             above += is_inside & (signed[n] > limit)
         counts[0, cone], counts[1, cone], counts[2, cone] = held, below, above
     return counts
+
+
+@kernel
+def first_known(codes: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row of codes and each list of columns, the first of those codes' values that is not NaN."""
+    found = np.empty((len(codes), len(columns)), np.float32)
+    for row in range(len(codes)):
+        for place in range(len(columns)):
+            for column in columns[place]:
+                found[row, place] = values[codes[row, column]]
+                if not np.isnan(found[row, place]):
+                    break
+    return found

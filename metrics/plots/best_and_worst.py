@@ -133,8 +133,8 @@ def qualitative(
 def _figure(rows: Sequence[_Row], methods: Sequence[str], metric: Metric, scale: float | None, width: float) -> Figure:
     columns = len(methods) + 1
     side = min((width - 1) / columns, 2.3)
-    figure = Figure((side * columns + 1, side * len(rows) + 0.5), layout="constrained")
-    figure.get_layout_engine().set(w_pad=0.01, h_pad=0.01, wspace=0.01, hspace=0.01)  # type: ignore[union-attr, call-arg]
+    figure = Figure((side * columns + 1, side * len(rows) + 0.62), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.02, h_pad=0.02, wspace=0, hspace=0)  # type: ignore[union-attr, call-arg]
     panels = figure.subplots(len(rows), columns, squeeze=False)
     fields = [
         [

@@ -139,7 +139,8 @@ def _cells(axes: Axes, trace: style.Trace) -> None:
 
 def _axis(axes: Axes, name: str, settings: dict[str, Any], width: float) -> None:
     axis = axes.xaxis if name == "x" else axes.yaxis
-    axis.set_label_text(_plain(settings.get("title", {}).get("text", "")), wrap=True)
+    title = _plain(settings.get("title", {}).get("text", ""))
+    axis.set_label_text(title.replace("; ", ";\n") if len(title) > 0.45 * width else title, wrap=True)
     if settings.get("type") == "log":
         axes.set(**{f"{name}scale": "log"})
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if name == "y" else (1, 3)))
@@ -148,7 +149,7 @@ def _axis(axes: Axes, name: str, settings: dict[str, Any], width: float) -> None
         words = [_plain(str(one)) for one in settings.get("ticktext", settings["tickvals"])]
         is_crowded = name == "x" and max(map(len, words), default=0) * len(words) * 1.45 > 0.8 * width
         slant: dict[str, Any] = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-        axis.set_ticks(settings["tickvals"], words, **slant)
+        axis.set_ticks(settings["tickvals"], words, **{"rotation": 90} if slant and len(words) > width / 8 else slant)
     if "range" in settings:
         axes.set(**{f"{name}lim": settings["range"]})
 

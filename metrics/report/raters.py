@@ -69,7 +69,7 @@ def verdict_cells(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
 
 
 def tolerance_words(cohort: Cohort) -> str:
-    found = [f"{structure} {value:g} {cohort.unit}" for structure, value in cohort.suggested_tolerances().items()]
+    found = [f"{value:g} {cohort.unit} for {structure}" for structure, value in cohort.suggested_tolerances().items()]
     return f"{TOLERANCE}: {listed(found, 12)}." if found else ""
 
 

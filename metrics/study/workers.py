@@ -134,7 +134,7 @@ def _on(pools: Mapping[Executor, int], work: Mapping[str, Work]) -> Finished:
         return {pool.submit(work[case]): (pool, case) for case in islice(queue, count)}
 
     with ExitStack() as stack:
-        running = {}
+        running: dict[Future, tuple[Executor, str]] = {}
         for pool, count in pools.items():
             running |= take(stack.enter_context(pool), count)
         while running:

@@ -47,10 +47,20 @@ def answer(scope: Scope) -> None:
         show.lead(leaderboard.chosen_board(scope).words)
     else:
         verdict = scoring.verdict(cohort, scope.key, scope.structure, scope.misses)
-        show.lead(verdict or f"{metric.name}: {metric.meaning}")
+        show.lead(verdict or f"{_level(scope)} {metric.name}: {metric.meaning}".strip())
     show.tabs(
         {name: partial(chart if name == _BOARD else _beside_the_cases(chart), scope) for name, chart in charts.items()}
     )
+
+
+def _level(scope: Scope) -> str:
+    """How good the only method is."""
+    rows = scoring.summary(scope.cohort, scope.key, scope.misses, None, scope.structure)
+    if len(rows) != 1 or rows["n"][0] < 2:
+        return ""
+    row, values = next(rows.itertuples()), scope.values
+    interval = f"{values.metric.format(row.ci_low)} to {values.words(row.ci_high)}"
+    return f"{row.method} has a {values.mean_name} of {values.words(row.mean)} (95% interval {interval}, n = {row.n})."
 
 
 def _beside_the_cases(chart: Callable[[Scope], None]) -> Callable[[Scope], None]:

@@ -134,4 +134,5 @@ def _figure_panel(scope: Scope) -> None:
     identity = scope.cohort.run.all_keys, id(scope.cohort), address.view().address()
     link = publish(("figure", identity), lambda query: [drawn("png", 30_000 // width)])
     with st.container(key="fill-figure"):
-        st.html(f'<img class="ss-fitted" src="{link}" alt="The figure cannot be drawn for this choice.">')
+        picture = f'<img class="ss-fitted" src="{link}" alt="The figure cannot be drawn for this choice.">'
+        st.html(f'<div class="ss-drawing">Drawing…</div>{picture}')

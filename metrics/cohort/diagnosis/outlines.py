@@ -5,7 +5,6 @@ The box is the reference's, along the patient's axes. Places in it run from -1 t
 
 import base64
 import itertools
-import zlib
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -90,12 +89,12 @@ class Outline(NamedTuple):
     @property
     def shares(self) -> np.ndarray:
         """For each side, too small and too large, the share of each zone's points that are beyond the limit."""
-        return _unpacked(self.packed_shares, "<f2").reshape(2, -1)
+        return _unpacked(self.packed_shares, "<f2", 2 * len(ZONES)).reshape(2, -1)
 
     @property
     def errors(self) -> np.ndarray:
         """In each cell, the mean signed distance of the reference's points, as a multiple of the limit; or NaN."""
-        return _unpacked(self.packed_errors, "<f2")
+        return _unpacked(self.packed_errors, "<f2", CELLS ** len(self.axes))
 
     def voxel_near(self, place: np.ndarray) -> list[int]:
         """In the middle of the cell of its surface that is nearest to a place."""
@@ -107,7 +106,7 @@ class Outline(NamedTuple):
     @property
     def sketch(self) -> np.ndarray:
         """Which of the finer cells the reference fills."""
-        return np.unpackbits(_unpacked(self.packed_sketch, "u1"))
+        return np.unpackbits(_unpacked(self.packed_sketch, "u1", SKETCH_CELLS ** len(self.axes) // 8))
 
 
 def _axes_of(grid: Grid) -> tuple[np.ndarray, Axes]:
@@ -134,5 +133,5 @@ def _packed(array: np.ndarray) -> str:
     return base64.b64encode(deflate.zlib_compress(array.tobytes(), 1)).decode()
 
 
-def _unpacked(text: str, dtype: str) -> np.ndarray:
-    return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype)
+def _unpacked(text: str, dtype: str, count: int) -> np.ndarray:
+    return np.frombuffer(deflate.zlib_decompress(base64.b64decode(text), count * np.dtype(dtype).itemsize), dtype)

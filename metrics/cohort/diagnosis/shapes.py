@@ -10,6 +10,7 @@ import pandas
 from ...errors import counted
 from ...kernels import boxes
 from ...kernels.lazy import lazy
+from ...kernels.pool import parallel_map
 from ..values import mean_of
 from .outlines import CELLS, SKETCH_CELLS, Axes, Outline
 
@@ -19,6 +20,7 @@ _SMOOTHING = 1.0  # Of a shape, in its cells.
 _MARGIN = 4  # Cells around a shape, in which its smoothed edge lies.
 _BLENDING = 0.55  # Of the colours, in their cells.
 _REACH = 2.3  # In cells. A case whose surface is further from a place has no error there.
+_HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)  # Numba has no half floats.
 _FINEST_UP_TO = 6  # Structures. More are drawn with a quarter of the triangles.
 
 
@@ -110,16 +112,11 @@ def _surface(filled: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _nearest_values(errors: np.ndarray, used: np.ndarray, ndim: int) -> np.ndarray:
     """Each case's value in each used cell or, if its surface is not there, in the nearest that has one."""
-    found = errors[:, used].astype(np.float32)
-    cases, columns = np.nonzero(np.isnan(found))
     indices = np.array(np.unravel_index(used, (CELLS,) * ndim))
-    steps = [step for step in itertools.product(range(-2, 3), repeat=ndim) if 0 < np.linalg.norm(step) < _REACH]
-    for step in sorted(steps, key=np.linalg.norm):
-        beside = np.ravel_multi_index(tuple(indices + np.array(step)[:, None]), (CELLS,) * ndim, mode="clip")
-        found[cases, columns] = values = errors[cases, beside[columns]]
-        is_left = np.isnan(values)
-        cases, columns = cases[is_left], columns[is_left]
-    return found
+    steps = [step for step in itertools.product(range(-2, 3), repeat=ndim) if np.linalg.norm(step) < _REACH]
+    nearest_first = np.array(sorted(steps, key=np.linalg.norm)).T
+    beside = np.ravel_multi_index(tuple(indices[:, :, None] + nearest_first[:, None]), (CELLS,) * ndim, mode="clip")
+    return boxes.first_known(errors.view(np.uint16), beside, _HALVES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +134,7 @@ class ErrorMap:
         first = next(iter(next(iter(outlines.values())).values()))
         alike = {name: one for name, one in outlines.items() if _axes(next(iter(one.values()))) == _axes(first)}
         step = 1 if len(alike) <= _FINEST_UP_TO else 2
-        shapes = [Shape.of(structure, by_case, step) for structure, by_case in alike.items()]
+        shapes = parallel_map(lambda structure: Shape.of(structure, alike[structure], step), alike)
         limit = float(np.median([outline.limit for by_case in alike.values() for outline in by_case.values()]))
         return cls(shapes, _mean_places(list(alike.values())), _axes(first), limit)
 

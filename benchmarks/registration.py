@@ -1,5 +1,9 @@
-"""Warping, the Jacobian and all label scores of a 160×192×224 pair with 35 labels."""
+"""Warping, the Jacobian and all label scores: of a pair with 35 labels in memory, and of a CT-sized one in files."""
 
+import json
+import statistics
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +15,71 @@ from scipy import ndimage
 import segsight
 
 from . import cases, engine
-from .timing import at_least, duration, heading, race, row
+from .timing import at_least, duration, heading, race, row, within
 
 SHAPE = (160, 192, 224)
+# Each prints its CPU time, without its imports, and its SDlogJ.
+_OURS = """
+import segsight
+def work():
+    result = segsight.evaluate_registration("fixed.nii.gz", "moving.nii.gz", transform="warp.nii")
+    return result.notes and result.summary["sdlogj"][1]
+"""
+_THEIRS = """
+import numpy, SimpleITK as itk
+def work():
+    fixed, moving, field = (itk.ReadImage(name) for name in ("fixed.nii.gz", "moving.nii.gz", "warp.nii"))
+    values = itk.GetArrayFromImage(itk.DisplacementFieldJacobianDeterminant(field))
+    transform = itk.DisplacementFieldTransform(itk.Cast(field, itk.sitkVectorFloat64))
+    itk.LabelOverlapMeasuresImageFilter().Execute(fixed, itk.Resample(moving, fixed, transform, itk.sitkNearestNeighbor))
+    return numpy.log(values[values > 0]).std(dtype=float)
+"""
+_MEASURE = """
+import json, re, time
+work()
+start = time.process_time()
+answer = work()
+print(json.dumps([time.process_time() - start, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]), answer]))
+"""
 
 
 def run(folder: Path) -> None:
+    _in_memory()
+    _large(folder)
+
+
+def _large(folder: Path) -> None:
+    pair = cases.abdomen()
+    spacing = (-pair.spacing[0], -pair.spacing[1], pair.spacing[2])  # In LPS, ITK's Jacobian filter is right too.
+    cases.save(folder / "fixed.nii.gz", pair.reference, spacing)
+    cases.save(folder / "moving.nii.gz", pair.prediction, spacing)
+    vectors = np.empty((*pair.reference.shape, 1, 3), np.float32, order="F")
+    for axis in range(3):
+        vectors[..., 0, axis] = 4 * cases.smooth_noise(pair.reference.shape, 8, axis)
+    field = nibabel.Nifti1Image(vectors, np.diag([*spacing, 1]))
+    field.header.set_intent("vector")
+    field.to_filename(folder / "warp.nii")
+
+    def measured(script: str) -> list[float]:
+        return json.loads(subprocess.check_output([sys.executable, "-c", script + _MEASURE], cwd=folder))
+
+    ours = [measured(_OURS), measured(_OURS)]
+    theirs = measured(_THEIRS)
+    ours.append(measured(_OURS))
+    np.testing.assert_allclose(ours[0][2], theirs[2], atol=1e-3)
+    time, peak = (statistics.median(run[column] for run in ours) for column in (0, 1))
+    heading("A 512×512×300 field in a .nii file, with 13 labels", "What", "segsight", "SimpleITK, Dice alone", "Ratio")
+    row("CPU time", within(time, 2.1), duration(theirs[0]), f"{theirs[0] / time:.1f}×")
+    verdict = "meets" if peak <= 800_000 else "MISSES"
+    row(
+        "Peak memory",
+        f"{peak / 1e3:,.0f} MB ({verdict} 800 MB)",
+        f"{theirs[1] / 1e3:,.0f} MB",
+        f"{theirs[1] / peak:.1f}×",
+    )
+
+
+def _in_memory() -> None:
     atlas = cases.atlas().reference
     moving = ndimage.zoom(
         np.where(atlas, (atlas - 1) * np.int16(35) // 116 + 1, 0), np.divide(SHAPE, atlas.shape), order=0

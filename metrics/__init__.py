@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .failures.failure import Failure
     from .failures.fragility import Caution
     from .options import Protocol
-    from .registration.quality import Fold
+    from .registration.jacobians import Fold
     from .registration.result import Registration
     from .report.paper import save_table
     from .report.saving import Exported, export_errors, save_error_map, save_error_mesh, save_failure_markups
@@ -30,7 +30,7 @@ _MODULES = {
     "Cohort": "study.cohort",
     "Exported": "report.saving",
     "Failure": "failures.failure",
-    "Fold": "registration.quality",
+    "Fold": "registration.jacobians",
     "Lesion": "scores.lesions",
     "Lesions": "scores.lesions",
     "Patterns": "cohort.diagnosis.patterns",

@@ -156,10 +156,7 @@ def test_fsl_and_freesurfer_affines_as_nitransforms_writes_them(tmp_path):
     np.savetxt(tmp_path / "a.txt", np.linalg.inv(LINEAR))
     with pytest.raises(InputError, match="matrix_format="):
         judge(tmp_path / "a.txt")
-    assert judge(tmp_path / "a.txt", matrix_format="ras").advice["m"].options == {
-        "invert": True,
-        "matrix_format": "ras",
-    }
+    assert judge(tmp_path / "a.txt", matrix_format="ras").advice["m"].options == {"invert": True}
     assert not judge(tmp_path / "a.txt", matrix_format="ras", invert=True).advice
 
 

@@ -50,11 +50,13 @@ def _registration_inputs(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the pair: files, or folders with a file for each pair")
     for role in roles_of(Task.REGISTRATION, of_method=False):
         group.add_argument(flag(role.name), metavar="PATH", help=role.help)
-    group.add_argument("--manifest", metavar="FILE.csv", help="A row for each pair and method, in place of these.")
+    hint = "In place of these: a table with a row for each pair and method, or Learn2Reg's dataset.json."
+    group.add_argument("--manifest", metavar="FILE", help=hint)
     group = parser.add_argument_group("each method: repeat the option, and write NAME=PATH to name it")
     for role in roles_of(Task.REGISTRATION, of_method=True):
         group.add_argument(flag(role.name), action="extend", nargs="+", default=[], metavar="PATH", help=role.help)
-    parser.add_argument("-o", "--output", metavar="FOLDER", help="write structures.csv, summary.csv and landmarks.csv")
+    parser.add_argument("-o", "--output", metavar="FOLDER", help="write the tables there, as CSV")
+    parser.add_argument("--failures", action="store_true", help="say where and why each structure of one pair fails")
     parser.add_argument("--view", action="store_true", help="open the dashboard on it")
     _server(parser)
 

@@ -8,13 +8,15 @@ from ..cohort.misses import Misses
 from ..errors import InputError
 from ..io import files, writing
 from ..registration.result import Registration
-from ..report import display, export, text
+from ..registration.sides import BEFORE
+from ..report import display, export, registration, text
 from ..scores.registration import SIMILARITY_CAUTION
 from ..study.cohort import Cohort
 from ..study.loading import load_one
 from ..study.shelf import Entry
 from ..study.study import Study
 from . import cohorts, inputs, view
+from .failures import print_regions
 from .output import paragraph, say_notes
 
 
@@ -23,6 +25,8 @@ def run(options: Namespace) -> int:
     folder = options.output and files.as_path(options.output)
     if not study.is_cohort:
         cohorts.refuse_options(options)
+    elif options.failures:
+        raise InputError("--failures is for one pair.", "For many, open the dashboard with --view.")
     if options.view and (folder or options.summary):
         raise InputError("--view writes no files, so it cannot be given with -o or --summary.")
     tables = [folder / name for name in _tables(study)] if folder else []
@@ -39,26 +43,35 @@ def run(options: Namespace) -> int:
             _write(tables, cohort, misses)
         cohort = cohorts.summarised(cohort, options)
         cohorts.print_summary(cohort, misses, options)
+        if cohort.has_scores and len(cohort.cases) > 2:
+            print()
+            paragraph(registration.outliers(cohort))
         return cohorts.finish(cohort, options)
 
     result = cast(Registration, load_one(study))
     say_notes(result.notes)
     if folder:
         _write(tables, result, misses)
-        return 0
+        if not options.failures:
+            return 0
     print(text.plain(display.registration_cells(result.summary, result.unit)), end="\n\n")
     if result.summary["mse"].notna().any():
         paragraph(SIMILARITY_CAUTION)
     if result.aligned:
         print(f"\n{text.plain(display.score_cells(result.labels))}\n")
         paragraph(display.definition(result.labels))
+    for method in (method for method in result.methods if method != BEFORE):
+        print()
+        paragraph(result.finding(method))
+        if options.failures:
+            print_regions(result.judged(method))
     return 0
 
 
 def _tables(study: Study) -> list[str]:
     """The names of those that these inputs can fill."""
     roles = {role for case in study.cases for role in case.shared}
-    needs = {"structures.csv": "fixed_labels", "landmarks.csv": "fixed_landmarks"}
+    needs = {"structures.csv": "fixed_labels", "volumes.csv": "fixed_labels", "landmarks.csv": "fixed_landmarks"}
     return ["summary.csv", *(name for name, role in needs.items() if role in roles)]
 
 

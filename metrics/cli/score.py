@@ -6,13 +6,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import cast
 
-import numpy as np
-
-from ..case.origin import ReferenceGrid
 from ..case.result import Result
 from ..cohort.misses import Misses
 from ..errors import InputError, counted
-from ..failures.regions import Kind
 from ..io import files, writing
 from ..report import display, export, text
 from ..study.cohort import Cohort
@@ -20,9 +16,9 @@ from ..study.loading import load_one
 from ..study.store import SUFFIX
 from ..study.study import Study
 from . import cohorts, diagnosis, inputs
+from .failures import print_failures
 from .output import paragraph, progress_bar, say, say_notes, table
 
-_MOST_REGIONS = 5
 _MOST_NOTES = 8
 
 
@@ -50,7 +46,7 @@ def run(options: Namespace) -> int:
     if study.raters and options.output != "-":
         table("Agreement of each two", display.agreement_cells(result))
     if options.failures:
-        _print_failures(result)
+        print_failures(result)
     _export(result, options)
     return 0
 
@@ -107,26 +103,3 @@ def _write(scores: Result | Cohort, output: str | None, path: Path | None, misse
         layout = export.scores_csv if path.suffix.lower() == ".csv" else export.scores_json
         writing.write_whole(path, layout(scores, misses))
     return output is not None
-
-
-def _print_failures(result: Result) -> None:
-    """Each method's main problems, then the structures, worst HD95 first."""
-    for method in result.case.predictions:
-        if len(result.by_method(method)) > 1:
-            print()
-            paragraph((f"{method}: " if len(result.case.predictions) > 1 else "") + result.overview(method))
-    for scored in sorted(result.scored, key=lambda one: -np.nan_to_num(one.score("hd95"))):
-        print()
-        method = f" ({scored.method})" if len(result.case.predictions) > 1 else ""
-        paragraph(f"{scored.structure.title}{method}: {scored.summary()}")
-        for caution in scored.cautions():
-            paragraph(caution.text)
-        shown = display.first_failures(scored, _MOST_REGIONS)
-        if any(one.region.kind is not Kind.SINGLE_VOXEL for one in shown):  # Or the sentence has said it all.
-            offset = ReferenceGrid.of(scored.aligned).offset
-            cells = display.failure_cells(scored, shown).assign(
-                Voxel=[",".join(map(str, one.index + offset)) for one in shown]
-            )
-            print(text.plain(cells))
-        if more := len(scored.failures) - len(shown):
-            print(f"... and {counted(more, 'smaller one')}")

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..kernels import sample
 from .grid import Grid
 from .placement import place
-from .resampling import Deformation, in_slabs, memory_order, resample
+from .resampling import Deformation, in_slabs, resample, values_at
+
+_MOST_ROUNDS = 30  # Of inverting a field.
+_NEAR_ENOUGH = 0.02  # Of a voxel, for the same.
 
 
 class Transform(ABC):
@@ -24,13 +26,17 @@ class Transform(ABC):
 
     def on(self, grid: Grid) -> Deformation:
         """Where all of a grid's voxel centres go."""
-        vectors = np.empty((*grid.shape, 3), np.float32)
+        return self.after(Deformation(), grid)
+
+    def after(self, earlier: Deformation, grid: Grid) -> Deformation:
+        """The same, once they have been moved by another."""
+        vectors = earlier.shifts(grid)
 
         def fill(first: int, stop: int) -> None:
-            points = grid.to_world(
-                np.indices((stop - first, *grid.shape[1:])).reshape(3, -1).T + np.array([first, 0, 0])
-            )
-            vectors[first:stop] = (self.apply(points) - points).reshape(-1, *vectors.shape[1:])
+            indices = np.indices((stop - first, *grid.shape[1:])).reshape(3, -1).T + np.array([first, 0, 0])
+            points = grid.to_world(indices)
+            moved = self.apply(points + vectors[first:stop].reshape(-1, 3))
+            vectors[first:stop] = (moved - points).reshape(-1, *vectors.shape[1:])
 
         in_slabs(fill, grid.shape)
         return Deformation(vectors=vectors)
@@ -43,43 +49,89 @@ class Affine(Transform):
     def apply(self, points: np.ndarray) -> np.ndarray:
         return points @ self.matrix[:3, :3].T + self.matrix[:3, 3]
 
-    def on(self, grid: Grid) -> Deformation:
-        return Deformation(self.matrix)
+    def after(self, earlier: Deformation, grid: Grid) -> Deformation:
+        return Deformation(self.matrix @ earlier.affine, self.matrix[:3, :3] @ earlier.basis, earlier.vectors)
+
+    @property
+    def inverse(self) -> "Affine":
+        return Affine(np.linalg.inv(self.matrix))
 
 
 @dataclass(frozen=True, eq=False)
 class Displacement(Transform):
-    """A vector for each voxel of a grid, interpolated linearly. It is undefined outside that grid."""
+    """A vector for each voxel of a grid, interpolated linearly. It is undefined outside that grid.
+
+    Several readings of one field can share what they have ``sampled`` of it.
+    """
 
     lattice: Grid
     deformation: Deformation
+    sampled: dict[object, np.ndarray] | None = field(default=None, kw_only=True)
 
     @property
     def grid(self) -> Grid:
         return self.lattice
 
-    def _vectors_on(self, grid: Grid, deformation: Deformation | None = None) -> np.ndarray:
+    @property
+    def _parts(self) -> np.ndarray:
         assert self.deformation.vectors is not None
-        parts = np.moveaxis(self.deformation.vectors, 3, 0)
-        moved = [
-            resample(part, self.lattice, grid, linear=True, fill=np.nan, deformation=deformation) for part in parts
-        ]
-        return np.stack(moved, axis=3)
+        return np.moveaxis(self.deformation.vectors, 3, 0)
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        # The points are given as the deformation of a row of voxels that all start at the grid's origin.
-        start = np.zeros((4, 4))
-        start[:, 3] = *self.lattice.affine[:3, 3], 1
-        offsets = (points - start[:3, 3]).astype(np.float32).reshape(1, 1, -1, 3)
-        vectors = self._vectors_on(Grid.of_array(offsets.shape[:3]), Deformation(start, vectors=offsets))[0, 0]
-        return Affine(self.deformation.affine).apply(points) + vectors @ self.deformation.basis.T
+        sampled = {} if self.sampled is None else self.sampled
+        key = sampled is self.sampled and (self._parts.strides, self.lattice.affine.tobytes(), points.tobytes())
+        if key not in sampled:
+            sampled[key] = np.column_stack([values_at(part, self.lattice, points) for part in self._parts])
+        return Affine(self.deformation.affine).apply(points) + sampled[key] @ self.deformation.basis.T
 
-    def on(self, grid: Grid) -> Deformation:
-        assert self.deformation.vectors is not None
-        placement = place(self.lattice, grid)
-        fits = placement and np.array_equal(placement.box(self.lattice), [(0, 0, 0), grid.shape])
-        vectors = placement.turn(self.deformation.vectors) if placement and fits else self._vectors_on(grid)
-        return Deformation(self.deformation.affine, self.deformation.basis, vectors)
+    def _window(self, grid: Grid) -> np.ndarray | None:
+        """Its own vectors, if the grid is part of its lattice."""
+        if not (placement := place(self.lattice, grid)):
+            return None
+        start, stop = placement.box(self.lattice)
+        if (start > 0).any() or (stop < grid.shape).any():
+            return None
+        return placement.turn(np.moveaxis(self._parts, 0, 3))[tuple(map(slice, -start, grid.shape - start))]
+
+    def after(self, earlier: Deformation, grid: Grid) -> Deformation:
+        own = self.deformation
+        if not earlier.is_identity or (vectors := self._window(grid)) is None:
+            parts = [
+                resample(part, self.lattice, grid, linear=True, fill=np.nan, deformation=earlier)
+                for part in self._parts
+            ]
+            vectors = np.stack(parts, axis=3)
+        if earlier.vectors is not None:
+            carried = np.linalg.solve(own.basis, own.affine[:3, :3] @ earlier.basis)
+            vectors += earlier.vectors @ carried.T.astype(np.float32)
+        return Deformation(own.affine @ earlier.affine, own.basis, vectors)
+
+
+@dataclass(frozen=True, eq=False)
+class Inverted(Transform):
+    """A field's inverse, by fixed-point iteration. It is undefined where that finds no point within the field."""
+
+    forwards: Displacement
+
+    @property
+    def grid(self) -> Grid:
+        return self.forwards.lattice
+
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        grid, forwards = self.grid, replace(self.forwards, sampled=None)
+        found, left = np.full(points.shape, np.nan), np.flatnonzero(np.isfinite(points).all(axis=1))
+        guesses = points[left]
+        for number in range(_MOST_ROUNDS):
+            if not len(left):
+                break
+            guesses = grid.to_world(grid.to_index(guesses).clip(-0.49, np.subtract(grid.shape, 0.51)))
+            gaps = points[left] - forwards.apply(guesses)
+            lengths = np.linalg.norm(gaps, axis=1) / grid.spacing.min()
+            found[left[lengths < _NEAR_ENOUGH]] = (guesses + gaps)[lengths < _NEAR_ENOUGH]
+            # Whole steps would swing for ever where the field stretches to twice the length.
+            is_left = lengths >= _NEAR_ENOUGH
+            left, guesses = left[is_left], (guesses + (1 if number < 3 else 0.6) * gaps)[is_left]
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,31 +149,7 @@ class Chain(Transform):
             points = step.apply(points)
         return points
 
-    def on(self, grid: Grid) -> Deformation:
-        later = [step.matrix for step in self.steps[1:] if isinstance(step, Affine)]
-        if len(later) < len(self.steps) - 1:
-            return super().on(grid)
-        deformation = self.steps[0].on(grid)
-        for matrix in later:
-            deformation = Deformation(
-                matrix @ deformation.affine, matrix[:3, :3] @ deformation.basis, deformation.vectors
-            )
-        return deformation
-
-
-def jacobian(deformation: Deformation, grid: Grid) -> np.ndarray:
-    """The determinant of a deformation's derivative in world space, at each voxel."""
-    if deformation.vectors is None:
-        return np.broadcast_to(np.float32(np.linalg.det(deformation.affine[:3, :3])), grid.shape)
-    order = memory_order(np.array(deformation.vectors.strides[:3]), grid)
-    # A derivative by index, taken back into voxels, has the same determinant as the one in the world.
-    to_voxels = np.linalg.inv(grid.matrix[:, order])
-    constant, basis = to_voxels @ deformation.affine[:3, :3] @ grid.matrix[:, order], to_voxels @ deformation.basis
-    if grid.ndim == 2:  # Nothing is known across the plane, so only the area within it counts.
-        constant[:, 0] = 1, 0, 0
-    vectors, out = deformation.vectors.transpose(*order, 3), np.empty(np.take(grid.shape, order), np.float32)
-    matrices = [np.ascontiguousarray(matrix, np.float32) for matrix in (constant, basis)]
-    in_slabs(
-        lambda first, stop: sample.determinants(vectors, matrices[0], matrices[1], first, out[first:stop]), out.shape
-    )
-    return out.transpose(np.argsort(order))
+    def after(self, earlier: Deformation, grid: Grid) -> Deformation:
+        for step in self.steps:
+            earlier = step.after(earlier, grid)
+        return earlier

@@ -58,8 +58,18 @@ class Volume:
             return 0.0, 255.0
         if self.is_ct:
             return _SOFT_TISSUE_WINDOW_HU
+        return self.value_range
+
+    @lazy
+    def value_range(self) -> tuple[float, float]:
+        """Of all but the most extreme voxels."""
         low, high = np.percentile(self._sample.astype(float), _WINDOW_PERCENTILES)
         return float(low), float(high if high > low else max(self._sample.max(), low + 1))
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Some of its intensities, from 0 to 1 over its window."""
+        low, high = self.window
+        return ((values - np.float32(low)) / np.float32(high - low)).clip(0, 1).astype(np.float32, copy=False)
 
     def beside(self, grid: Grid) -> "Volume":
         """On the grid of some labels, axis for axis, for when one of the two has no header."""

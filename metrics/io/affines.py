@@ -28,12 +28,16 @@ _FLIP = LPS_TO_RAS[:3, :3]
 
 @dataclass(frozen=True, eq=False)
 class StoredMatrix:
-    """Sixteen numbers that mean what ``stated`` or the user says. It is ``assumed`` if only the ending states it."""
+    """Sixteen numbers that mean what ``stated`` or the user says. It is ``assumed`` if only the ending states it.
+
+    ``words`` say whose it is, where that says more than its format.
+    """
 
     name: str
     matrix: np.ndarray
     stated: str | None
     assumed: bool = False
+    words: str = ""
 
     def transform(self, kind: str, fixed: Grid | None, moving: Grid | None) -> Affine:
         if kind == "ras":
@@ -61,17 +65,30 @@ class ItkTransform(Transform):
             moved[known, :axes] = [self.transform.TransformPoint(point) for point in moved[known, :axes].tolist()]
         return moved @ _FLIP
 
-    def on(self, grid: Grid) -> Deformation:
+    def after(self, earlier: Deformation, grid: Grid) -> Deformation:
         import SimpleITK
 
-        axes, lps = self.transform.GetDimension(), LPS_TO_RAS @ grid.affine
+        axes, transform = self.transform.GetDimension(), self.transform
         if axes == 2 and grid.shape[2] > 1:
-            return super().on(grid)
-        direction = (lps[:axes, :axes] / grid.spacing[:axes]).ravel()
-        geometry = grid.shape[:axes], lps[:axes, 3], grid.spacing[:axes], direction
-        field = SimpleITK.TransformToDisplacementField(self.transform, SimpleITK.sitkVectorFloat32, *geometry)
+            return super().after(earlier, grid)
+        # After an affine, the voxels still are a lattice, on which ITK can sample the transform.
+        affine = earlier.affine if earlier.vectors is None else np.eye(4)
+        lps = (LPS_TO_RAS @ affine @ grid.affine)[:axes]
+        spacing = np.linalg.norm(lps[:, :axes], axis=0)
+        origin, direction = lps[:, 3], (lps[:, :axes] / spacing).ravel()
+        shape, unknown = (*grid.shape[::-1][3 - axes :], axes), None
+        if earlier.vectors is not None:
+            shifts = (earlier.shifts(grid) @ _FLIP)[..., :axes]
+            unknown = np.isnan(shifts).any(axis=3)
+            image = SimpleITK.GetImageFromArray(np.nan_to_num(shifts).swapaxes(0, 2).reshape(shape), isVector=True)
+            image.SetOrigin(origin), image.SetSpacing(spacing), image.SetDirection(direction)
+            transform = SimpleITK.CompositeTransform([transform, SimpleITK.DisplacementFieldTransform(image)])
+        geometry = grid.shape[:axes], origin, spacing, direction
+        field = SimpleITK.TransformToDisplacementField(transform, SimpleITK.sitkVectorFloat32, *geometry)
         vectors = SimpleITK.GetArrayFromImage(field).reshape(*grid.shape[::-1], axes).swapaxes(0, 2)
-        return Deformation(basis=_FLIP, vectors=np.pad(vectors, [(0, 0)] * 3 + [(0, 3 - axes)]))
+        if unknown is not None:
+            vectors[unknown] = np.nan
+        return Deformation(affine, _FLIP, vectors if axes == 3 else np.pad(vectors, [(0, 0)] * 3 + [(0, 1)]))
 
 
 def from_itk(transform: Any, name: str) -> StoredMatrix | Transform:
@@ -81,17 +98,19 @@ def from_itk(transform: Any, name: str) -> StoredMatrix | Transform:
     origin, *steps = general.apply(np.vstack([np.zeros(3), np.eye(3)]))
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([*(steps - origin), origin])
-    return from_matrix(LPS_TO_RAS @ matrix @ LPS_TO_RAS, name, "lps")
+    return from_matrix(LPS_TO_RAS @ matrix @ LPS_TO_RAS, name, "lps", words="an ITK affine")
 
 
-def from_matrix(matrix: np.ndarray, name: str, stated: str | None = None, assumed: bool = False) -> StoredMatrix:
+def from_matrix(
+    matrix: np.ndarray, name: str, stated: str | None = None, assumed: bool = False, words: str = ""
+) -> StoredMatrix:
     if (
         not np.isfinite(matrix).all()
         or not np.allclose(matrix[3], (0, 0, 0, 1), atol=1e-4)
         or abs(np.linalg.det(matrix)) < 1e-12
     ):
         raise InputError(f"{name} is not an affine matrix: it must be invertible, and end in the row 0 0 0 1.")
-    return StoredMatrix(name, matrix, stated, assumed)
+    return StoredMatrix(name, matrix, stated, assumed, words)
 
 
 def read_affine(path: Path) -> StoredMatrix | Transform:
@@ -105,7 +124,9 @@ def read_affine(path: Path) -> StoredMatrix | Transform:
         stored = FSLinearTransformArray.from_string(re.sub(r"(?m)^filename\s*=.*$", "filename = -", read_text(path)))
         if len(stored.xforms) != 1:
             raise InputError(f"{path.name} holds {len(stored.xforms)} transforms.", fix="Give one.")
-        return from_matrix(np.array(stored.xforms[0].to_ras(), dtype=float), path.name, "ras")
+        return from_matrix(
+            np.array(stored.xforms[0].to_ras(), dtype=float), path.name, "ras", words="FreeSurfer's affine"
+        )
     if b"\0" in start or b"Insight Transform" in start:
         import SimpleITK
 
@@ -114,8 +135,6 @@ def read_affine(path: Path) -> StoredMatrix | Transform:
         with _READING:
             transform = SimpleITK.ReadTransform(str(path))
         return from_itk(transform, path.name)
-    if b"(Transform " in start:
-        raise InputError(f"{path.name} is an elastix parameter file.", fix="Write its field with transformix -def all.")
     lines = [line.partition("#")[0].rstrip(", ") for line in read_text(path).expandtabs().splitlines()]
     rows, fix = split_rows("\n".join(lines)), "Write four lines of four numbers, and nothing else."
     for line, cells in rows:

@@ -11,6 +11,7 @@ import xxhash
 from cachetools import LRUCache
 
 from . import files, patterns
+from .elastix_text import chain_of, is_parameter_file
 
 _HEADER_BYTES = 1 << 20
 _DATA_FILE = re.compile(rb"^[ \t]*(?:ElementDataFile[ \t]*[=:]?|data ?file:)[ \t]*(.+?)[ \t\r]*$", re.MULTILINE)
@@ -39,7 +40,7 @@ def parts(path: Path) -> list[Path]:
                 pointer = _DATA_FILE.search(stream.read(_HEADER_BYTES))
             beside = [path.parent / os.fsdecode(pointer[1])] if pointer else []
         else:
-            beside = []
+            beside = chain_of(path) if is_parameter_file(path) else []
         return [part for part in dict.fromkeys([path, *beside]) if part.is_file() and part.is_relative_to(path.parent)]
     except (OSError, ValueError):
         return []

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
+from ..geometry import mapped
 from ..geometry.grid import LPS_TO_RAS, Frame, Grid
-from ..geometry.resampling import Deformation
-from ..geometry.transforms import Displacement
+from ..geometry.resampling import Deformation, in_slabs
+from ..geometry.transforms import Displacement, Inverted, Transform
+from ..kernels.lazy import lazy
 from ..options import Protocol
 from . import files
 from .raster import Raster, build_affine
-from .read import Source, is_path, open_source
+from .read import Opened, Source, is_path, open_source
 
 FORMATS = {
     "itk": "mm in LPS, as ITK, ANTs and elastix write",
@@ -32,7 +34,9 @@ CHANGES = {
     "negated": "with the sign flipped",
     "reversed": "with the components in reverse order",
     "transposed": "with the array's axes in reverse order",
+    "inverted": "leading from the moving image to the fixed one",
 }
+MAPPED_FROM = 256 << 20  # Bytes. A larger field is read from its file piece by piece.
 _UNDEFINED = 1e20  # ITK marks a vector that it could not compute with the largest float.
 _SLOPE_SLACK = 0.35  # Displacements have a slope near 0, and positions near 1. What lies between could be either.
 # NIfTI's intent codes, from nifti1.h and FSL's fslio.h.
@@ -73,7 +77,10 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class StoredField:
-    """Two or three components on the last axis. ``stated`` is the format that the file itself declares."""
+    """Two or three components on the last axis. ``stated`` is the format that the file itself declares.
+
+    ``sampled`` is for trying many readings at the same points.
+    """
 
     name: str
     vectors: np.ndarray
@@ -81,14 +88,17 @@ class StoredField:
     stated: str | None
     holds_positions: bool = False
     undefined: int = 0
+    sampled: dict[object, np.ndarray] | None = None
+
+    @lazy
+    def _padded(self) -> np.ndarray:
+        return self.vectors if self.vectors.shape[3] == 3 else np.pad(self.vectors, [(0, 0)] * 3 + [(0, 1)])
 
     def _three(self, transpose: bool) -> np.ndarray:
-        vectors = self.vectors
-        if transpose:
-            vectors = vectors.transpose(*((2, 1, 0) if vectors.shape[3] == 3 else (1, 0, 2)), 3)
-        return vectors if vectors.shape[3] == 3 else np.pad(vectors, [(0, 0)] * 3 + [(0, 1)])
+        backwards = (2, 1, 0) if self.vectors.shape[3] == 3 else (1, 0, 2)
+        return self._padded.transpose(*backwards, 3) if transpose else self._padded
 
-    def transform(self, reading: Reading, fixed: Grid | None, moving: Grid | None) -> Displacement:
+    def transform(self, reading: Reading, fixed: Grid | None, moving: Grid | None) -> Transform:
         """The grids are those of the fixed and moving files, in the order in which they are stored."""
         vectors, count = self._three("transposed" in reading.changes), self.vectors.shape[3]
         kind = {"niftyreg": "positions" if self.holds_positions else "nifti"}.get(reading.format, reading.format)
@@ -121,7 +131,9 @@ class StoredField:
             affine, basis = from_nifti_world(moving) @ affine @ from_nifti_world(grid), from_nifti_world(moving)[:3, :3]
         if "reversed" in reading.changes:
             basis = basis[:, (2, 1, 0) if count == 3 else (1, 0, 2)]
-        return Displacement(grid, Deformation(affine, -basis if "negated" in reading.changes else basis, vectors))
+        deformation = Deformation(affine, -basis if "negated" in reading.changes else basis, vectors)
+        displacement = Displacement(grid, deformation, sampled=self.sampled)
+        return Inverted(displacement) if "inverted" in reading.changes else displacement
 
     def _grid(self, vectors: np.ndarray, fixed: Grid | None, in_voxels: bool) -> Grid:
         shape = vectors.shape[:3]
@@ -192,17 +204,47 @@ def fsl_space(grid: Grid) -> np.ndarray:
 
 
 def read_field(source: Source) -> StoredField:
-    raster = open_source(source, "the field", Protocol())
+    raster = _open_field(source)
     if not isinstance(raster, Raster):
         raise InputError(f"{raster.name} is a segmentation, not a transform.")
     vectors, in_header_order = _components_last(raster)
     stated, holds_positions = stated_format(source)
-    vectors, undefined = vectors.astype(np.float32, copy=False), 0
-    if not (vectors.min() > -_UNDEFINED and vectors.max() < _UNDEFINED):
-        lost = ~(np.abs(vectors) < _UNDEFINED).all(axis=3)
-        vectors, undefined = np.where(lost[..., None], np.float32(np.nan), vectors), int(lost.sum())
+    vectors, undefined = _as_floats(vectors)
     grid = raster.grid(vectors.shape[:3]) if raster.affine is not None and in_header_order else None
     return StoredField(raster.name, vectors, grid, stated, holds_positions, undefined)
+
+
+def _open_field(source: Source) -> Opened:
+    if is_path(source) and mapped.IS_POSSIBLE and files.suffix(path := files.as_path(source)) == ".nii":
+        from . import nifti
+
+        with files.reading(path):
+            return nifti.read(path, mapped=path.stat().st_size >= MAPPED_FROM)
+    return open_source(source, "the field", Protocol())
+
+
+def _as_floats(vectors: np.ndarray) -> tuple[np.ndarray, int]:
+    """In single precision, with NaN where they are undefined, and the count of those. It copies only if it must."""
+    order = (*np.argsort(vectors.strides[:3])[::-1], 3)
+    stored = vectors.transpose(order)
+
+    def is_sound(first: int, stop: int) -> bool:
+        with mapped.borrowed(stored):
+            return all(part.min() > -_UNDEFINED and part.max() < _UNDEFINED for part in stored[first:stop].T)
+
+    if vectors.dtype == np.float32 and all(in_slabs(is_sound, stored.shape[:3])):
+        return vectors, 0
+    floats = np.empty_like(stored, np.float32)
+
+    def convert(first: int, stop: int) -> int:
+        with mapped.borrowed(stored), np.errstate(over="ignore"):
+            floats[first:stop] = stored[first:stop]
+        lost = ~(np.abs(floats[first:stop]) < _UNDEFINED).all(axis=3)
+        floats[first:stop][lost] = np.nan
+        return int(lost.sum())
+
+    undefined = sum(in_slabs(convert, stored.shape[:3]))
+    return floats.transpose(np.argsort(order)), undefined
 
 
 def _components_last(raster: Raster) -> tuple[np.ndarray, bool]:

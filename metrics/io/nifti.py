@@ -14,6 +14,7 @@ from nibabel.volumeutils import apply_read_scaling
 from ..errors import InputError
 from ..geometry.grid import LPS_TO_RAS, Frame, Grid
 from ..geometry.limits import check_shape, check_stored
+from ..geometry.mapped import MappedFile
 from ..geometry.placement import SLACK
 from .raster import Raster, build_affine, hex_colour
 
@@ -33,8 +34,9 @@ class _MghImage(nibabel.MGHImage):
     header_class = _MghHeader
 
 
-def read(path: Path) -> Raster:
-    return from_image(open_image(path), path.name)
+def read(path: Path, *, mapped: bool = False) -> Raster:
+    """If it is ``mapped``, the array of a file that is not compressed stays in that file."""
+    return from_image(open_image(path), path.name, mapped=mapped)
 
 
 def to_bytes(array: np.ndarray, grid: Grid, description: str, *, compressed: bool) -> bytes:
@@ -75,10 +77,10 @@ def _opener(path: Path) -> Any:
         return gzip.open if stream.read(2) == b"\x1f\x8b" else open
 
 
-def from_image(image: Any, name: str) -> Raster:
+def from_image(image: Any, name: str, *, mapped: bool = False) -> Raster:
     check_shape(image.shape, name)
     affine, frame, notes = _geometry(image, name)
-    array = _voxels(image, name)
+    array = _voxels(image, name, mapped)
     is_colour = array.dtype.names is not None and array.dtype.names[:3] == ("R", "G", "B")
     if is_colour:
         array = np.stack([array[part] for part in "RGB"], axis=-1).reshape(*(*array.shape, 1)[:3], 3)
@@ -87,7 +89,7 @@ def from_image(image: Any, name: str) -> Raster:
     return Raster(name, array, affine, frame, names, colours, tuple(notes), is_colour=is_colour)
 
 
-def _voxels(image: Any, name: str) -> np.ndarray:
+def _voxels(image: Any, name: str, mapped: bool) -> np.ndarray:
     stored = image.dataobj
     if not isinstance(getattr(stored, "file_like", None), str) or not hasattr(stored, "offset"):
         return np.asanyarray(stored)
@@ -97,7 +99,10 @@ def _voxels(image: Any, name: str) -> np.ndarray:
         return np.asanyarray(stored)
     is_compressed = path.suffix.lower() != ".img" and _opener(path) is gzip.open
     check_stored(needed, path.stat().st_size, name, compressed=is_compressed)
-    content = _inflate(path, needed) if is_compressed else np.fromfile(path, np.uint8, needed)
+    if is_compressed:
+        content = _inflate(path, needed)
+    else:
+        content = MappedFile.of(path) if mapped else np.fromfile(path, np.uint8, needed)
     raw = np.ndarray(stored.shape, stored.dtype, content, stored.offset, order="F")
     return apply_read_scaling(raw, stored.slope, stored.inter)
 

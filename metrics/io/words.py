@@ -10,4 +10,4 @@ IMAGE = frozenset({"img", "imgs", "image", "images", "imagestr", "imagests", "im
 # These can also tell one case from another, as a patient's CT from their MR.
 SCAN = IMAGE | {"scan", "data", "raw", "ct", "mr", "mri", "pet", "suv", "flair", "adc", "dwi"}
 REGISTRATION = frozenset({"warp", "warped", "field", "disp", "flow", "transform", "affine", "landmarks", "points"})
-REGISTRATION |= {"fixed", "moving"}
+REGISTRATION |= {"fixed", "moving", "inverse"}

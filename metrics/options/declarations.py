@@ -179,6 +179,11 @@ class RegistrationOptions(TypedDict, total=False):
     invert: Annotated[bool, _switch(
         Group.TRANSFORMS, "Invert the affines", "The affines run from moving to fixed.",
         by_method=True)]
+    reverse_chain: Annotated[bool, _switch(
+        Group.TRANSFORMS, "Reverse the chain", "A chain's files are given in the opposite order.",
+        by_method=True)]
+    reverse_landmarks: Annotated[bool, _switch(
+        Group.TRANSFORMS, "Reverse the landmarks' columns", "Their columns are z, y, x, or row and column.")]
 
 
 class CohortOptions(TypedDict, total=False):

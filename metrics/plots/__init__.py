@@ -10,9 +10,10 @@ from typing import Any, ParamSpec
 import plotly.graph_objects as go
 from matplotlib.figure import Figure
 
-from . import cohorts, curves, diagnosis, histogram, ranks, surface
+from . import cohorts, curves, diagnosis, histogram, ranks, registration, surface
 from .best_and_worst import qualitative
 from .printing import COLUMN_MM, for_print
+from .registration import common_space
 from .shapes import error_map
 from .slices import error_components, slice_overlay
 from .style import Chart
@@ -56,10 +57,11 @@ lesion_recall = _for_print(diagnosis.lesion_recall)
 method_against_method = _for_print(cohorts.method_against_method)
 overlap_against_boundary = _for_print(cohorts.overlap_against_boundary)
 stability = _for_print(ranks.stability)
+tre_curve = _for_print(registration.tre_curve)
 
 __all__ = [
-    "accuracy_against_folding", "agreement", "bland_altman", "confusion_matrix", "distance_histogram", "distributions",
-    "duels", "error_budget", "error_components", "error_map", "heatmap", "lesion_recall", "method_against_method",
-    "overlap_against_boundary", "qualitative", "slice_overlay", "slice_profile", "stability", "surface_3d",
-    "tolerance_curve",
+    "accuracy_against_folding", "agreement", "bland_altman", "common_space", "confusion_matrix", "distance_histogram",
+    "distributions", "duels", "error_budget", "error_components", "error_map", "heatmap", "lesion_recall",
+    "method_against_method", "overlap_against_boundary", "qualitative", "slice_overlay", "slice_profile", "stability",
+    "surface_3d", "tolerance_curve", "tre_curve",
 ]  # fmt: skip

@@ -10,6 +10,7 @@ from ..cohort.misses import FAILURE_WORDS, Misses
 from ..cohort.points import points
 from ..cohort.values import ALL, Values
 from ..errors import listed
+from ..registration.result import Registration
 from ..scores.catalog import Better, find_metric
 from ..study.cohort import Cohort
 from . import style
@@ -264,16 +265,21 @@ def method_against_method(
     return style.figure([*traces, equal], xaxis=axes[0], yaxis=axes[1], showlegend=bool(by))
 
 
-def accuracy_against_folding(cohort: Cohort, *, by: str | None = None) -> style.Chart:
-    """Each registered pair's mean Dice, or its TRE where there are no labels, over its folding."""
-    pairs = cohort.pairs
-    key = next((key for key in ("dice_mean", "tre_mean", "sdlogj") if key in pairs and pairs[key].notna().any()), None)
+def accuracy_against_folding(cohort: Cohort | Registration, *, by: str | None = None) -> style.Chart:
+    """Each registered pair's mean Dice, or else its TRE or its NMI, over its folding."""
+    pairs = cohort.pairs if isinstance(cohort, Cohort) else cohort.summary
+    key = next(
+        (key for key in ("dice_mean", "tre_mean", "nmi", "sdlogj") if key in pairs and pairs[key].notna().any()), None
+    )
     if key is None or pairs["folding"].isna().all():
         return empty("Folding needs a transform, and none was given.")
     rows = pairs.assign(label="", structure=pairs["method"], failed=False)
+    each = (
+        Series(name, style.method_colour(n), 0, rows[rows["method"] == name]) for n, name in enumerate(cohort.methods)
+    )
     traces = [
         markers(series, 100 * series.rows["folding"], series.rows[key], "%{y:.3f} with %{x:.3f}% folding")
-        for series in split(cohort, rows, by)
+        for series in (split(cohort, rows, by) if isinstance(cohort, Cohort) else each)
     ]
     heading = find_metric(key).heading(pairs["unit"].iloc[0], "", None)
     most = max(100 * pairs["folding"].max(), 0.01)

@@ -94,6 +94,9 @@ def _points(axes: Axes, trace: style.Trace) -> None:
         axes.plot(x, y, _DASHES[trace["line"].get("dash", "solid")], color=trace["line"]["color"], linewidth=0.8)
         return
     marker, label = trace["marker"], _label(trace)
+    if trace["mode"] == "lines+markers":
+        axes.step(x, y, where="post", color=marker["color"], linewidth=1, label=label)
+        return
     symbols, sizes = (np.broadcast_to(marker.get(name, 0), len(x)) for name in ("symbol", "size"))
     colour = marker.get("color") or marker["line"]["color"]
     for symbol in dict.fromkeys(symbols.tolist()):

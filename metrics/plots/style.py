@@ -38,6 +38,7 @@ GROUPS = ("#e69f00", "#0f9fb5", "#8c6bb1", "#6aa121", "#d1495b", "#7d8590", "#a9
 TOO_SMALL = "#9b2bf0"
 HIGHLIGHT = "#ff7df2"
 FOLD = "#e619d2"
+NEAR_FOLD = "#f7b3f0"
 NEUTRAL = "#7d8590"
 BACKDROP = "#262b33"  # In place of a scan.
 CASING = "#000000"  # Under each outline, so that it stays legible over bone and over the error.
@@ -84,6 +85,7 @@ COLOUR_MAPS: dict[str, Colormap] = {
     "dimmed": LinearSegmentedColormap.from_list("dimmed", ["#000000", DIMMED]),
     # For adding to a dimmed scan: no change is black.
     "volume": LinearSegmentedColormap.from_list("volume", ["#2080ff", "#000000", "#f08000"]),
+    "amount": LinearSegmentedColormap.from_list("amount", ["#000000", "#8f1410", *ERRORS]),
     "difference": LinearSegmentedColormap.from_list("difference", ["#1a6fe0", "#56b4e9", "#e8e8e8", "#e69f00", ALERT]),
     # Where the prediction is too small. Where it is too large, the colours are those of any error.
     "too small": LinearSegmentedColormap.from_list("too small", [TOO_SMALL, "#f3c9ff"]),

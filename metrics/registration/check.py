@@ -1,157 +1,149 @@
-"""The convention check: whether a transform would make more sense under another reading.
+"""The convention check: whether a method's files would make more sense under another reading, over all its pairs.
 
-It only ever advises. The scores stay those of the reading that the file or the user gave.
+It only ever advises. The scores stay those of the reading that the files or the user gave.
 """
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..case.load import Case, align_prediction
-from ..case.matching import match
-from ..case.result import Result
-from ..errors import Message
-from ..geometry.grid import Grid
-from ..geometry.transforms import Chain, Transform
-from ..masks.mask import pack
-from ..masks.segmentation import Segmentation
-from ..masks.structure import Structure
-from ..options import Protocol
-from .pair import WORSE, Pair
-from .readings import Alternative, alternatives
-from .sides import BEFORE, MatchedLandmarks
+from ..errors import Message, Remedy, counted
+from ..kernels.lazy import lazy
+from ..options import OPTIONS
+from .evidence import GIVEN, IMAGES, LABELS, LANDMARKS, UNMOVED, WARPED_LABELS, Trials
+from .readings import Options, in_words
 
-_AGREES = 0.95  # The mean Dice between given and recomputed warped labels, which may differ in interpolation.
-_PROBES = 3000  # Voxels at which a reading is tried: enough to know its error to about 1%.
-_NO_OVERLAP = 0.05  # A mean Dice that no working registration ends at, however bad the start.
-_NO_GAIN = 1e-3  # In a reading's cost: rounding.
-_AS_GOOD = 1.02  # A plainer reading is preferred if it costs no more than this times the least.
-# Another reading fits if it leaves this share of the error: when the given one does harm, and when it does not.
+# Added to each cost, so that a difference too small to matter makes no large ratio.
+_FLOORS = {WARPED_LABELS: 0.03, LABELS: 0.03, LANDMARKS: 0.1, IMAGES: 0}
+_DISAGREES = 0.05  # 1 less the Dice between given and recomputed warped labels, which may differ in interpolation.
+_NO_OVERLAP = 0.95  # 1 less a mean Dice that no working registration ends at, however bad the start.
+_HARM = 1.05  # Times the cost before registration.
+# Another reading fits if it leaves this share of the cost: where the given one does harm, and where it does not.
 _CLEARLY, _PLAINLY = 0.7, 0.4
-
-Cost = Callable[[Transform], float]
+_SURELY, _CONFIDENCE = 0.95, 0.995  # Or if the pairs show, with this confidence, that it leaves less than this share.
+_ALIKE = 1.1  # Costs within this ratio fit alike, unless the pairs tell them apart.
+_AS_GOOD = 1.01  # Within this one, the plainer reading comes first.
+_FEWEST = 3  # Pairs, from which their spread counts.
 
 
 @dataclass(frozen=True)
 class Advice:
-    """``options`` choose the reading that would fit. They are empty if none does, or the file must be converted."""
+    """``readings`` are the options for the one that fits best, and for one that fits alike. There may be none."""
 
     text: str
-    options: dict[str, str | bool]
+    readings: tuple[Options, ...] = ()
+
+    @property
+    def options(self) -> Options:
+        return self.readings[0] if self.readings else {}
 
 
-def label_cost(targets: Sequence[Structure], fixed: Grid, moving: Grid) -> Cost:
-    """The share of probes that a transform gets wrong. Each structure's reference should receive its prediction.
+def _upper_bound(logs: np.ndarray) -> np.ndarray:
+    """Of the mean over the pairs, which are rows."""
+    if len(logs) < _FEWEST:
+        return np.full(logs.shape[1:], np.inf)
+    from scipy.special import stdtrit
 
-    The probes lie inside the structures, and just outside them.
-    """
-    rng, probes = np.random.default_rng(0), []
-    for structure in targets:
-        inside, source = structure.reference, structure.prediction
-        for wanted, region in ((True, inside), (False, inside.dilated(fixed.axes, corners=False) - inside)):
-            runs = rng.choice(len(region.lengths), _PROBES // (2 * len(targets)) + 4, p=region.lengths / region.size)
-            voxels = region.starts[runs]
-            voxels[:, region.order[2]] += rng.integers(region.lengths[runs])
-            probes.append((voxels[((voxels >= 0) & (voxels < fixed.shape)).all(axis=1)], source, wanted))
-    points = fixed.to_world(np.concatenate([voxels for voxels, _, _ in probes]))
-    cuts = np.cumsum([len(voxels) for voxels, _, _ in probes])[:-1]
-
-    def cost(transform: Transform) -> float:
-        indices = np.nan_to_num(moving.to_index(transform.apply(points)), nan=-1).clip(-1, moving.shape)
-        pieces = np.split(np.floor(indices + 0.5), cuts)
-        wrong = [
-            source.contains(pack(piece, source.order)) != wanted
-            for piece, (_, source, wanted) in zip(pieces, probes, strict=True)
-        ]
-        return float(np.concatenate(wrong).mean())
-
-    return cost
-
-
-def landmark_cost(matched: MatchedLandmarks) -> Cost:
-    def cost(transform: Transform) -> float:
-        errors = np.linalg.norm(transform.apply(matched.fixed) - matched.moving, axis=1)
-        return float(np.nanmean(errors)) if np.isfinite(errors).mean() > 0.5 else np.inf
-
-    return cost
+    return logs.mean(axis=0) + stdtrit(len(logs) - 1, _CONFIDENCE) * logs.std(axis=0, ddof=1) / np.sqrt(len(logs))
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
-    """One method's transform, held against its warped labels, the landmarks or the fixed labels."""
+class _Pool:
+    """The ``readings`` that all pairs allow, from `GIVEN` and `UNMOVED`. Each kind's ``costs`` are pairs by those."""
 
-    registration: Pair
-    name: str
+    readings: list[str]
+    costs: dict[str, np.ndarray]
 
-    def advice(self) -> Advice | None:
-        registration, name = self.registration, self.name
-        method, fixed, matched = registration.methods[name], registration.fixed.labels, registration.matched_landmarks
-        if method.transform is None:
-            return None
-        has_labels = bool(fixed and registration.moving.labels)
-        if has_labels and method.labels:
-            agreement = self._mean_dice(method.labels, method.transform)
-            symptom = f"The transform of {name} disagrees with its warped labels (mean Dice {agreement:.3f})."
-            if agreement < _AGREES:
-                return self._by_labels(method.labels, symptom, "they agree at", is_worse=True)
-        if not (matched or (has_labels and not method.labels)):
-            return None
-        before, after = (registration.scores[one] for one in (BEFORE, name))
-        if matched:
-            symptom = (
-                f"{name} takes the mean TRE from {before['tre_mean']:.2f} to {after['tre_mean']:.2f}"
-                f" {registration.unit}."
-            )
-            cost, is_worse = landmark_cost(matched), not after["tre_mean"] <= before["tre_mean"]
-            other = self._better_reading(cost, is_worse)
-            return self._advise(symptom, other, f"it would be {cost(other.transform):.2f}" if other else "", is_worse)
-        assert fixed
-        symptom = f"{name} takes the mean Dice from {before['dice_mean']:.3f} to {after['dice_mean']:.3f}."
-        return self._by_labels(
-            fixed, symptom, "it would be", is_worse=after["dice_mean"] < max(before["dice_mean"] - WORSE, _NO_OVERLAP)
-        )
+    @classmethod
+    def of(cls, trials: Sequence[Trials]) -> "_Pool":
+        common = set(trials[0]["readings"]).intersection(*(one["readings"] for one in trials))
+        readings = [key for key in dict.fromkeys(trials[0]["readings"]) if key in common]
+        costs = {}
+        for kind in _FLOORS:
+            if rows := [dict(zip(one["readings"], one[kind], strict=True)) for one in trials if kind in one]:
+                costs[kind] = np.array([[row[key] for key in readings] for row in rows])
+        return cls(readings, costs)
 
-    def _mean_dice(self, reference: Segmentation, transform: Transform) -> float:
-        aligned = align_prediction(
-            reference, self.registration.warp(transform), Protocol(names=self.registration.protocol.names)
-        )
-        return float(Result(Case("", {"": aligned}), Protocol(metrics=("dice",))).table["dice"].mean())
+    @lazy
+    def logs(self) -> dict[str, np.ndarray]:
+        """Of each cost over the given reading's."""
+        return {kind: np.log((own + _FLOORS[kind]) / (own[:, :1] + _FLOORS[kind])) for kind, own in self.costs.items()}
 
-    def _by_labels(self, target: Segmentation, symptom: str, verb: str, *, is_worse: bool) -> Advice | None:
-        moving, other = self.registration.moving.labels, None
-        assert moving
-        # The two lie on different grids, so this only says which labels belong together.
-        structures = match(target, moving, Protocol(names=self.registration.protocol.names)).structures
-        if both := [one for one in structures if one.reference and one.prediction]:
-            other = self._better_reading(label_cost(both, target.grid, moving.grid), is_worse)
-        return self._advise(
-            symptom, other, f"{verb} {self._mean_dice(target, other.transform):.3f}" if other else "", is_worse
-        )
+    def is_harmed(self, kind: str) -> bool:
+        given, unmoved = self.costs[kind][:, 0].mean(), self.logs[kind][:, 1].mean()
+        if kind == WARPED_LABELS:
+            return given > _DISAGREES
+        return unmoved < -np.log(_HARM) or (kind == LABELS and given > _NO_OVERLAP)
 
-    def _better_reading(self, cost: Cost, is_worse: bool) -> Alternative | None:
-        """The plainest reading of any one step that fits clearly better, or the chain in reverse."""
-        registration = self.registration
-        steps = registration.methods[self.name].steps
-        chain = [step.transform for step in steps]
-        found = [
-            Alternative(Chain([*chain[:at], other.transform, *chain[at + 1 :]]), other.words, other.options)
-            for at, step in enumerate(steps)
-            for other in alternatives(step.stored, registration.fixed.grid, registration.moving.grid)
-        ]
-        if len(chain) > 1:
-            found.append(Alternative(Chain(chain[::-1]), "the same files in reverse order", {}))
-        costs = np.array([cost(other.transform) for other in found])
-        if not found or costs.min() >= (_CLEARLY if is_worse else _PLAINLY) * cost(Chain(chain)) - _NO_GAIN:
-            return None
-        return found[int(np.argmax(costs <= _AS_GOOD * costs.min() + _NO_GAIN**2))]
+    def fitting(self) -> list[int]:
+        """The best reading, or the two that fit alike, the plainer first. The best must beat doing nothing, too."""
+        is_better, is_useful, is_worse = np.zeros((3, len(self.readings)), bool)
+        for kind, logs in self.logs.items():
+            means = logs.mean(axis=0)
+            is_clear = means < np.log(_CLEARLY if self.is_harmed(kind) else _PLAINLY)
+            is_clear |= _upper_bound(logs) < np.log(_SURELY)
+            is_better |= is_clear
+            is_useful |= is_clear & (means < means[1] - np.log(_HARM))
+            is_worse |= means > np.log(_ALIKE)
+        found = np.flatnonzero(is_better & ~is_worse)
+        found = found[found != 1]
+        if not is_useful[found].any():
+            return []
+        logs = np.vstack(list(self.logs.values()))
+        means = logs.mean(axis=0)
+        best = int(found[np.argmax(means[found] <= means[found].min() + np.log(_AS_GOOD))])
+        for other in found[np.argsort(means[found], kind="stable")].tolist():
+            gaps = logs[:, [best]] - logs[:, [other]]
+            # Two formats that mean the same on these grids are one reading.
+            is_same = not gaps.any() and self.is_of_landmarks(other) == self.is_of_landmarks(best)
+            if not is_same and -gaps.mean() < np.log(_ALIKE) and _upper_bound(gaps)[0] >= 0:
+                return sorted([best, other])
+        return [best]
 
-    def _advise(self, symptom: str, other: Alternative | None, outcome: str, is_worse: bool) -> Advice | None:
-        if other is None:
-            return Advice(f"{symptom} No other reading of its transform fits clearly better.", {}) if is_worse else None
-        text = f"{symptom} The scores are for the reading that was given. Read as {other.words}, {outcome}."
-        remedy = {name: value for name, value in other.options.items() if value}
-        if not remedy:
-            return Advice(text, other.options)
-        is_alone = self.registration.methods.keys() <= {BEFORE, self.name}
-        return Advice(Message(text, remedy if is_alone else {"by_method": {self.name: remedy}}), other.options)
+    def is_of_landmarks(self, number: int) -> bool:
+        return not OPTIONS[next(iter(json.loads(self.readings[number])))].by_method
+
+    def level(self, kind: str, number: int, unit: str) -> str:
+        costs = self.costs[kind][:, number]
+        if kind == LANDMARKS:
+            return f"{costs.mean():,.2f} {unit}" if costs.max() < 1e6 else "nowhere"
+        return f"about {np.mean(1 / costs) if kind == IMAGES else 1 - costs.mean():.2f}"
+
+
+_MEASURES = {WARPED_LABELS: "mean Dice", LABELS: "mean Dice", LANDMARKS: "mean TRE", IMAGES: "mutual information"}
+
+
+def advise(method: str, trials: Sequence[Trials], unit: str, *, is_alone: bool) -> Advice | None:
+    """From the trials on each of a method's pairs. If it ``is_alone``, the options need not name it."""
+    if not (trials := list(filter(None, trials))):
+        return None
+    pool = _Pool.of(trials)
+    assert pool.readings[:2] == [GIVEN, UNMOVED]
+    found, harmed = pool.fitting(), [kind for kind in pool.costs if pool.is_harmed(kind)]
+    if not (found or harmed):
+        return None
+    kind = min(pool.logs, key=lambda kind: pool.logs[kind][:, found[0]].mean()) if found else harmed[0]
+    count, (given, unmoved) = len(pool.costs[kind]), (pool.level(kind, number, unit) for number in (0, 1))
+    over = f"Over {counted(count, 'pair')}, " if count > 1 else ""
+    sentences = [f"{over}{method} takes the {_MEASURES[kind]} from {unmoved} to {given}."]
+    if kind == WARPED_LABELS:
+        sentences = [f"{over}{'t' if over else 'T'}he transform of {method} disagrees with {kind} (mean Dice {given})."]
+    if not found:
+        return Advice(f"{sentences[0]} No other reading of its files fits clearly better.")
+
+    readings = tuple(json.loads(pool.readings[number]) for number in found)
+    wins = f", and better in {(pool.logs[kind][:, found[0]] < 0).sum()} of them" if count > 1 else ""
+    sentences.append(f"With {in_words(readings[0])}, it would be {pool.level(kind, found[0], unit)}{wins}.")
+    if len(found) > 1:
+        level = pool.level(kind, found[1], unit)
+        sentences.append(f"With {in_words(readings[1])}, it fits alike ({level}), so ask the tool's manual.")
+    sentences.append("The scores are for the reading that was given.")
+
+    def remedy(options: Options) -> Remedy:
+        is_plain = is_alone and all(options.values()) and "matrix_format" not in options
+        is_common = not any(OPTIONS[name].by_method for name in options)
+        return options if is_plain or is_common else {"by_method": {method: options}}
+
+    return Advice(Message(" ".join(sentences), *map(remedy, readings)), readings)

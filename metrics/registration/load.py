@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 import numpy as np
 
 from ..errors import InputError, unreadable
+from ..geometry.mapped import file_of
 from ..geometry.transforms import Affine
 from ..io import files
 from ..io.affines import StoredMatrix
@@ -14,7 +15,7 @@ from ..io.read import Source, is_path
 from ..kernels.pool import parallel_map
 from ..options import Protocol
 from .pair import Method
-from .readings import Step, interpret, is_field, read_stored
+from .readings import Reader, Step, is_field, read_stored
 from .result import Registration
 from .sides import BEFORE, Side, load_image, load_labels, match_landmarks
 
@@ -41,7 +42,7 @@ def load_registration(
 
     if methods.get(BEFORE):
         raise InputError(f"A method cannot be called {BEFORE}: that is the unregistered pair.")
-    transforms = [source for given in methods.values() for source in _transforms(given)]
+    transforms = [source for given in methods.values() for source in _chain(given)]
     if protocol.invert and transforms and all(map(is_field, transforms)):
         raise _only_affines()
     fixed, moving = parallel_map(load_side, ("fixed", "moving"))
@@ -63,11 +64,14 @@ def load_registration(
         raise InputError(
             "There is nothing to judge.", "Give labels, landmarks or images for both sides, or at least a transform."
         )
+    if any(file_of(getattr(one, "vectors", None)) for method in loaded.values() for one in method.stored):
+        registration.scores  # noqa: B018  # While its files are as they were.
     return registration
 
 
-def _transforms(given: Files) -> list[Source]:
-    return [source for role, source in given.items() if role.startswith("transform")]
+def _chain(given: Files, role: str = "transform") -> list[Source]:
+    steps = {int(key.partition(" ")[2]): source for key, source in given.items() if key.startswith(f"{role} ")}
+    return [steps[number] for number in sorted(steps)]
 
 
 def _states_its_format(field: Source) -> bool:
@@ -78,21 +82,24 @@ def _states_its_format(field: Source) -> bool:
 
 def _only_affines() -> InputError:
     return InputError(
-        "Only affines can be inverted, and none was given.", "Give the inverse field that your tool writes."
+        "Only affines can be inverted, and none was given.",
+        "Give the inverse field that your tool writes, or add +inverted to the field's format.",
     )
 
 
 def _load_method(name: str, given: Files, common: Protocol, fixed: Side, moving: Side, *, overrules: bool) -> Method:
-    """A field format that was given for this method alone always overrules the one that its file states."""
+    """A format that was given for this method alone always overrules the one that its file states."""
     protocol, options = common.of_method(name), common.method_options(name)
-    stored = [read_stored(source) for source in _transforms(given)]
+    stored = tuple(map(read_stored, _chain(given)))
     if options.get("invert") and not any(isinstance(one, StoredMatrix) for one in stored):
         raise _only_affines()
-    overrule = overrules or "field_format" in options
-    steps = tuple(interpret(one, protocol, fixed.grid, moving.grid, overrule=overrule) for one in stored)
+    reader = Reader(protocol, fixed.grid, moving.grid, frozenset([*options, *["field_format"] * overrules]))
+    steps, undoing = reader.steps(stored), tuple(map(read_stored, _chain(given, "inverse")))
+    if undoing and not steps:
+        raise InputError(f"{name} has an inverse, but no transform.")
     labels, image = None, None
     if "warped_labels" in given:
         labels = load_labels(given["warped_labels"], "the warped labels", protocol, fixed.image, is_result=True)
     if "warped" in given:
         image = load_image(given["warped"], "the warped image", protocol)[0]
-    return Method(steps, labels, image)
+    return Method(steps, labels, image, reader.inverse(steps, undoing) if undoing else None, reader, stored)

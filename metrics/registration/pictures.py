@@ -1,65 +1,90 @@
 """What the views of a registration show, on a fixed grid."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..geometry.grid import Grid
+from ..geometry.grid import Frame, Grid
 from ..geometry.volume import Volume
-from .result import Registration
+from ..masks.mask import Mask
+from . import jacobians
+from .pair import Pair
+
+_CELLS = 96  # Along the longest side of a box of landmarks.
+_COARSE = 24  # Along each axis.
 
 
-def _scaled(array: np.ndarray, image: Volume) -> np.ndarray:
-    low, high = image.window
-    return ((array - np.float32(low)) / np.float32(high - low)).clip(0, 1)
+def drawing_grid(registration: Pair) -> Grid | None:
+    """The fixed grid or, without one, a box around the landmarks."""
+    if registration.grid or not (matched := registration.matched_landmarks):
+        return registration.grid
+    points = np.concatenate([matched.fixed, matched.moving])
+    step = max(float(np.ptp(points, axis=0).max()), 1) / _CELLS
+    margins = np.array([1, 1, np.ptp(points[:, 2]) > 0]) * _CELLS // 8
+    affine = np.diag([step, step, step, 1])
+    affine[:3, 3] = points.min(axis=0) - margins * step
+    shape = np.ceil(np.ptp(points, axis=0) / step).astype(int) + 2 * margins + 1
+    return Grid(tuple(shape), affine, matched.unit, Frame.PATIENT if matched.unit == "mm" else Frame.INDEX)
 
 
-def _warped(registration: Registration, method: str, grid: Grid) -> np.ndarray:
-    source, warped = (
-        registration.methods[method].image or registration.moving.image,
-        registration.warped(method, grid, grey=True),
-    )
-    assert source and warped
-    return _scaled(warped.array, source)
+def _warped(registration: Pair, method: str, grid: Grid) -> np.ndarray:
+    warped = registration.scaled(method, grid)
+    assert warped is not None
+    return warped
 
 
-def difference(registration: Registration, method: str, grid: Grid) -> Volume:
+def difference(registration: Pair, method: str, grid: Grid) -> Volume:
     """Moving less fixed, each first scaled from 0 to 1 over its own window."""
-    assert registration.fixed.image
-    fixed = _scaled(registration.fixed.image.grey().on(grid), registration.fixed.image)
-    return Volume(_warped(registration, method, grid) - fixed, grid, "difference")
+    fixed = registration.fixed.image
+    assert fixed
+    return Volume(_warped(registration, method, grid) - fixed.scaled(fixed.grey().on(grid)), grid, "difference")
 
 
-def edges(registration: Registration, method: str, grid: Grid) -> Volume:
+def edges(registration: Pair, method: str, grid: Grid) -> Volume:
     """From 0 to 1, where the warped image is steepest."""
-    slopes = np.gradient(
-        np.nan_to_num(_warped(registration, method, grid)), *grid.spacing[list(grid.axes)].tolist(), axis=grid.axes
-    )
+    warped = np.nan_to_num(_warped(registration, method, grid))
+    slopes = np.gradient(warped, *grid.spacing[list(grid.axes)].tolist(), axis=grid.axes)
     steepness = np.sqrt(sum(slope**2 for slope in slopes)).astype(np.float32)
     sample = steepness.ravel("K")[::7]
     low, high = np.percentile(sample[sample > 0], [70, 97]) if sample.any() else (0, 1)
     return Volume(((steepness - np.float32(low)) / np.float32(max(high - low, 1e-9))).clip(0, 1), grid, "edges")
 
 
-def moves(registration: Registration, method: str, grid: Grid) -> Volume:
-    """Each voxel's displacement along the grid's three axes, in voxels, less the shift that all share."""
-    transform = registration.methods[method].transform
+def coarse(grid: Grid) -> Grid:
+    """Some thousands of its voxels, which give a map's range at once."""
+    steps = np.maximum(np.array(grid.shape) // _COARSE, 1)
+    return replace(grid, shape=tuple(-(-np.array(grid.shape) // steps)), affine=grid.affine * [*steps, 1])
+
+
+def common_shift(registration: Pair, method: str, grid: Grid) -> np.ndarray:
+    """The mean displacement, in the world."""
+    transform, some = registration.methods[method].transform, coarse(grid)
     assert transform
-    deformation, to_index = transform.on(grid), np.linalg.inv(grid.affine)
-    linear = ((to_index @ deformation.affine @ grid.affine)[:3, :3] - np.eye(3)).astype(np.float32)
-    shifts = np.moveaxis(np.indices(grid.shape, np.float32), 0, 3) @ linear.T
-    if deformation.vectors is not None:
-        shifts += deformation.vectors @ (to_index[:3, :3] @ deformation.basis).T.astype(np.float32)
-    return Volume(shifts - np.nanmean(shifts[::4, ::4, ::4], axis=(0, 1, 2)), grid, "displacement")
+    shifts = transform.on(some).shifts(some).reshape(-1, 3)
+    known = shifts[~np.isnan(shifts).any(axis=1)]
+    return known.mean(axis=0) if len(known) else np.zeros(3, np.float32)
 
 
-def jacobian(registration: Registration, method: str, grid: Grid) -> Volume:
-    found = registration.jacobian(method)
-    assert found
-    return Volume(np.array(found.on(grid, fill=np.nan)), grid, found.name)
+def moves(registration: Pair, method: str, grid: Grid) -> Volume:
+    """Each voxel's displacement along the grid's three axes, in voxels, less the `common_shift`."""
+    shifts = registration.methods[method].on(grid).shifts(grid) - common_shift(registration, method, grid)
+    return Volume(shifts @ np.linalg.inv(grid.matrix).T.astype(np.float32), grid, "displacement")
 
 
-def arrows(registration: Registration, method: str, grid: Grid) -> list[tuple[Any, ...]]:
+def jacobian(registration: Pair, method: str, grid: Grid) -> Volume:
+    found = registration.jacobian(method) or Volume(
+        np.full(grid.shape, registration.scores[method]["jacobian_min"], np.float32), grid, ""
+    )
+    return Volume(np.array(found.on(grid, fill=np.nan)), grid, "det J")
+
+
+def inside_out(registration: Pair, method: str, grid: Grid) -> Mask:
+    """The voxels at which any volume is inside out."""
+    return jacobians.maps(registration.methods[method].on(grid), grid)[1]
+
+
+def arrows(registration: Pair, method: str, grid: Grid) -> list[tuple[Any, ...]]:
     """From each fixed landmark along its error, as indices, with its name and TRE."""
     matched = registration.matched_landmarks
     assert matched

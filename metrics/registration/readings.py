@@ -1,46 +1,43 @@
 """From stored transforms to the one that they mean, and the other things that they might mean."""
 
 import itertools
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..geometry.grid import Grid
-from ..geometry.transforms import Affine, Transform
-from ..io import affines, files
+from ..geometry.transforms import Affine, Chain, Transform
+from ..io import affines, elastix, files
 from ..io.affines import MATRIX_FORMATS, StoredMatrix
+from ..io.elastix_text import is_parameter_file
 from ..io.fields import CHANGES, FORMATS, Reading, StoredField, read_field
+from ..io.landmarks import SPACES
 from ..io.read import Source, is_path
 from ..options import Protocol
 
 Stored = StoredField | StoredMatrix | Transform
+Options = dict[str, Any]
 _TRIED: tuple[str, ...] = ("itk", "nifti", "voxel", "fsl-relative", "fsl-absolute", "positions", "normalised")
 _TRIED += tuple(kind for kind in FORMATS if kind.startswith("grid-sample"))
+_INVERSE_WARP = "InverseWarp"  # In the name of the field that ANTs writes beside each warp.
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One file of a method's chain, as it was read."""
+    """One file of a method's chain, and in ``words`` how it was read. ``format`` is a field's or a matrix's."""
 
     stored: Stored
     transform: Transform
+    words: str = ""
+    format: str = ""
     notes: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return getattr(self.stored, "name", "")
-
-
-@dataclass(frozen=True, eq=False)
-class Alternative:
-    """Another reading of a step, and the options that choose it. Without options, the file must be converted."""
-
-    transform: Transform
-    words: str
-    options: dict[str, str | bool]
 
 
 def is_field(source: Source) -> bool:
@@ -50,93 +47,138 @@ def is_field(source: Source) -> bool:
 
 
 def read_stored(source: Source) -> Stored:
+    if is_path(source) and files.as_path(source).is_dir():
+        raise InputError(f"{files.as_path(source).name} holds no transform that ANTs or elastix wrote, or several.")
     if is_field(source):
         return read_field(source)
     if is_path(source):
         with files.reading(path := files.as_path(source)):
-            return affines.read_affine(path)
+            return elastix.read_parameters(path) if is_parameter_file(path) else affines.read_affine(path)
     if hasattr(source, "TransformPoint"):
         return affines.from_itk(source, "the transform")
     return affines.from_matrix(source.astype(float), "the matrix")
 
 
-def interpret(stored: Stored, protocol: Protocol, fixed: Grid | None, moving: Grid | None, *, overrule: bool) -> Step:
-    """With ``overrule``, the protocol's field format also replaces one that the file states."""
-    if isinstance(stored, Transform):
-        return Step(stored, stored)
-    if isinstance(stored, StoredMatrix):
-        return _matrix(stored, protocol, fixed, moving)
-    chosen = protocol.field_format if overrule or stored.stated in (None, "fsl") else None
-    if not (chosen or stored.stated):
-        raise InputError(
-            f"{stored.name} does not say what its vectors mean.",
-            fix=f"Say which format it has: {', '.join(FORMATS)}.",
-            remedies=[{"field_format": None}],
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """How one method's files are read. The options that ``overrule`` also replace what a file states."""
+
+    protocol: Protocol
+    fixed: Grid | None
+    moving: Grid | None
+    overrule: frozenset[str] = frozenset()
+
+    def under(self, options: Options) -> "Reader":
+        return Reader(self.protocol.under(**options), self.fixed, self.moving, self.overrule.union(options))
+
+    def steps(self, stored: Sequence[Stored]) -> tuple[Step, ...]:
+        """In the order in which a fixed point passes through them."""
+        stored = stored[::-1] if self.protocol.reverse_chain else stored
+        if stored and isinstance(stored[0], elastix.Parameters) and stored[0].lacks:
+            raise InputError(
+                f"{stored[0].name} starts from a {stored[0].lacks} that does not lie beside it.",
+                "Give both as a chain, that one first.",
+            )
+        return tuple(map(self._step, stored))
+
+    def inverse(self, steps: Sequence[Step], stored: Sequence[Stored]) -> Transform:
+        """From moving points to fixed ones. ANTs' InverseWarp undoes only its warp, and not the affines."""
+        if not all(_INVERSE_WARP in getattr(one, "name", "") for one in stored):
+            backwards = Reader(self.protocol, self.moving, self.fixed, self.overrule)
+            return Chain([step.transform for step in backwards.steps(stored)])
+        if len(stored) != sum(not isinstance(step.transform, Affine) for step in steps):
+            raise InputError(f"Each warp needs its own {_INVERSE_WARP}.")
+        fields = [step.transform for step in self.steps(stored)]
+        forwards = (step.transform for step in steps[::-1])
+        return Chain([one.inverse if isinstance(one, Affine) else fields.pop() for one in forwards])
+
+    def _step(self, stored: Stored) -> Step:
+        if isinstance(stored, Transform):
+            return Step(stored, stored, getattr(stored, "words", "an ITK transform"))
+        return self._matrix(stored) if isinstance(stored, StoredMatrix) else self._field(stored)
+
+    def _field(self, stored: StoredField) -> Step:
+        fixed, moving = self.fixed, self.moving
+        is_open = "field_format" in self.overrule or stored.stated in (None, "fsl")
+        chosen = self.protocol.field_format if is_open else None
+        if not (chosen or stored.stated):
+            raise InputError(
+                f"{stored.name} does not say what its vectors mean.",
+                fix=f"Say which format it has: {', '.join(FORMATS)}.",
+                remedies=[{"field_format": None}],
+            )
+        reading, notes = Reading.parse(chosen or stored.stated or ""), []
+        why = "as asked" if chosen else "by its header"
+        if reading.format == "fsl":
+            reading, why = Reading(stored.fsl_kind(fixed), reading.changes), f"{why} and its values"
+        elif stored.stated not in (None, "fsl", str(reading)):
+            why = f"as asked, though its header says {stored.stated}"
+        if reading.is_in_voxels and fixed and moving and not np.allclose(fixed.affine, moving.affine, atol=1e-3):
+            notes.append(
+                f"The two grids differ, and {stored.name} is taken to lead from fixed indices to moving indices."
+            )
+        if stored.undefined:
+            notes.append(
+                f"{stored.undefined:,} vectors of {stored.name} are undefined. They are left out, and pull background."
+            )
+        words = f"a field in the format {reading}, {why} ({reading.description})"
+        return Step(stored, stored.transform(reading, fixed, moving), words, str(reading), tuple(notes))
+
+    def _matrix(self, stored: StoredMatrix) -> Step:
+        chosen = self.protocol.matrix_format
+        is_open = stored.assumed or not stored.stated or "matrix_format" in self.overrule
+        kind = (chosen if is_open else None) or stored.stated
+        if kind not in MATRIX_FORMATS:
+            choices = "; ".join(f"{name} is {words}" for name, words in MATRIX_FORMATS.items())
+            raise InputError(
+                f"{stored.name} is a bare matrix, which does not say what it means.",
+                fix=f"Say which: {choices}.",
+                remedies=[{"matrix_format": None}],
+            )
+        notes = (
+            () if chosen in (None, kind) else (f"{stored.name} states its own format, so it was not read as {chosen}.",)
         )
-    reading, notes = Reading.parse(chosen or stored.stated or ""), []
-    if reading.format == "fsl":
-        reading = Reading(stored.fsl_kind(fixed), reading.changes)
-        notes.append(
-            f"{stored.name} does not record whether it is relative or absolute. Its values are plainly"
-            f" {reading.format[4:]}."
-        )
-    elif stored.stated not in (None, "fsl", str(reading)):
-        notes.append(f"{stored.name} says that it is {stored.stated}, but was read as {reading}, as asked.")
-    elif not chosen:
-        notes.append(f"By its header, {stored.name} is read as {reading}: {reading.description}.")
-    if reading.is_in_voxels and fixed and moving and not np.allclose(fixed.affine, moving.affine, atol=1e-3):
-        notes.append(f"The two grids differ, and {stored.name} is taken to lead from fixed indices to moving indices.")
-    if stored.undefined:
-        notes.append(
-            f"{stored.undefined:,} vectors of {stored.name} are undefined. They are left out, and pull background."
-        )
-    return Step(stored, stored.transform(reading, fixed, moving), tuple(notes))
+        why = "as asked" if kind == chosen else "by its ending" if stored.assumed else "as it states"
+        words = f"a matrix in the format {kind}, {why} ({MATRIX_FORMATS[kind]})"
+        words = stored.words if stored.words and kind == stored.stated else words
+        affine = stored.transform(kind, self.fixed, self.moving)
+        if self.protocol.invert:
+            affine, words = affine.inverse, f"{words}, inverted"
+        return Step(stored, affine, words, kind, notes)
 
 
-def _matrix(stored: StoredMatrix, protocol: Protocol, fixed: Grid | None, moving: Grid | None) -> Step:
-    kind = (protocol.matrix_format or stored.stated) if stored.assumed or not stored.stated else stored.stated
-    if kind not in MATRIX_FORMATS:
-        choices = "; ".join(f"{name} is {words}" for name, words in MATRIX_FORMATS.items())
-        raise InputError(
-            f"{stored.name} is a bare matrix, which does not say what it means.",
-            fix=f"Say which: {choices}.",
-            remedies=[{"matrix_format": None}],
-        )
-    notes = (
-        (f"{stored.name} is read as an FSL matrix, by its ending.",)
-        if stored.assumed and not protocol.matrix_format
-        else ()
-    )
-    if protocol.matrix_format not in (None, kind):
-        notes = (f"{stored.name} states its own format, so it was not read as {protocol.matrix_format}.",)
-    matrix = stored.transform(kind, fixed, moving).matrix
-    return Step(stored, Affine(np.linalg.inv(matrix) if protocol.invert else matrix), notes)
+def alternatives(steps: Sequence[Step], protocol: Protocol) -> Iterator[Options]:
+    """The options that choose each other reading of a chain, the plainest first. Its files may not allow all."""
+    fields = [Reading.parse(step.format) for step in steps if isinstance(step.stored, StoredField)]
+    matrices = [step.format for step in steps if isinstance(step.stored, StoredMatrix)]
+    backwards: Options = {"reverse_chain": not protocol.reverse_chain} if len(steps) > 1 else {}
+    inverted: Options = {"invert": not protocol.invert} if matrices else {}
+    yield from filter(None, [backwards, inverted])
+    if fields:
+        given = fields[0]
+        undone = Reading.parse("+".join([given.format, *set(given.changes) ^ {"inverted"}]))
+        inverted = inverted | {"field_format": str(undone)}
+        changes = [change for change in CHANGES if change != "inverted"]
+        combined = (chosen for count in range(len(changes) + 1) for chosen in itertools.combinations(changes, count))
+        formats = dict.fromkeys([given.format, *_TRIED])
+        readings = (Reading(kind, chosen) for chosen, kind in itertools.product(combined, formats))
+        yield from ({"field_format": str(reading)} for reading in readings if reading not in (given, undone))
+        yield {"field_format": str(undone)}
+    if backwards and inverted:
+        yield backwards | inverted
+    for invert, kind in itertools.product((protocol.invert, not protocol.invert), MATRIX_FORMATS if matrices else ()):
+        if kind != matrices[0]:
+            yield {"matrix_format": kind} | ({"invert": invert} if invert != protocol.invert else {})
 
 
-def alternatives(stored: Stored, fixed: Grid | None, moving: Grid | None) -> Iterator[Alternative]:
-    """Every reading that the file allows, the plainest first."""
-    if isinstance(stored, StoredField):
-        stated = {"niftyreg": "positions" if stored.holds_positions else "nifti"}.get(
-            stored.stated or "", stored.stated
-        )
-        changes = [chosen for count in range(4) for chosen in itertools.combinations(CHANGES, count)]
-        for chosen, kind in itertools.product(changes, sorted(_TRIED, key=lambda kind: kind != stated)):
-            reading = Reading(kind, chosen)
-            with suppress(InputError):
-                yield Alternative(
-                    stored.transform(reading, fixed, moving), reading.description, {"field_format": str(reading)}
-                )
-    elif isinstance(stored, StoredMatrix):
-        is_open = stored.assumed or not stored.stated
-        for invert, kind in itertools.product(
-            (False, True), sorted(MATRIX_FORMATS, key=lambda kind: kind != stored.stated)
-        ):
-            with suppress(InputError):
-                matrix = stored.transform(kind, fixed, moving).matrix
-                options: dict[str, str | bool] = {"invert": invert, **({"matrix_format": kind} if is_open else {})}
-                words = MATRIX_FORMATS[kind] + (", inverted" if invert else "")
-                yield Alternative(
-                    Affine(np.linalg.inv(matrix) if invert else matrix),
-                    words,
-                    options if is_open or kind == stored.stated else {},
-                )
+def in_words(options: Options) -> str:
+    """What some of these options mean."""
+    words = {
+        "field_format": lambda value: f"the field as {value} ({Reading.parse(value).description})",
+        "matrix_format": lambda value: f"the matrix as {value} ({MATRIX_FORMATS[value]})",
+        "invert": lambda value: "the affines inverted" if value else "the affines as they are",
+        "reverse_chain": lambda value: f"the chain's files in the {'reverse' if value else 'given'} order",
+        "landmark_space": lambda value: f"the landmarks as {SPACES[value]}",
+        "reverse_landmarks": lambda value: f"the landmarks' columns {'swapped' if value else 'as they are'}",
+    }
+    return " and ".join(words[name](value) for name, value in options.items())

@@ -8,7 +8,9 @@ import pandas
 from ..errors import listed
 from ..kernels.lazy import lazy
 from ..scores.catalog import pair_metrics
-from .check import Advice, Check
+from .check import Advice, advise
+from .evidence import try_readings
+from .finding import finding
 from .pair import Pair
 from .sides import BEFORE
 
@@ -28,20 +30,38 @@ class Registration(Pair):
     @lazy
     def advice(self) -> dict[str, Advice]:
         """The convention check's findings, by method."""
-        return {name: found for name in self.methods if name != BEFORE and (found := Check(self, name).advice())}
+        names = [name for name in self.methods if name != BEFORE]
+        is_alone = len(names) + len(self.errors) == 1
+        found = {name: advise(name, [try_readings(self, name)], self.unit, is_alone=is_alone) for name in names}
+        return {name: advice for name, advice in found.items() if advice}
+
+    def reading(self, name: str) -> str:
+        """How a method's transform was read."""
+        method = self.methods[name]
+        if name == BEFORE or not method.steps:
+            return ""
+        words = f"The transform of {name} is read as {'; then '.join(step.words for step in method.steps)}."
+        return words + " Its inverse is used only for the inverse error." * bool(method.inverse)
+
+    def finding(self, method: str) -> str:
+        """What a method improved, what it made worse, and where."""
+        return "".join(part.words for part in finding(self, method))
 
     def reading_notes(self, name: str) -> list[str]:
         notes = [note for step in self.methods[name].steps for note in step.notes]
         notes += self.aligned[name].notes if name in self.aligned else []
+        if lone := self.one_sided(name):
+            sides = (f"{one.title} ({'fixed' if one.reference else 'moving'})" for one in lone)
+            notes.append(f"On one side only, and left out of the means: {listed(sides, 20)}.")
         if name in self.landed and (lost := int(np.isnan(self.landed[name]).any(axis=1).sum())):
             notes.append(f"{name} is undefined at {lost} landmarks, which have no TRE.")
         return notes
 
-    def method_notes(self, name: str) -> list[str]:
-        notes = self.reading_notes(name)
+    def method_notes(self, name: str, *, with_advice: bool = True) -> list[str]:
+        notes = [*filter(None, [self.reading(name)]), *self.reading_notes(name)]
         if self.worse.get(name):
             notes.append(f"Under {name}, these structures got worse: {listed(self.worse[name])}.")
-        return notes + ([self.advice[name].text] if name in self.advice else [])
+        return notes + ([self.advice[name].text] if with_advice and name in self.advice else [])
 
     @property
     def input_notes(self) -> tuple[str, ...]:

@@ -120,6 +120,8 @@ def match_landmarks(fixed: Side, moving: Side, protocol: Protocol) -> MatchedLan
                 fix=f"Say which: {'; '.join(f'{name} is {words}' for name, words in SPACES.items())}.",
                 remedies=[{"landmark_space": None}],
             )
+        if protocol.reverse_landmarks:
+            landmarks = replace(landmarks, points=landmarks.points[:, ::-1])
         in_pixels = space.startswith("voxel") and not (fixed.grid or moving.grid)
         grid = in_world(Grid.of_array((2,) * landmarks.points.shape[1]), False, protocol) if in_pixels else side.grid
         placed.append(landmarks.in_world(space, grid, is_picture=side.is_picture))

@@ -107,10 +107,12 @@ def registration_files(scores: Registration | Cohort, misses: Misses = _DIAGONAL
     """The tables of a registration that have any rows, by their files' names."""
     if isinstance(scores, Cohort):
         structures = annotated(scores, misses)
-        summary = _with_reviews(scores.pairs.assign(misses=str(misses.rule)), scores)
+        pairs = scores.pairs.merge(scores.worst_pairs()[["case", "method", "standing_out", "why"]], how="left")
+        summary = _with_reviews(pairs.assign(misses=str(misses.rule)), scores)
     else:
         notes = [_joined([*scores.input_notes, *scores.method_notes(method)]) for method in scores.methods]
         structures, summary = scores.table, scores.summary.assign(notes=notes)
     tables = {"structures.csv": structures, "summary.csv": summary, "landmarks.csv": scores.landmarks}
+    tables["volumes.csv"] = scores.volume_changes
     labels = scores if isinstance(scores, Cohort) else scores.labels
     return {name: csv_bytes(with_protocol(table, labels)) for name, table in tables.items() if len(table)}

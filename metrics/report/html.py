@@ -21,7 +21,7 @@ from ..scores.catalog import find_metric
 from ..study.cohort import Cohort
 from ..study.loading import load, load_labels
 from ..study.roles import Task
-from . import display, export, html_case, html_diagnosis, paper, raters, text
+from . import display, export, html_case, html_diagnosis, html_registration, paper, raters, text
 from .html_parts import Part, picture, plot
 
 _METRICS_ACROSS = 4
@@ -127,19 +127,24 @@ def report(cohort: Cohort, misses: Misses, by: str | None = None) -> bytes:
     keys = cohort.headline_metrics if cohort.has_scores else []
     problems = cohort.problems.assign(reason=cohort.problems["reason"].map(worded))
     problems = problems.rename(columns=lambda name: name.capitalize().replace("_", " "))
-    notes = [*cohort.notes, *cohort.gathered_notes(_MOST_NOTES)]
+    notes = [*cohort.study.notes, *cohort.gathered_notes(_MOST_NOTES)]
     if changed := [name for name, case in cohort.cases.items() if cohort.run.has_changed(case)]:
         notes.insert(
             0, f"The files of these cases have changed or moved since they were scored: {listed(changed, 50)}."
         )
     causes = _causes(cohort, misses, by)
+    are_pairs = cohort.study.task is Task.REGISTRATION and cohort.has_scores
     sections: list[tuple[str, Any]] = [
+        ("Check how the files were read", [("plain", worded(one.text)) for one in cohort.advice.values()]),
+        ("Every pair", html_registration.sheet(cohort) if are_pairs else ()),
         ("Agreement with the raters", _raters(cohort, misses)),
         *causes[:1],
         ("Leaderboard", _leaderboard(cohort, misses)),
         ("Summary", _summary(cohort, misses)),
         ("Files that are missing or could not be scored", [("table", problems)] if len(problems) else []),
         *((cohort.heading(find_metric(key)), _metric(cohort, key, misses)) for key in keys),
+        ("Landmarks", html_registration.landmarks(cohort) if are_pairs else ()),
+        ("On the fixed image", html_registration.common_space(cohort) if are_pairs else ()),
         *causes[1:],
         ("Case by case", _cases(cohort, keys[-1], misses) if keys and len(cohort.cases) > 1 else ()),
         ("The worst cases", _worst(cohort, keys[-1], misses) if keys and cohort.structures else ()),

@@ -26,6 +26,14 @@ class Jacobians(NamedTuple):
     least: float = math.nan
     largest: float = math.nan
     undefined: float = math.nan
+    inside_out: float = math.nan
+
+
+class Gaps(NamedTuple):
+    """Of the distances between two transforms, over the voxels at which both are defined."""
+
+    mean: float = math.nan
+    largest: float = math.nan
 
 
 class Similarity(NamedTuple):
@@ -40,10 +48,13 @@ class Registered:
 
     dice: np.ndarray
     hd95: np.ndarray
+    hd95_in_voxels: np.ndarray
+    one_sided: float
     got_worse: float
     landmark_errors: np.ndarray
     jacobians: Jacobians = field(default_factory=Jacobians)
     similarity: Similarity = field(default_factory=Similarity)
+    round_trip: Gaps = field(default_factory=Gaps)
 
 
 def _over(values: np.ndarray, reduce: Callable[[np.ndarray], np.floating]) -> float:
@@ -53,19 +64,33 @@ def _over(values: np.ndarray, reduce: Callable[[np.ndarray], np.floating]) -> fl
 
 _lower = partial(metric, unit=Unit.NUMBER, better=Better.LOWER, lesson="registration", source=sources.LEARN2REG)
 _higher = partial(_lower, better=Better.HIGHER)
+_neither = partial(_lower, better=Better.NEITHER, source=sources.FORMULA)
 _tre = partial(_lower, unit=Unit.DISTANCE, source=sources.FITZPATRICK)
+_inverse = partial(_lower, unit=Unit.DISTANCE, source=sources.FORMULA)
 
 
-@_higher("Mean Dice", formula="mean of the structures' Dice", unit=Unit.FRACTION)
+@_higher("Mean Dice", formula="mean Dice of the structures that both sides have", unit=Unit.FRACTION)
 def dice_mean(registered: Registered) -> float:
     """Overlap, over all structures."""
     return _over(registered.dice, np.mean)
 
 
-@_lower("Mean HD95", formula="mean of the structures' HD95", unit=Unit.DISTANCE)
+@_lower("Mean HD95", formula="mean HD95 of the structures that both sides have", unit=Unit.DISTANCE)
 def hd95_mean(registered: Registered) -> float:
     """Boundary error, over all structures."""
     return _over(registered.hd95, np.mean)
+
+
+@_lower("Learn2Reg's HD95", formula="the same mean of DeepMind's HD95, with a spacing of 1", digits=".2f")
+def hd95_learn2reg(registered: Registered) -> float:
+    """The same in voxels, as that challenge's script computes it."""
+    return _over(registered.hd95_in_voxels, np.mean)
+
+
+@_neither("On one side only", formula="structures that the fixed or the moving labels lack", unit=Unit.COUNT)
+def one_sided(registered: Registered) -> float:
+    """Structures that no transform can match, which the means leave out."""
+    return registered.one_sided
 
 
 @_lower("Got worse", formula="structures whose Dice fell by over 0.005", unit=Unit.COUNT, source=sources.FORMULA)
@@ -86,6 +111,18 @@ def tre_median(registered: Registered) -> float:
     return _over(registered.landmark_errors, np.median)
 
 
+@_tre("TRE at 75%", formula="75th percentile of ‖T(fixed landmark) − moving landmark‖, linear")
+def tre_p75(registered: Registered) -> float:
+    """The error that three landmarks in four stay within."""
+    return _over(registered.landmark_errors, partial(np.percentile, q=75))
+
+
+@_tre("TRE at 95%", formula="95th percentile of ‖T(fixed landmark) − moving landmark‖, linear")
+def tre_p95(registered: Registered) -> float:
+    """The error that 95% of the landmarks stay within."""
+    return _over(registered.landmark_errors, partial(np.percentile, q=95))
+
+
 @_tre("Largest TRE", formula="max of ‖T(fixed landmark) − moving landmark‖")
 def tre_max(registered: Registered) -> float:
     """The worst landmark's error."""
@@ -96,6 +133,31 @@ def tre_max(registered: Registered) -> float:
 def folding(registered: Registered) -> float:
     """Share of voxels with det J ≤ 0."""
     return registered.jacobians.folded
+
+
+@_lower(
+    "Non-diffeomorphic volume",
+    short="NDV",
+    formula="volume of the tetrahedra between voxels that T turns inside out, over the whole volume",
+    unit=Unit.FRACTION,
+    digits=".3%",
+    source=sources.LIU,
+)
+def ndv(registered: Registered) -> float:
+    """Folded volume, also where det J misses it."""
+    return registered.jacobians.inside_out
+
+
+@_inverse("Mean inverse error", formula="mean of ‖inverse(T(x)) − x‖")
+def ice_mean(registered: Registered) -> float:
+    """How far from home a round trip ends."""
+    return registered.round_trip.mean
+
+
+@_inverse("Largest inverse error", formula="max of ‖inverse(T(x)) − x‖")
+def ice_max(registered: Registered) -> float:
+    """The worst round trip."""
+    return registered.round_trip.largest
 
 
 @_lower("SDlogJ", formula="SD of log det J, where det J > 0")
@@ -110,13 +172,13 @@ def sdlogj_learn2reg(registered: Registered) -> float:
     return registered.jacobians.shifted_log_deviation
 
 
-@_lower("Least det J", formula="min of det J", better=Better.NEITHER, source=sources.FORMULA)
+@_neither("Least det J", formula="min of det J")
 def jacobian_min(registered: Registered) -> float:
     """The strongest shrinking, or the deepest fold."""
     return registered.jacobians.least
 
 
-@_lower("Largest det J", formula="max of det J", better=Better.NEITHER, source=sources.FORMULA)
+@_neither("Largest det J", formula="max of det J")
 def jacobian_max(registered: Registered) -> float:
     """The strongest growth."""
     return registered.jacobians.largest

@@ -12,6 +12,7 @@ from ..cohort.diagnosis.examination import examine
 from ..errors import InputError
 from ..masks.segmentation import Segmentation
 from ..options import Protocol
+from ..registration.evidence import try_readings
 from ..registration.result import Registration
 from ..registration.sides import BEFORE
 from ..scores.comparison import Status
@@ -108,10 +109,14 @@ def _scores(loaded: Loaded, method: str) -> Record:
         raise InputError("There is nothing on the moving side.")
     record = _label_scores(loaded.labels, method) if method in loaded.aligned else Record((), loaded.unit)
     points = loaded.landmarks[loaded.landmarks["method"] == method].drop(columns=["case", "method"])
+    lone = {structure.label for structure in loaded.one_sided(method)}
     return replace(
         record,
+        rows=tuple(row for row in record.rows or () if row.label not in lone),
+        moving_volumes={str(label): size for label, size in loaded.moving_volumes.get(method, {}).items()},
+        trials=try_readings(loaded, method),
         diagonal=loaded.diagonal,
-        notes=(*loaded.input_notes, *loaded.method_notes(method)),
+        notes=(*loaded.input_notes, *loaded.method_notes(method, with_advice=False)),
         summary=loaded.scores[method],
         landmarks=tuple(points.to_dict("records")),
     )

@@ -16,9 +16,11 @@ from ..io.read import Source, is_path
 from ..io.tables import read_column
 from ..options import OBJECT_METRICS, Protocol, find_option
 from ..scores.catalog import find_metric
+from .finding import learn2reg
 from .finding.found import Found, with_before
 from .finding.frames import by_frame
 from .finding.manifest import read_manifest
+from .finding.outputs import unpacked
 from .finding.pairing import leading_folder, pair_folders
 from .finding.scans import with_own_scan
 from .metadata import Metadata, read_metadata
@@ -108,7 +110,8 @@ def read_cases(given: Any) -> tuple[str, ...]:
 
 
 def _check_complete(sources: Sources) -> None:
-    if sources.manifest and sources.paths:
+    takes_fields = sources.task is Task.REGISTRATION and learn2reg.is_description(sources.manifest)
+    if sources.manifest and (sources.shared if takes_fields else sources.paths):
         raise InputError("A manifest names all the files, so no others can be given with it.")
     if sources.task is Task.REGISTRATION and not sources.places:
         raise InputError(
@@ -123,6 +126,8 @@ def _check_complete(sources: Sources) -> None:
 
 def _make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol, tuple[str, ...]]:
     """With the names of a table or of nnU-Net's dataset.json, and a note if that was found."""
+    if sources.task is Task.REGISTRATION and learn2reg.is_description(sources.manifest):
+        options |= {name: value for name, value in learn2reg.DEFAULTS.items() if options.get(name) is None}
     if is_path(options.get("aliases")):
         options["aliases"] = read_aliases(files.as_path(options["aliases"]))
     if Protocol(instances=options.get("instances")).instances and options.get("metrics") is None:
@@ -139,8 +144,12 @@ def _make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol,
 def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], *, one_case: bool) -> Study:
     are_paths = not one_case and all(map(is_path, sources.paths))
     leader = leading_folder(sources, per_structure=protocol.per_structure) if are_paths else None
+    is_registration = sources.task is Task.REGISTRATION
     if sources.manifest:
-        found = read_manifest(sources.manifest, sources)
+        is_described = is_registration and learn2reg.is_description(sources.manifest)
+        found = (learn2reg.read_description if is_described else read_manifest)(sources.manifest, sources)
+    elif leader and is_registration and (named := learn2reg.by_names(sources)):
+        found = named
     elif leader:
         found = pair_folders(_with_nnunet_images(sources), leader, per_structure=protocol.per_structure)
     elif sources.chosen:
@@ -150,7 +159,9 @@ def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], 
         name = files.stem(files.place_of(first)) if is_path(first) else "case"
         found = Found((CaseFiles(sources.shared, with_before(sources), name=name),), 1)
     cases, is_cohort = found.cases, bool(sources.manifest or leader)
-    if sources.task is Task.SEGMENTATION:
+    if is_registration:
+        cases = tuple(map(_with_outputs, cases))
+    else:
         cases = tuple(with_own_scan(case, look_around=not leader) for case in cases)
         cases, on_frames = by_frame(cases, protocol) if are_paths else (_at_one_frame(cases[0], protocol), ())
         remarks += on_frames + _on_one_array(cases[0], protocol)
@@ -160,6 +171,11 @@ def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], 
     study = study.with_raters_as_methods() if study.has_only_raters else study
     study = study.with_steps(study.methods) if protocol.postprocess else study
     return study.only_predicted() if sources.chosen == (PREDICTED,) else study
+
+
+def _with_outputs(case: CaseFiles) -> CaseFiles:
+    methods = {name: unpacked(given, with_warped="moving" not in case.shared) for name, given in case.methods.items()}
+    return replace(case, methods=methods)
 
 
 def _on_one_array(case: CaseFiles, protocol: Protocol) -> tuple[str, ...]:

@@ -20,14 +20,14 @@ from ..scores.catalog import Better
 from ..scores.lesions import lesion_table
 from ..surfaces.conventions import CONVENTIONS
 from . import analyses, saving
-from .rating import Rating
 from .records import Record
+from .registering import Registering
 from .store import Review, Reviews, Saved, Store
 from .workers import CHANGED, Resources
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Cohort(Rating):
+class Cohort(Registering):
     """A study's scores. Wherever ``misses`` is asked for, it is what a failure's distance counts as: ``"diagonal"``,
     ``"exclude"`` or a number. ``by`` is an attribute of the cases, for each value of which there are rows.
     """

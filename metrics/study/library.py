@@ -146,6 +146,7 @@ def evaluate_registration(
     moving_labels: Source = None,
     *,
     transform: Source = None,
+    inverse: Source = None,
     warped_labels: Source = None,
     warped: Source = None,
     fixed: Source = None,
@@ -167,8 +168,10 @@ def evaluate_registration(
     fixed_labels, moving_labels, fixed, moving
         Each side's labels and image, as `evaluate` takes them.
     transform
-        From fixed points to moving points: a field or an affine, or a list of them in the order of
-        antsApplyTransforms. Several methods come as a dictionary by name.
+        From fixed points to moving points: a field, an affine, a folder that ANTs or elastix wrote, or a list of
+        them in the order of antsApplyTransforms. Several methods come as a dictionary by name.
+    inverse
+        The same from moving points to fixed ones, for the inverse error. An ANTs folder has its own.
     warped_labels, warped
         The moving labels and image on the fixed grid, if a tool has written them. These may be dictionaries too.
     fixed_landmarks, moving_landmarks
@@ -176,7 +179,8 @@ def evaluate_registration(
     mask
         It confines the Jacobian and the image scores.
     manifest
-        A table with a row for each pair and method, in place of all the above.
+        A table with a row for each pair and method, in place of all the above. Or Learn2Reg's ``dataset.json``,
+        with a folder of fields as each ``transform``.
     save, progress
         For many pairs, as in `evaluate_cohort`.
 
@@ -192,7 +196,9 @@ def evaluate_registration(
     for_study, for_run = _split(options)
     shared = {"fixed_labels": fixed_labels, "fixed": fixed, "fixed_landmarks": fixed_landmarks, "mask": mask}
     shared |= {"moving_labels": moving_labels, "moving": moving, "moving_landmarks": moving_landmarks}
-    results = methods.from_results({"transform": transform, "warped_labels": warped_labels, "warped": warped})
+    results = methods.from_results(
+        {"transform": transform, "inverse": inverse, "warped_labels": warped_labels, "warped": warped}
+    )
     study = make_study(Task.REGISTRATION, shared, results, for_study, manifest=manifest)
     if study.is_cohort:
         return _run(study, save, progress, for_run)

@@ -23,9 +23,10 @@ class Row(NamedTuple):
 class Record:
     """With an ``error``, the rest describes an empty prediction; ``rows`` is None if not even that could be scored.
 
-    ``stored_labels`` has a few labels of each side, enough to tell a binary mask from a label map. ``summary`` and
-    ``landmarks`` are a registration's. ``findings`` is what a further analysis found, by label. So are the
-    ``volumes`` of the reference and the prediction. ``thickness`` is the slices', where they are in mm.
+    ``stored_labels`` has a few labels of each side, enough to tell a binary mask from a label map. ``summary``,
+    ``landmarks``, ``moving_volumes`` and the ``trials`` of other readings are a registration's. ``findings`` is what a
+    further analysis found, by label. So are the ``volumes`` of the reference and the prediction.
+    ``thickness`` is the slices', where they are in mm.
     """
 
     rows: tuple[Row, ...] | None = None
@@ -43,6 +44,8 @@ class Record:
     findings: Mapping[str, Any] = field(default_factory=dict)
     volumes: Mapping[str, Sequence[float]] = field(default_factory=dict)
     thickness: float = 0
+    moving_volumes: Mapping[str, float] = field(default_factory=dict)
+    trials: dict[str, list[Any]] = field(default_factory=dict)
 
     @property
     def status(self) -> Status:

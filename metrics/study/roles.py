@@ -84,7 +84,15 @@ ROLES = {
             _REGISTRATION,
             Content.TRANSFORM,
             "Transforms",
-            "A field or an affine. A+B is a chain, in the order of antsApplyTransforms.",
+            "A field, an affine, or a folder that ANTs or elastix wrote. A+B is a chain, as for antsApplyTransforms.",
+            of_method=True,
+        ),
+        Role(
+            "inverse",
+            _REGISTRATION,
+            Content.TRANSFORM,
+            "Inverses",
+            "From moving points to fixed ones, for the inverse error.",
             of_method=True,
         ),
         Role("warped_labels", _REGISTRATION, Content.LABELS, "Warped labels", "On the fixed grid.", of_method=True),
@@ -108,7 +116,7 @@ def raters_in(shared: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def keyed(role: Role, steps: Sequence[Any]) -> dict[str, Any]:
-    """One method's inputs for one role. Only a transform has several, as the steps of its chain."""
+    """One method's inputs for one role. Only a transform and its inverse have several, as the steps of a chain."""
     if role.content is Content.TRANSFORM:
         return {f"{role.name} {number}": step for number, step in enumerate(steps)}
     return {role.name: steps[0]}

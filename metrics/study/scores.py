@@ -12,10 +12,9 @@ from ..case.result import score_table
 from ..case.scoring import chosen_metrics
 from ..cohort.groups import THICKNESS, Attributes, Grouping
 from ..cohort.misses import PREDICTION, REFERENCE, Misses, lack_prediction
-from ..cohort.points import points
 from ..cohort.structures import structure_order, structure_titles
 from ..cohort.values import ALL, Values
-from ..errors import InputError, Message, prefixed
+from ..errors import InputError, Message, listed, prefixed
 from ..io.read import Source
 from ..kernels.lazy import lazy
 from ..options import Protocol, as_text
@@ -29,8 +28,10 @@ from .store import Store
 from .study import CaseFiles, Study
 
 WHOLE = "Whole pair"
-_USUAL_PAIR_METRICS = ("tre_mean", "folding", "sdlogj")
+_USUAL_PAIR_METRICS = ("tre_mean", "folding", "sdlogj", "ndv", "ice_mean")
+_OF_IMAGES_ALONE = ("nmi", "ncc", *_USUAL_PAIR_METRICS)
 _HEADLINE_METRICS = ("tre_mean", "dice", "hd95")
+_CASES_NAMED = 5  # In one note.
 Outcomes = dict[tuple[str, str], Record]
 
 
@@ -75,9 +76,17 @@ class Scores:
         return (record.error,) if record.error else record.notes
 
     def gathered_notes(self, most: int) -> list[str]:
-        """Each case's notes, under its name."""
-        each = (prefixed(f"{case}: ", note) for (case, _), record in self.outcomes.items() for note in record.notes)
-        notes = list(dict.fromkeys(each))
+        """Each note once, under the cases that have it and, unless all have it or it says which, the methods."""
+        holders: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+        for (case, method), record in self.outcomes.items():
+            for note in record.notes:
+                cases, methods = holders.setdefault(note, ({}, {}))
+                cases[case] = methods[method] = None
+        notes = []
+        for note, (cases, methods) in holders.items():
+            whose = "Each case" if len(cases) == len(self.cases) > 1 else listed(cases, _CASES_NAMED)
+            is_plain = len(methods) == len(self.methods) or all(f" {method} " in note for method in methods)
+            notes.append(prefixed(f"{whose}{'' if is_plain else f' ({listed(methods, 3)})'}: ", note))
         if len(notes) > most:
             notes[most:] = [f"{len(notes) - most:,} more notes are in the exported table."]
         return notes
@@ -126,7 +135,8 @@ class Scores:
     def metrics(self) -> list[Metric]:
         """Those of the table, and those of whole registrations that were asked for or are usual, and have values."""
         asked = [metric.key for metric in pair_metrics() if metric.key in self.protocol.metrics]
-        of_pairs = [find_metric(key) for key in asked or _USUAL_PAIR_METRICS if self._has_pair_values(key)]
+        usual = _USUAL_PAIR_METRICS if self.structures or self._has_pair_values("tre_mean") else _OF_IMAGES_ALONE
+        of_pairs = [find_metric(key) for key in asked or usual if self._has_pair_values(key)]
         return (chosen_metrics(self.protocol) if self.structures or not of_pairs else []) + of_pairs
 
     def _has_pair_values(self, key: str) -> bool:
@@ -313,13 +323,3 @@ class Scores:
                 table, metric, self.methods, structures, self.unit, misses, self.units, self.noun
             )
         return self._values[key, misses]
-
-    @lazy
-    def worst_first(self) -> list[str]:
-        """The cases by their worst method's mean of HD95, or of the first metric, after those that have no value."""
-        if not self.headline_metrics:
-            return list(self.cases)
-        values = self.values(self.headline_metrics[-1], Misses())
-        means = points(values, ALL)
-        ranked = means["case"][means["method"].isin(self.study.judged_methods)]
-        return list(dict.fromkeys([*values.unscored, *ranked, *self.cases]))

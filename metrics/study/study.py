@@ -95,7 +95,7 @@ class Sources(Inputs):
 
     @property
     def places(self) -> list[Path]:
-        return [self.manifest] if self.manifest else self.paths
+        return [self.manifest, *self.paths] if self.manifest else self.paths
 
     @property
     def are_in_place(self) -> bool:

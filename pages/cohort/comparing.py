@@ -11,6 +11,7 @@ from segsight.cohort.misses import FAILURE_WORDS
 from segsight.cohort.points import points
 from segsight.cohort.values import ALL
 from segsight.plots import cohorts as figures
+from segsight.plots.registration import tre_curve
 from segsight.report import display
 from segsight.study.roles import Task
 
@@ -41,7 +42,8 @@ def answer(scope: Scope) -> None:
         charts = board | charts if len(cohort.study.judged_methods) > 2 else charts | board
     charts["Statistics"] = _statistics
     if cohort.study.task is Task.REGISTRATION:
-        charts["Accuracy against folding"] = _folding
+        charts |= {"Landmarks": _landmarks} if len(cohort.landmarks) else {}
+        charts |= {"Accuracy against folding": _folding} if cohort.pairs["folding"].notna().any() else {}
     tab = address.view().get("tab")
     if (tab if tab in charts else next(iter(charts))) == _BOARD:
         show.lead(leaderboard.chosen_board(scope).words)
@@ -106,6 +108,13 @@ def _versus(scope: Scope) -> None:
 
 def _folding(scope: Scope) -> None:
     scope.chart(figures.accuracy_against_folding(scope.cohort, by=scope.by), "folding")
+
+
+def _landmarks(scope: Scope) -> None:
+    def clicked(point: dict[str, Any]) -> None:
+        scope.inspect(*point["carried"][:2], tab="Landmarks", overlay="Landmarks")
+
+    components.chart(tre_curve(scope.cohort), "tre", on_click=clicked)
 
 
 def _statistics(scope: Scope) -> None:

@@ -24,9 +24,8 @@ from ..viewer import components
 from ..viewer.routes import Payload, publish
 from ..widgets import review, show
 from ..widgets.choices import linked
+from .paging import Page
 from .scope import Scope
-
-PAGE = 24
 
 Wanted = tuple[tuple[str, Key, int], ...]  # Methods, labels and the numbers of their failures.
 
@@ -37,45 +36,29 @@ def answer(scope: Scope) -> None:
     rows = scope.within(cohort.diagnose().failures, scope.originals)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         rows = _pick_kind(rows)
-        starts = list(range(0, len(rows), PAGE)) or [0]
-        wanted = address.view().get("from") or ""
-        first = min(int(wanted) // PAGE * PAGE, starts[-1]) if wanted.isdecimal() else 0
-        shown = rows[first : first + PAGE]
-        for step, icon, hint in ((-1, "left", "Previous page"), (1, "right", "Next page")):
-            there = first + step * PAGE
-            settings: dict[str, Any] = {"disabled": there not in starts, "help": hint, "key": f"page{step}"}
-            st.button("", icon=f":material/chevron_{icon}:", on_click=_turn_to, args=(there,), **settings)
+        page = Page.of(rows)
         if len(rows):
             show.words(
-                f"{first + 1:,} to {first + len(shown):,} of {len(rows):,}, the largest error first; at most"
-                f" {MOST_LISTED} of a kind in one structure.",
-                "quiet",
+                f"{page.words}, the largest error first; at most {MOST_LISTED} of a kind in one structure.", "quiet"
             )
-    if shown.empty:
+    if page.rows.empty:
         return show.words("There is no such failure beyond the tolerance.", "lead")
 
-    def happened(event: dict[str, Any]) -> None:
-        if "turn" in event:
-            return _turn_to(there) if (there := first + event["turn"] * PAGE) in starts else None
-        row = shown.iloc[event["open"]]
+    def inspect(row: pandas.Series) -> None:
         place = {"place": ",".join(map(str, row["voxel"])), "row": f"region:{row['number']}"}
-        return scope.inspect(row["case"], row["method"], str(row["label"]), **place)
+        scope.inspect(row["case"], row["method"], str(row["label"]), **place)
 
     data = {
-        "tiles": _tiles(scope, shown),
+        "tiles": _tiles(scope, page.rows),
         "keys": [
             (style.REFERENCE, "Reference"),
             (style.PREDICTION, "Prediction"),
             (style.ERRORS[0], "Too large"),
             (style.TOO_SMALL, "Too small"),
         ],
-        "hasMore": [first > 0, first < starts[-1]],
+        "hasMore": page.has_more,
     }
-    return components.gallery(data | review.marking(scope.shown.opened), "gallery", happened)
-
-
-def _turn_to(first: int) -> None:
-    address.edit(**{"from": str(first) if first else None})
+    return components.gallery(data | review.marking(scope.shown.opened), "gallery", partial(page.follow, inspect))
 
 
 def _pick_kind(rows: pandas.DataFrame) -> pandas.DataFrame:

@@ -104,6 +104,11 @@ def _figures(scope: Scope) -> dict[str, Callable[..., Figure]]:
         found["Stability of the ranks"] = lambda width: for_print(stability(board), width)
         found["Who beats whom"] = lambda width: for_print(duels(board), width)
     found["Heatmap"] = partial(plots.heatmap, cohort, key, **scope.settings)
+    if len(cohort.landmarks):
+        found["Landmarks within each TRE"] = partial(plots.tre_curve, cohort, chosen)
+    if cohort.shares_fixed_space:
+        best = next(one for one in cohort.ranked_methods if one in cohort.study.judged_methods)
+        found["Mean warped image"] = partial(plots.common_space, cohort, scope.method or best)
     if cohort.study.task is Task.SEGMENTATION:
         if {"dice", "hd95"} <= {metric.key for metric in cohort.metrics}:
             found["Dice against HD95"] = partial(plots.overlap_against_boundary, cohort, structure, **scope.settings)
@@ -119,7 +124,7 @@ def _figure_panel(scope: Scope) -> None:
     figures = _figures(scope)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         name = linked.one_of("figure", "Figure", list(figures), label_visibility="collapsed")
-        default = "Two columns" if name.startswith(("Best", "Heat")) else "One column"
+        default = "Two columns" if name.startswith(("Best", "Heat", "Mean")) else "One column"
         width = _WIDTHS[linked.segmented("width", "Width", list(_WIDTHS), default)]
 
     def drawn(kind: str, dpi: int) -> bytes:

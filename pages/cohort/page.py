@@ -12,10 +12,10 @@ from segsight.study.roles import Task
 from segsight.study.study import PREDICTED
 
 from ..state import address
-from ..widgets import scoring, show
+from ..widgets import readings, scoring, show
 from ..widgets.choices import linked
 from ..widgets.pickers import Shown, changes_bar, pick_cohort
-from . import causes, comparing, failures, for_paper, humans, taking, where, whom
+from . import causes, common_space, comparing, failures, for_paper, humans, pairs, taking, where, whom
 from .scope import Scope, ask, pick_scope
 
 _MOST_ERRORS = 50
@@ -36,6 +36,8 @@ def _questions(cohort: Cohort) -> dict[str, tuple[str, Callable[[Scope], None]]]
     human = "How far do the raters agree?" if study.has_only_raters else "As good as a human?"
     every = {
         "humans": (human, humans.answer),
+        "pairs": ("Which pairs went wrong?", pairs.answer),
+        "space": ("Do they all meet?", common_space.answer),
         "why": ("What should I fix first?", causes.answer),
         "where": ("Where on the organ?", where.answer),
         "whom": ("For whom?", whom.answer),
@@ -43,9 +45,9 @@ def _questions(cohort: Cohort) -> dict[str, tuple[str, Callable[[Scope], None]]]
         "better": ("How does each rater score?" if study.has_only_raters else better, comparing.answer),
         "paper": ("What goes into the paper?", for_paper.answer),
     }
-    names = [name for name in every if not (name == "humans" and not study.raters)]
+    names = [name for name in every if name not in ("pairs", "space") and (study.raters or name != "humans")]
     if study.task is Task.REGISTRATION:
-        names = ["better", "whom", "paper"]
+        names = ["pairs", *["space"] * cohort.shares_fixed_space, "better", "whom", "paper"]
     elif study.has_only_raters:
         names.remove("why")
     return {name: every[name] for name in names}
@@ -56,7 +58,7 @@ def _scores() -> str | None:
     controls = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="controls")
     with controls:
         shown = pick_cohort()
-    changes_bar(shown, ("convention", "tolerance", "lesion_rule", "by_method", "postprocess"))
+    changes_bar(shown, ("convention", "tolerance", "lesion_rule", "postprocess", *readings.CHOSEN))
     try:
         whole = scoring.scored(shown)
     except InputError as error:
@@ -88,8 +90,9 @@ def _scores() -> str | None:
 
 def _notes(shown: Shown, cohort: Cohort) -> None:
     errors = list(compress(display.problem_lines(cohort), cohort.problems["status"] == "error"))
-    with st.container():
-        if notes := [*map(worded, cohort.notes), *errors[:_MOST_ERRORS]]:
+    with st.container(gap="xsmall"):
+        readings.offer(shown, cohort.advice)
+        if notes := [*map(worded, cohort.study.notes), *errors[:_MOST_ERRORS]]:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 show.notes(notes)
                 if shown.opened.study.unpredicted:

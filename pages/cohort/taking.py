@@ -16,9 +16,12 @@ def exports(scope: Scope) -> None:
     show.download("Every case, CSV", f"{name} scores.csv", partial(export.scores_csv, whole, misses))
     show.download("Every lesion or object, CSV", f"{name} lesions.csv", partial(export.lesions_csv, whole))
     if cohort.study.task is Task.REGISTRATION:
-        show.download(
-            "Every pair, CSV", f"{name} pairs.csv", lambda: export.registration_files(whole, misses)["summary.csv"]
-        )
+        tables = {"summary.csv": "Every pair"}
+        tables |= {"volumes.csv": "Every structure's volumes"} if whole.structures else {}
+        tables |= {"landmarks.csv": "Every landmark"} if len(whole.landmarks) else {}
+        for table, label in tables.items():
+            content = partial(lambda table: export.registration_files(whole, misses)[table], table)
+            show.download(f"{label}, CSV", f"{name} {table.replace('summary', 'pairs')}", content)
     if cohort.study.raters:
         show.download(
             "Every pair of raters, CSV",

@@ -38,7 +38,7 @@ _PANEL_WIDTHS = (4, 3)
 _REGISTRATION_ROWS = (
     ("fixed", "fixed_labels", "fixed_landmarks", "mask"),
     ("moving", "moving_labels", "moving_landmarks", "manifest"),
-    ("transform", "warped_labels", "warped"),
+    ("transform", "inverse", "warped_labels", "warped"),
 )
 
 

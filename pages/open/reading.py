@@ -95,6 +95,7 @@ def understood_registration(registration: Registration, notes: tuple[str, ...]) 
             [
                 *notes,
                 *registration.input_notes,
+                *filter(None, map(registration.reading, registration.methods)),
                 *(note for name in registration.methods for note in registration.reading_notes(name)),
             ]
         )

@@ -8,6 +8,7 @@ import streamlit as st
 from segsight.errors import InputError
 from segsight.io import affines, files
 from segsight.io.dicom_index import entry
+from segsight.study.finding.outputs import only_output
 
 from ..server import access
 from ..state import uploads
@@ -69,6 +70,8 @@ def members(path: str) -> list[str]:
     if not uploads.is_upload(folder) or not folder.is_dir():
         return [path]
     with files.reading(folder):
+        if only_output(folder):
+            return [path]
         if files.is_dicom_folder(folder) and not all(entry(file).is_segmentation for file in files.data_files(folder)):
             return [path]
     found = [*files.data_files(folder), *(file for file in files.visible(folder) if file.suffix in affines.ENDINGS)]

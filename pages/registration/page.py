@@ -4,24 +4,23 @@ from functools import partial
 
 import streamlit as st
 
-from segsight.errors import InputError, worded
-from segsight.plots.histogram import compared_histogram
+from segsight.errors import InputError
+from segsight.registration import pictures
 from segsight.registration.result import Registration
 from segsight.registration.sides import BEFORE
 
 from ..case import scores_table
-from ..case.panels import histogram, steer
+from ..case.panels import steer
 from ..state import address, cache
-from ..widgets import show
+from ..widgets import readings, show
 from ..widgets.drawing import pick_drawing
-from ..widgets.pickers import Shown, change_method, changes_bar, pick_case, pick_protocol
+from ..widgets.pickers import Shown, changes_bar, pick_case, pick_protocol
 from ..widgets.review import review_bar
 from ..widgets.selection import pick_beside, pick_method, select
 from ..widgets.slices import viewer
 from .panels import Panels
+from .reading import reading_bar
 from .scene import registration_scene
-
-_NO_IMAGE = "There is nothing to draw on. Give the fixed image too, and the landmarks appear on it."
 
 
 def page() -> None:
@@ -35,7 +34,7 @@ def page() -> None:
         request = cache.Request.of(study, case)
         headline, messages = st.container(gap="xsmall"), st.container(gap="xsmall", key="messages")
         with messages, st.spinner("Warping and scoring", show_time=True):
-            changes_bar(shown)
+            changes_bar(shown, ("lesion_rule", *readings.CHOSEN))
             address.imply()
             try:
                 registration = cache.registration(request)
@@ -58,38 +57,25 @@ def page() -> None:
         methods, panels = [one for one in (beside, method) if one], Panels(registration, method, selection)
         with st.container(horizontal=True, wrap=False, key="stage"):
             with st.container(gap="xsmall", key="picture"):
-                if registration.grid:
-                    scene = registration_scene(request, methods, selection, registration.grid)
+                if pictures.drawing_grid(registration):
+                    scene = registration_scene(request, methods, selection)
                     viewer(scene, "registration-viewer", partial(steer, selection) if selection else None)
-                else:
-                    show.words(_NO_IMAGE, "note")
+                reading_bar(shown, registration, method)
                 review_bar(opened, case, method)
                 show.about(opened.about)
             with st.container(gap=None, key="panels"):
-                _panels(panels, methods)
+                panels.beside_the_viewer(methods)
         with headline:
             panels.headline()
     panels.all_methods()
     if selection:
-        scores_table.all_structures(selection, registration.notes)
-
-
-def _panels(panels: Panels, methods: list[str]) -> None:
-    registration, method, tabs = panels.registration, panels.method, {}
-    if selection := panels.selection:
-        label = selection.scored.structure.label
-        histogram(selection, compared_histogram(selection.result, label, [BEFORE, *methods]))
-        tabs["Structures"] = panels.structures
-    tabs |= {"Landmarks": panels.landmarks} if method in registration.landed else {}
-    tabs |= {"Folds": panels.folds, "Trade-off": panels.trade_off} if registration.methods[method].transform else {}
-    if tabs:
-        show.tabs(tabs)
+        notes = dict.fromkeys(note for name in readable for note in registration.method_notes(name, with_advice=False))
+        scores_table.all_structures(selection, (*registration.input_notes, *notes))
 
 
 def _notes(shown: Shown, registration: Registration, method: str) -> None:
+    """Of a cohort's pair, the advice is that from all its pairs, once they are scored."""
     show.notes((*registration.input_notes, *registration.reading_notes(method)))
-    if advice := registration.advice.get(method):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            show.words(worded(advice.text), "problem")
-            if advice.options:
-                st.button("Read it that way", on_click=change_method, args=(shown, method), kwargs=advice.options)
+    judged = shown.cohort if shown.study.is_cohort else registration
+    if judged and method in judged.advice:
+        readings.offer(shown, {method: judged.advice[method]})

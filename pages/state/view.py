@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from immutabledict import immutabledict
 
 # The options that can be set on a study's pages. Each changes its numbers, on all of them.
-CHANGES = ("convention", "tolerance", "lesion_rule", "by_method", "postprocess", "cases")
+CHANGES: tuple[str, ...] = ("convention", "tolerance", "lesion_rule", "by_method", "postprocess", "cases")
+CHANGES += ("landmark_space", "reverse_landmarks")
 _CHOSEN = ("method", "structure", "name")
 # These point into one structure's errors, so they lapse when anything else is shown.
 _FOCUS = ("place", "row", "brush", "listed", "window")

@@ -39,7 +39,7 @@ MaskKind = Literal["outline", "fill", "field", "glow", "hidden", "errors", "part
 
 
 class Layer(Look):
-    kind: MaskKind | Literal["image", "grid", "arrows", "mark", "mesh"]
+    kind: MaskKind | Literal["image", "grid", "vectors", "arrows", "mark", "mesh"]
     source: NotRequired[str]  # The address of its data.
 
 
@@ -56,6 +56,7 @@ class Overlay(TypedDict):
     keys: Legend
     bar: Bar | None
     dim: bool
+    group: NotRequired[tuple[str, str]]  # The word under which the toolbar offers it, and the question that it answers.
 
 
 class Pane(TypedDict):
@@ -120,6 +121,7 @@ class Settings(TypedDict, total=False):
     edges: bool  # Voxels are drawn as squares.
     frames: dict[str, Any]  # `all` those of a series in time, and the one `shown`.
     numbering: Sequence[int]  # What is added to an index before it is shown.
+    mainPane: int  # The one that is read out, until the pointer is in another.
     hasFigure: bool
     hint: str
     tools: bool

@@ -176,6 +176,10 @@ class Tab:
     def tool(self, name):
         """Click on something in the viewer's toolbar, also if it is in a menu."""
         button = self.page.locator(f'.toolbar button[data-name="{name}"]')
+        if not button.count() and (
+            group := self.viewer(f"v.scene.overlays.find((one) => one.name === '{name}')?.group")
+        ):
+            self.tool(group[0])
         button.evaluate("button => button.closest('details')?.setAttribute('open', '')")
         button.click()
         self.settle()

@@ -25,7 +25,6 @@ SKETCH_CELLS = 32  # And for the shape.
 ZONES = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
 DIRECTIONS = ZONES / np.linalg.norm(ZONES, axis=1, keepdims=True)
 _CONE = np.cos(np.radians(32))  # Wide enough that the 26 cones leave no direction out.
-_NO_SHIFTS = np.empty((0, 2, 2, 3), np.float32)
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 
 Axes = tuple[tuple[str, str], ...]
@@ -125,7 +124,7 @@ def _sketch(mask: Mask, to_index: np.ndarray, ndim: int) -> np.ndarray:
     step = 2 / np.array(shape)
     mapping = np.column_stack([to_index[:, :3] * step, to_index @ [*(step / 2 - 1), 1] - start])
     sketch, voxels = np.zeros(shape, np.uint8), mask.to_array(start, stop).view(np.uint8).transpose(mask.order)
-    sample.pull(voxels, mapping[list(mask.order)], _NO_SHIFTS, np.eye(3), False, sketch)
+    sample.pull(voxels, mapping[list(mask.order)], sample.NO_SHIFTS, np.eye(3), False, sketch)
     return sketch.ravel()
 
 

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
 from ...io import affines, files, landmarks, patterns, words
 from ..roles import Content
+from .outputs import Output, only_output, outputs_among
 
 if TYPE_CHECKING:
     from ...io.dicom_index import Entry
@@ -20,7 +21,7 @@ NOT_DATA = "not a kind of file that is read here"
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """What could be one input: a file, a DICOM series, or a case's files for its structures.
+    """What could be one input: a file, a DICOM series, a case's files for its structures, or a tool's ``output``.
 
     ``parts`` are its folders below the root and its own name, or what a pattern says is its case.
     """
@@ -29,6 +30,7 @@ class Item:
     parts: tuple[str, ...]
     fields: Mapping[str, str] = field(default_factory=dict)
     dicom: "Entry | None" = None
+    output: Output | None = None
 
     @property
     def is_nested(self) -> bool:
@@ -61,7 +63,8 @@ def list_source(source: Path, content: Content, *, per_structure: bool, without:
     listing = Listing(source, [], {})
     with files.reading(source):
         if listing.is_pattern:
-            listing.items.extend(_fitting(source))
+            items = _fitting(source)
+            listing.items.extend(_as_outputs(items) if content is Content.TRANSFORM else items)
         elif not source.is_dir():
             raise InputError(f"{source.name} is a file, but the reference is a folder.", fix="Give folders for both.")
         else:
@@ -114,6 +117,12 @@ def _walk(root: Path, without: Collection[Path], passed_over: dict[Path, str]) -
 
 def _add(listing: Listing, folder: Path, members: list[Path], content: Content, *, as_one: bool) -> None:
     folders = folder.relative_to(listing.source).parts
+    if content is Content.TRANSFORM and (outputs := outputs_among(members)):
+        listing.passed_over.update(dict.fromkeys(members, "no part of the transform that the tool wrote"))
+        for output in outputs:
+            parts = (*folders, *filter(None, [output.name])) or (folder.name,)
+            listing.items.append(Item(output.transform[0], parts, output=output))
+        return
     tables = [
         path
         for path in members
@@ -153,7 +162,7 @@ def fitting(pattern: Path) -> list[tuple[Path, patterns.Fields]]:
 
 def _may_be_input(path: Path) -> bool:
     if path.is_dir():
-        return bool(files.data_files(path))
+        return bool(files.data_files(path) or only_output(path))
     return bool(files.format_of(path)) or path.suffix.lower() in (*affines.ENDINGS, *landmarks.ENDINGS)
 
 
@@ -172,6 +181,16 @@ def _entry(path: Path) -> "Entry | None":
     from ...io.dicom_index import entry
 
     return entry(path)
+
+
+def _as_outputs(items: list[Item]) -> Iterator[Item]:
+    """Several files of one case that fit a pattern may be one run's."""
+    by_fields: dict[object, list[Item]] = {}
+    for item in items:
+        by_fields.setdefault((item.path.parent, *item.fields.items()), []).append(item)
+    for group in by_fields.values():
+        outputs = outputs_among([item.path for item in group]) if len(group) > 1 else []
+        yield from [replace(group[0], path=outputs[0].transform[0], output=outputs[0])] if len(outputs) == 1 else group
 
 
 def _fitting(pattern: Path) -> list[Item]:

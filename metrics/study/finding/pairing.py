@@ -13,6 +13,7 @@ from ..study import CaseFiles, Files, Sources
 from . import doubts, names
 from .found import Found, choose, with_before
 from .listing import Item, Listing, fitting, list_source
+from .outputs import only_output, unpacked
 from .partners import Paired, Partners, attributes_of, pair, settling_patterns
 from .scans import scans_by_reference
 from .sorting import Sorted, sort_items
@@ -41,8 +42,12 @@ def holds_cases(path: Path, *, per_structure: bool) -> bool:
 def leading_folder(sources: Sources, *, per_structure: bool) -> Given | None:
     """The role and the folder whose files say which cases there are. One case has none."""
     given = _given(sources)
-    leaders = given[:1] if sources.task is Task.SEGMENTATION else given
+    leaders = given[:1] if sources.task is Task.SEGMENTATION else [one for one in given if not _is_one_run(*one)]
     return next(((key, path) for key, path in leaders if holds_cases(path, per_structure=per_structure)), None)
+
+
+def _is_one_run(key: str, path: Path) -> bool:
+    return find_role(key).content is Content.TRANSFORM and only_output(path) is not None
 
 
 def _given(sources: Sources) -> list[Given]:
@@ -97,6 +102,17 @@ class _Search:
             text = f"The folders in {listing.name} hold files of the same names. If those are structures, say so."
             self.remarks.append(Message(text, {"per_structure": True}))
         return listing, found
+
+    def leave_out_the_atlas(self, key: str) -> None:
+        """One file that serves every pair may lie among the other side's."""
+        side, _, kind = key.partition("_")
+        other = "_".join(filter(None, [{"fixed": "moving", "moving": "fixed"}.get(side), kind]))
+        for case in [case for case in self.chosen if self.cases[case][0].path == self.sources.shared.get(other)]:
+            if len(self.chosen) > 1:
+                self.chosen.remove(case)
+                self.remarks.append(
+                    f"{self.names[case]} is the other side of every pair, and is not paired with itself."
+                )
 
     @property
     def first_items(self) -> dict[str, Item]:
@@ -199,6 +215,7 @@ def pair_folders(sources: Sources, leader: Given, *, per_structure: bool) -> Fou
     """
     search = _Search(sources, per_structure)
     listing, found = search.lead(*leader)
+    search.leave_out_the_atlas(leader[0])
     folders = {leader: search.cases}
     for key, path in _given(sources):
         is_folder = sources.task is Task.SEGMENTATION or holds_cases(path, per_structure=per_structure)
@@ -259,8 +276,9 @@ def _case(name: str, shared: Mapping[str, Item], methods: Mapping[str, Mapping[s
                 if attributes.setdefault(attribute, value) != value:
                     attributes[f"{method or role} {attribute}"] = value
 
-    def paths(items: Mapping[str, Item]) -> dict[str, Path]:
-        return {role: item.path for role, item in items.items()}
+    def paths(items: Mapping[str, Item]) -> Files:
+        given = {role: item.output or item.path for role, item in items.items()}
+        return unpacked(given, with_warped="moving" not in shared)
 
     return CaseFiles(
         paths(shared), {method: paths(items) for method, items in methods.items()}, name=name, attributes=attributes

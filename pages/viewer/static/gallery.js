@@ -79,7 +79,7 @@ class Gallery {
         if (tile.source !== source || signal.aborted) return;
         const picture = this.grid.children[number].querySelector("img");
         if (!pictures) picture.alt = problem;
-        else if (query || !picture.src) picture.src = `data:image/jpeg;base64,${pictures[tile.place]}`;
+        else if (query || !picture.src) picture.src = `data:image/${pictures[tile.place].startsWith("/9j/") ? "jpeg" : "webp"};base64,${pictures[tile.place]}`;
       });
     };
     const work = async () => {

@@ -6,6 +6,7 @@ import { trace } from "./outlines.js";
 import { colourTable, imageRaster, sparseRaster } from "./rasters.js";
 
 const GRID_LINES = 26;
+const ARROW_GAP = 20; // CSS pixels.
 const CHECKER = 8; // Squares across the picture.
 const CURVES_FROM = 3; // CSS pixels to a voxel. Below it, straight lines look the same and are quicker.
 
@@ -43,6 +44,38 @@ function reveal(view, context, blend) {
     }
   }
   context.clip();
+}
+
+// A slice of a field. `every` is the step along an axis that gives about `count` places across the picture.
+function displacements({ plane, slice, viewer }, source, count) {
+  const { shape, spacing } = viewer.scene.grid;
+  const { across, right, down } = plane;
+  const block = source.blocks(plane, slice, shape).at(-1);
+  const { data, start, step, strides } = block;
+  const depth = Math.min(Math.round((slice - start[across]) / step[across]), block.shape[across] - 1);
+  const gap = Math.max(shape[right] * spacing[right], shape[down] * spacing[down]) / count;
+  const ends = (u, v) => {
+    const at = depth * strides[across] + u * strides[right] + v * strides[down];
+    const [x, y] = [start[right] + u * step[right] + 0.5, start[down] + v * step[down] + 0.5];
+    return [[x, y], [x + data[at + right], y + data[at + down]]];
+  };
+  return { block, ends, every: (axis) => Math.max(Math.round(gap / spacing[axis] / step[axis]), 1) };
+}
+
+function arrow(path, tail, head, dot, longestBarb) {
+  const angle = Math.atan2(head.y - tail.y, head.x - tail.x);
+  const barb = Math.min(longestBarb, Math.hypot(head.y - tail.y, head.x - tail.x) / 2);
+  path.moveTo(tail.x + dot, tail.y);
+  path.arc(tail.x, tail.y, dot, 0, 2 * Math.PI);
+  for (const [x, y] of [[tail.x, tail.y], ...[-0.5, 0.5].map((turn) => [head.x - barb * Math.cos(angle + turn), head.y - barb * Math.sin(angle + turn)])]) {
+    path.moveTo(head.x, head.y);
+    path.lineTo(x, y);
+  }
+  return path;
+}
+
+function cased(context, path, colour, width) {
+  for (const [strokeStyle, lineWidth] of [["#000a", 2.2 * width], [colour, width]]) Object.assign(context, { strokeStyle, lineWidth }).stroke(path);
 }
 
 export const PAINTERS = {
@@ -117,7 +150,7 @@ export const PAINTERS = {
     const ring = new Path2D();
     ring.arc(x, y, 13, 0, 2 * Math.PI);
     context.setLineDash([4, 3]);
-    for (const [strokeStyle, lineWidth] of [["#000a", 3.5], [layer.colour, 1.6]]) Object.assign(context, { strokeStyle, lineWidth }).stroke(ring);
+    cased(context, ring, layer.colour, 1.6);
     context.setLineDash([]);
     if (!view.viewer.large.includes(view)) return;
     const words = `${layer.words}, in ${sliceName(view, slice)}`;
@@ -126,21 +159,16 @@ export const PAINTERS = {
 
   // The grid's lines, each point moved by the displacement that the source holds for it.
   grid({ view, context, layer, source, keep, matrix }) {
-    const { plane, slice, viewer } = view;
-    const { shape, spacing } = viewer.scene.grid;
+    const { right, down } = view.plane;
     const lines = keep([], () => {
-      const block = source.blocks(plane, slice, shape).at(-1);
-      const { data, start, step, strides } = block;
-      const depth = Math.min(Math.round((slice - start[plane.across]) / step[plane.across]), block.shape[plane.across] - 1);
-      const gap = Math.max(...[plane.right, plane.down].map((axis) => shape[axis] * spacing[axis])) / GRID_LINES;
+      const { block, every, ends } = displacements(view, source, GRID_LINES);
       const path = new Path2D();
-      for (const [along, apart] of [[plane.right, plane.down], [plane.down, plane.right]]) {
-        for (let line = 0; line < block.shape[apart]; line += Math.max(Math.round(gap / spacing[apart] / step[apart]), 1)) {
-          for (let point = 0, down = false; point < block.shape[along]; point++) {
-            const at = depth * strides[plane.across] + line * strides[apart] + point * strides[along];
-            const [x, y] = [plane.right, plane.down].map((axis) => start[axis] + (axis === along ? point : line) * step[axis] + 0.5 + data[at + axis]);
-            path[down ? "lineTo" : "moveTo"](x, y);
-            down = !Number.isNaN(x);
+      for (const [along, apart] of [[right, down], [down, right]]) {
+        for (let line = 0; line < block.shape[apart]; line += every(apart)) {
+          for (let point = 0, isDown = false; point < block.shape[along]; point++) {
+            const [, [x, y]] = along === right ? ends(point, line) : ends(line, point);
+            path[isDown ? "lineTo" : "moveTo"](x, y);
+            isDown = !Number.isNaN(x);
           }
         }
       }
@@ -148,7 +176,23 @@ export const PAINTERS = {
     });
     const path = new Path2D();
     path.addPath(lines, matrix);
-    Object.assign(context, { strokeStyle: layer.colour, lineWidth: 0.9 }).stroke(path);
+    Object.assign(context, { strokeStyle: layer.colour, lineWidth: view.viewer.large.includes(view) ? 0.9 : 0.5 }).stroke(path);
+  },
+
+  // The same displacements within the slice, as arrows of their true length.
+  vectors({ view, context, layer, source, matrix }) {
+    const { right, down } = view.plane;
+    const { shape, spacing } = view.viewer.scene.grid;
+    const longest = Math.max(shape[right] * spacing[right], shape[down] * spacing[down]);
+    const { block, every, ends } = displacements(view, source, (longest * Math.abs(matrix.a)) / spacing[right] / ARROW_GAP);
+    const path = new Path2D();
+    for (let v = every(down) >> 1; v < block.shape[down]; v += every(down)) {
+      for (let u = every(right) >> 1; u < block.shape[right]; u += every(right)) {
+        const [tail, head] = ends(u, v).map(([x, y]) => matrix.transformPoint({ x, y }));
+        if (tail.x > 0 && tail.y > 0 && tail.x < view.width && tail.y < view.height && !Number.isNaN(head.x)) arrow(path, tail, head, 0.5, 4);
+      }
+    }
+    cased(context, path, layer.colour, 1.1);
   },
 
   // Arrows from one place to another. Those that start in other slices are left out.
@@ -157,18 +201,7 @@ export const PAINTERS = {
     for (const [from, to, text] of layer.arrows) {
       if (Math.abs(from[across] - view.slice) > (layer.reach?.[across] ?? 0.5)) continue;
       const [tail, head] = [from, to].map((place) => view.toScreen(place));
-      const angle = Math.atan2(head.y - tail.y, head.x - tail.x);
-      const barb = Math.min(6, Math.hypot(head.y - tail.y, head.x - tail.x) / 2);
-      const path = new Path2D(`M${tail.x} ${tail.y}L${head.x} ${head.y}`);
-      for (const turn of [-0.5, 0.5]) {
-        path.moveTo(head.x, head.y);
-        path.lineTo(head.x - barb * Math.cos(angle + turn), head.y - barb * Math.sin(angle + turn));
-      }
-      path.moveTo(tail.x, tail.y);
-      path.arc(tail.x, tail.y, text ? 2.5 : 1, 0, 2 * Math.PI);
-      for (const [strokeStyle, lineWidth] of [["#000a", 3.5], [layer.colour, 1.6]]) {
-        Object.assign(context, { strokeStyle, lineWidth }).stroke(path);
-      }
+      cased(context, arrow(new Path2D(), tail, head, text ? 2.5 : 1, 6), layer.colour, 1.6);
       if (text) label(context, text, tail.x + 6, tail.y - 10, "left", 400);
     }
   },

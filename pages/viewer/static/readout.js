@@ -9,6 +9,7 @@ export function readout(viewer, pane, voxel) {
     const world = grid.affine.map((row) => row[3] + voxel.reduce((sum, place, axis) => sum + place * row[axis], 0));
     items.push(["RAS", `${world.map((value) => number(value, 1)).join(", ")} mm`]);
   }
+  if (viewer.scene.panes.length > 1) items.push(["Under", viewer.scene.panes[pane].title]);
   for (const layer of viewer.shown[pane]) {
     const source = viewer.sources.get(layer.source);
     if (!layer.reads || !source?.ready) continue;

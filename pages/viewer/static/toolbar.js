@@ -54,11 +54,23 @@ function frameChoice(viewer) {
   return element("label", { className: "frames", title: "The comma and the full stop step through them" }, `Frame ${shown}`, slider);
 }
 
+// Each leads to the overlay that was last seen under it.
+function questionChoice(viewer) {
+  const { overlays } = viewer.scene;
+  const groups = new Map(overlays.filter((one) => one.group).map((one) => one.group));
+  const open = (word) => () => {
+    const own = overlays.filter((one) => one.group[0] === word);
+    viewer.choose("overlay", (own.find(({ name }) => name === viewer.memory.latest?.[word]) ?? own[0]).name);
+  };
+  const buttons = [...groups].map(([word, question]) => toggle(word, word === viewer.overlay.group[0], open(word), question));
+  return groups.size > 1 && Object.assign(group("Question", buttons), { className: "group questions" });
+}
+
 function controls(viewer, isTight) {
   const { scene, choices } = viewer;
   const layers = scene.panes.flatMap((pane) => pane.layers).filter((layer) => layer.overlays?.includes(viewer.overlay.name) ?? true);
   const choose = (name, value) => () => viewer.choose(name, value);
-  const overlays = scene.overlays.map(({ name }) => toggle(name, name === viewer.overlay.name, choose("overlay", name)));
+  const overlays = scene.overlays.filter((one) => one.group?.[0] === viewer.overlay.group?.[0]).map(({ name }) => toggle(name, name === viewer.overlay.name, choose("overlay", name)));
   const rare = [
     layers.some((layer) => layer.contour) && toggle("Contours", choices.contours, choose("contours", !choices.contours)),
     scene.hasFigure && named("Make the figure here", element("button", { onclick: () => viewer.placeFigure() }, "Make the figure here")),
@@ -66,6 +78,7 @@ function controls(viewer, isTight) {
   ].filter(Boolean);
   const help = HELP.map(([action, effect]) => element("p", {}, element("b", {}, action), effect));
   return [
+    questionChoice(viewer),
     overlays.length > 1 && (isTight ? Object.assign(menu(`${viewer.overlay.name} ▾`, "Overlay", ...overlays), { className: "first" }) : group("Overlay", overlays)),
     layers.some((layer) => layer.scope === "all" && (layer.kind === "outline" || layer.kind === "glow")) &&
       toggle("All", viewer.scope === "all", choose("scope", viewer.scope === "all" ? "one" : "all"), "Show all structures, or only the chosen one"),

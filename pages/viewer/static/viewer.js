@@ -14,7 +14,7 @@ import { View } from "./view.js";
 const FLICKER_MS = 600;
 const ALIKE = "alike"; // In place of the large view's name.
 const LEAST_PANE = 400; // Side by side, a narrower one has only its large view.
-const SOURCES = { image: Dense, grid: Dense, mesh: Meshes };
+const SOURCES = { image: Dense, grid: Dense, vectors: Dense, mesh: Meshes };
 const LATER = ["mesh", "partners", "structures"]; // The first picture does not wait for these.
 const memories = new Map(); // What each viewer's user chose, which outlives a change of page.
 
@@ -138,6 +138,7 @@ class Viewer {
 
   choose(name, value) {
     this.choices[name] = value;
+    if (name === "overlay") (this.memory.latest ??= {})[this.overlay.group?.[0]] = this.overlay.name;
     this.refresh();
     const { overlay, scope, contours, pane } = this.choices;
     this.send({ chosen: { overlay, scope, contours, pane } });
@@ -299,7 +300,7 @@ class Viewer {
   }
 
   // Say what is under the pointer, or else under the crosshair.
-  read(pane = 0, voxel = this.cursor) {
+  read(pane = this.scene.mainPane ?? 0, voxel = this.cursor) {
     const isOutside = voxel.some((place, axis) => place < 0 || place >= this.scene.grid.shape[axis]);
     this.readout.replaceChildren(...readout(this, pane, isOutside ? this.cursor : voxel));
   }

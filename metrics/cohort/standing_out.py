@@ -1,0 +1,32 @@
+"""How far each of a method's registered pairs stands out from its others, which needs no labels."""
+
+import numpy as np
+import pandas
+
+_TO_SD = 1.4826  # From the median absolute deviation of a normal sample.
+NOTABLE = 3.5  # Such a score is rare by chance.
+
+
+def _signs(pairs: pandas.DataFrame) -> dict[str, tuple[pandas.Series, float]]:
+    """By its words, each sign of a bad pair, larger where it is worse, and the least spread that is not noise."""
+    is_linear = pairs["jacobian_min"] == pairs["jacobian_max"]
+    scale = np.log(pairs["jacobian_min"].where(is_linear & (pairs["jacobian_min"] > 0)))
+    return {
+        "images less alike": (-pairs["nmi"], 0.02 * (pairs["nmi"].median() - 1) + 0.001),
+        "images less correlated": (-pairs["ncc"].abs(), 0.01),
+        "more uneven deformation": (pairs["sdlogj"], 0.1 * pairs["sdlogj"].median() + 0.005),
+        "more folding": (pairs["ndv"], 0.001),
+        "less consistent with its inverse": (pairs["ice_mean"], 0.1 * pairs["ice_mean"].median() + 0.01),
+        "unusual scale": ((scale - scale.median()).abs(), 0.05),
+    }
+
+
+def standing_out(pairs: pandas.DataFrame) -> pandas.DataFrame:
+    """Of one method's pairs: the largest of each one's robust z-scores, and ``why`` if that is `NOTABLE`."""
+    scores = pandas.DataFrame(index=pairs.index)
+    for words, (values, least_spread) in _signs(pairs).items():
+        excess = values - values.median()
+        scores[words] = excess / np.fmax(_TO_SD * excess.abs().median(), least_spread)
+    scores = scores.fillna(0)
+    largest = scores.max(axis=1)
+    return pandas.DataFrame({"standing_out": largest, "why": scores.idxmax(axis=1).where(largest >= NOTABLE, "")})

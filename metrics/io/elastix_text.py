@@ -1,0 +1,41 @@
+"""The text of elastix's parameter files: lines like ``(Size 34 52 35)``."""
+
+import re
+from pathlib import Path, PureWindowsPath
+
+Entries = dict[str, list[str]]
+_ENTRY = re.compile(r'(?m)^[ \t]*\((\w+)((?:"[^"\n]*"|[^")\n])*)\)')
+_VALUE = re.compile(r'"([^"]*)"|(\S+)')
+_START = 4096  # Bytes, within which a file of parameters shows that it is one.
+# The spelling with an s is that of elastix before 5.2.
+_INITIAL = ("InitialTransformParameterFileName", "InitialTransformParametersFileName")
+
+
+def is_parameter_file(path: Path) -> bool:
+    if path.suffix.lower() != ".txt":
+        return False
+    with path.open("rb") as stream:
+        return bool(_ENTRY.search(stream.read(_START).decode(errors="replace")))
+
+
+def read_entries(path: Path) -> Entries:
+    entries = _ENTRY.findall(path.read_text("utf-8-sig", errors="replace"))
+    return {key: ["".join(value) for value in _VALUE.findall(values)] for key, values in entries}
+
+
+def initial_name(entries: Entries) -> str:
+    """The name of the file that it starts from, if any. Its folder is as elastix was given it, and may be gone."""
+    written = next((entries[key][0] for key in _INITIAL if entries.get(key)), "")
+    return "" if written == "NoInitialTransform" else PureWindowsPath(written).name
+
+
+def chain_of(path: Path) -> list[Path]:
+    """A file, then the one that it starts from, and so on, as far as they lie beside it."""
+    chain = [path]
+    while name := initial_name(read_entries(chain[-1])):
+        # Each run numbers its files from 0, so the first one's start is another run's, whatever its name.
+        is_foreign = chain[-1].name == "TransformParameters.0.txt" and name.startswith("TransformParameters.")
+        if is_foreign or not (initial := path.parent / name).is_file() or initial in chain:
+            break
+        chain.append(initial)
+    return chain

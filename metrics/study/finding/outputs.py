@@ -1,0 +1,110 @@
+"""The files that one run of ANTs or elastix leaves, and the part that each plays."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from ...io import files, patterns
+from ...io.read import Source, is_path
+from ..roles import ROLES, find_role, keyed
+
+_LINEAR = r"(?:GenericAffine|Affine|Rigid|Similarity|Translation|DerivedInitialMovingTranslation)\.mat"
+_NIFTI = r"\.nii(?:\.gz)?"
+_STAGE = re.compile(rf"(.*?)(\d)({_LINEAR}|BSpline\.txt|Warp{_NIFTI})")
+_ELASTIX = re.compile(r"TransformParameters\.(\d+)\.txt")
+_SEPARATORS = "_-. "
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """``prefix`` is what the run's files are named after. ``transform`` is in the order that a fixed point takes."""
+
+    prefix: str
+    transform: Sequence[Path]
+    inverse: Sequence[Path] = field(default_factory=list)
+    warped: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return self.prefix.strip(_SEPARATORS)
+
+
+def outputs_among(members: Sequence[Path]) -> list[Output]:
+    """Of one folder's files."""
+    named = {path.name: path for path in members}
+
+    def volume(stem: str) -> Path | None:
+        return next(
+            (named[stem + end] for end in (".nii.gz", ".nii", ".mha", ".mhd", ".nrrd") if stem + end in named), None
+        )
+
+    def run(prefix: str, steps: Sequence[Path]) -> Output:
+        warps = [files.stem(step).removesuffix("Warp") for step in steps if files.stem(step).endswith("Warp")]
+        inverses = [path for stem in warps if (path := volume(f"{stem}InverseWarp"))]
+        return Output(prefix, steps, inverses if len(inverses) == len(warps) else [], volume(f"{prefix}Warped"))
+
+    found: dict[str, Output] = {}
+    stages: dict[str, dict[int, Path]] = defaultdict(dict)
+    for name, path in named.items():
+        if name.endswith("Composite.h5") and not name.endswith("InverseComposite.h5"):
+            prefix = name.removesuffix("Composite.h5")
+            inverse = list(filter(None, [named.get(f"{prefix}InverseComposite.h5")]))
+            found[prefix] = Output(prefix, [path], inverse, volume(f"{prefix}Warped"))
+        elif name.endswith("Affine.txt") and (warp := volume(f"{(prefix := name.removesuffix('Affine.txt'))}Warp")):
+            found[prefix] = run(prefix, [warp, path])  # As the older program, ANTS, names them.
+        elif (stage := _STAGE.fullmatch(name)) and f"{stage[1]}{stage[2]}Affine.txt" not in named:
+            stages[stage[1]][int(stage[2])] = path
+    for prefix, numbered in stages.items():
+        output = run(prefix, [numbered[number] for number in sorted(numbered, reverse=True)])
+        if sorted(numbered) == list(range(len(numbered))) and _is_of_ants(output):
+            found.setdefault(prefix, output)
+    if numbers := [int(stage[1]) for stage in map(_ELASTIX.fullmatch, named) if stage]:
+        last = max(numbers)
+        found["elastix"] = Output("", [named[f"TransformParameters.{last}.txt"]], warped=volume(f"result.{last}"))
+    return list(found.values())
+
+
+def _is_of_ants(output: Output) -> bool:
+    """And not fields that are numbered by case, such as case0Warp and case1Warp."""
+    are_warps = [files.stem(step).endswith("Warp") for step in output.transform]
+    if any(first and second for first, second in pairwise(are_warps)):
+        return False
+    return not all(are_warps) or bool(output.inverse) or output.prefix[-1:] in _SEPARATORS
+
+
+def only_output(source: Source) -> Output | None:
+    """The one run in a folder, or among the files that fit a pattern without fields."""
+    if not is_path(source):
+        return None
+    if patterns.is_pattern(source):
+        members = [] if patterns.fields_of(source) else [path for path, _ in patterns.matches(source)]
+    else:
+        with files.reading(source) if source.is_dir() else nullcontext():
+            members = files.visible(source) if source.is_dir() else []
+    found = outputs_among(members) if len({path.parent for path in members}) == 1 else []
+    return found[0] if len(found) == 1 else None
+
+
+def unpacked(given: Mapping[str, Source], *, with_warped: bool) -> dict[str, Source]:
+    """A method's files by role, with each `Output` or folder of one replaced by its own.
+
+    The tool's warped image serves only for want of the moving one, since tools differ in what they pad it with.
+    """
+    chains: dict[str, list[Source]] = {"transform": [], "inverse": []}
+    others, outputs = {}, []
+    for key, source in given.items():
+        if (role := find_role(key).name) not in chains:
+            others[key] = source
+        elif output := source if isinstance(source, Output) else only_output(source):
+            chains[role] += getattr(output, role)
+            outputs.append(output)
+        else:
+            chains[role].append(source)
+    if outputs and chains["transform"] == list(outputs[0].transform):
+        chains["inverse"] = chains["inverse"] or list(outputs[0].inverse)
+        others = ({"warped": outputs[0].warped} if with_warped and outputs[0].warped else {}) | others
+    return keyed(ROLES["transform"], chains["transform"]) | keyed(ROLES["inverse"], chains["inverse"]) | others

@@ -18,7 +18,7 @@ from . import cases, engine
 from .timing import at_least, duration, heading, race, row, within
 
 SHAPE = (160, 192, 224)
-# Each prints its CPU time, without its imports, and its SDlogJ.
+# Each prints its CPU time, the second time, its peak memory in kB, and its SDlogJ.
 _OURS = """
 import segsight
 def work():
@@ -31,7 +31,8 @@ def work():
     fixed, moving, field = (itk.ReadImage(name) for name in ("fixed.nii.gz", "moving.nii.gz", "warp.nii"))
     values = itk.GetArrayFromImage(itk.DisplacementFieldJacobianDeterminant(field))
     transform = itk.DisplacementFieldTransform(itk.Cast(field, itk.sitkVectorFloat64))
-    itk.LabelOverlapMeasuresImageFilter().Execute(fixed, itk.Resample(moving, fixed, transform, itk.sitkNearestNeighbor))
+    warped = itk.Resample(moving, fixed, transform, itk.sitkNearestNeighbor)
+    itk.LabelOverlapMeasuresImageFilter().Execute(fixed, warped)
     return numpy.log(values[values > 0]).std(dtype=float)
 """
 _MEASURE = """
@@ -39,7 +40,8 @@ import json, re, time
 work()
 start = time.process_time()
 answer = work()
-print(json.dumps([time.process_time() - start, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]), answer]))
+took, peak = time.process_time() - start, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(json.dumps([took, int(peak), answer]))
 """
 
 

@@ -57,7 +57,8 @@ def test_the_tables_follow_the_code():
     assert rows == metric_rows() + convention_rows()
     for page, keys in {
         "metrics": RULES,
-        "registration": [*(metric.key for metric in pair_metrics()), *FORMATS],
+        "registration": [metric.key for metric in pair_metrics()],
+        "transforms": FORMATS,
         "teaching": COURSE,
     }.items():
         assert [key for key in keys if f"`{key}`" not in pages[page]] == []

@@ -160,3 +160,44 @@ def test_a_method_s_options_and_bad_files_stay_their_own(tmp_path):
     with pytest.raises(segsight.InputError, match="takes several raters"):
         segsight.evaluate_cohort(truth, model, consensus="staple")
     pandas.testing.assert_frame_equal(cohort.where(volume="smallest third").agreement(), cohort.agreement())
+
+
+def test_neither_skipped_structures_nor_missing_files_make_a_method_look_human(tmp_path, command):
+    truth, near, poor = folders(tmp_path, 6, ["near", "poor"])
+    for path in truth.iterdir():
+        save(poor / path.name, organs(shift=4))
+        save(tmp_path / "skips" / path.name, organs() * (organs() == 1))
+    for path in sorted(truth.iterdir())[:2]:
+        save(tmp_path / "lazy" / path.name, nibabel.load(path))
+    methods = [poor, tmp_path / "lazy"]
+    plain, partly = (
+        segsight.evaluate_cohort(truth, methods, raters=[near, *more]) for more in ([], [tmp_path / "skips"])
+    )
+    tables = [
+        one.against_raters("hd95").query("structure != 'label 1'").reset_index(drop=True) for one in (plain, partly)
+    ]
+    pandas.testing.assert_frame_equal(*tables)
+    assert "skips lacks label 2 in 6 cases" in segsight.report.raters.skipped_words(partly)
+    lazy = plain.against_raters("hd95", misses="exclude").query("method == 'lazy'")
+    assert (set(lazy["n"]), lazy["is_shown"].any()) == ({2}, False)
+    ranks = segsight.evaluate_cohort(truth, [tmp_path / "lazy", near, poor]).ranking(["hd95"], misses="exclude")
+    assert ranks["method"].tolist() == ["near", "lazy", "poor"]
+
+    (near / "case001.nii.gz").write_bytes(b"spoilt")
+    assert command("score", truth, poor, "--raters", near)[0] == 1
+    alone = segsight.evaluate_cohort(raters=[tmp_path / "lazy", truth, near])
+    assert alone.summary("dice").query("structure == 'label 1'")[["n", "failures"]].to_numpy().tolist() == [
+        [2, 0],
+        [5, 0],
+    ]
+
+
+def test_a_rater_with_few_cases_marks_the_range_as_with_all(discs, tmp_path):
+    shutil.copytree(discs / "cy", tmp_path / "cy", ignore=shutil.ignore_patterns("c1*", "c2*"))
+    every, few = (
+        segsight.evaluate_cohort(raters=[discs / "ann", discs / "bo", folder / "cy"], metrics="dice").humans_range(
+            "dice"
+        )
+        for folder in (discs, tmp_path)
+    )
+    assert few == pytest.approx(every, abs=0.004)

@@ -15,6 +15,7 @@ from ..options import Protocol
 from .load import AlignedPrediction, Case, load_case
 from .panel import FIRST, Drawn, Panel, key_of
 
+UNUSABLE = " cannot be used."  # After a rater's name, in a note.
 _AS_RATER = "\0"  # Before a rater's name, while its file is read beside the methods'.
 
 
@@ -43,7 +44,7 @@ def load_rated(
     notes: list[str] = []
     for who, error in case.errors.items():
         if who in given:
-            problem = f"The rater {who[1:]} cannot be used. {error.problem.replace('The prediction', 'The file')}"
+            problem = f"The rater {who[1:]}{UNUSABLE} {error.problem.replace('The prediction', 'The file')}"
             error = InputError(problem, error.fix.text, error.remedies)
             notes.append(error.message)
         if not keep_going or who == _AS_RATER or (who in given and protocol.consensus):

@@ -146,4 +146,4 @@ def finish(cohort: Cohort, options: Namespace) -> int:
         say(line)
     if len(cohort.problems):
         say(display.failure_counts(cohort))
-    return 1 if len(cohort.problems) else 0
+    return 1 if len(cohort.problems) or cohort.unusable_raters else 0

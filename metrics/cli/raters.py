@@ -13,6 +13,8 @@ def print_agreement(cohort: Cohort, misses: Misses) -> None:
     if not (cohort.study.raters and keys and cohort.has_scores):
         return
     table("Mean agreement of each two", raters.pair_cells(cohort, keys, misses))
+    if skipped := raters.skipped_words(cohort):
+        paragraph(skipped)
     for key in keys:
         for words in [raters.among_humans(cohort, key, ALL, misses), *raters.verdicts(cohort, key, ALL, misses)]:
             print()

@@ -1,6 +1,7 @@
 """Ranking methods over several metrics and structures, as challenges do. Each metric of each structure is a task.
 
-Tied methods share the better rank. A failure counts by the rule for misses or, where that leaves it out, comes last.
+Tied methods share the better rank. A failure counts by the rule for misses or, where that leaves it out, comes last
+in its case, and enters a mean as the task's worst value.
 Leaving out a structure that is not there comes first.
 """
 
@@ -71,8 +72,9 @@ class Leaderboard:
         if scheme == _BY_CASES:
             return means(self.case_ranks)
         sums = counts = np.zeros((1, 1))
-        for table, instead, _ in self._tasks:
-            own = means(table)
+        for table, instead, is_contested in self._tasks:
+            is_failure = np.isnan(table) & is_contested & (instead == _LAST) & ~np.isnan(table).all(axis=0)
+            own = means(np.where(is_failure, np.nanmax(table, initial=-np.inf), table))
             is_counted = ~np.isnan(own).all(axis=1, keepdims=True) | np.isnan(table).all()
             sums = sums + is_counted * ranks_of(np.where(np.isnan(own), instead.max(axis=0), own))
             counts = counts + is_counted

@@ -52,7 +52,7 @@ def memory_order(costs: np.ndarray, grid: Grid) -> np.ndarray:
 
 def components(vectors: np.ndarray) -> tuple[np.ndarray, ...]:
     """As the kernels take them. NIfTI stores them so, and is not copied."""
-    return tuple(np.require(vectors[..., part], np.float32, "CW") for part in range(3))
+    return tuple(np.require(vectors[..., part], np.float32, ["C", "W"]) for part in range(3))
 
 
 def resample(

@@ -15,7 +15,7 @@ from ..scores.catalog import Better, find_metric
 from ..study.cohort import Cohort
 from . import style
 from .histogram import empty
-from .series import MOST_POINTS, Series, box, carried, humans_band, markers, split
+from .series import MOST_POINTS, Series, box, carried, humans_band, markers, scale_for, split
 
 HEATMAP_CASES = 40
 _GOOD_TO_BAD = ["#fbeadc", "#f0a868", "#d55e00", "#6b2400"]  # Not the viewer's scale, whose worst is white.
@@ -23,12 +23,7 @@ _HEATMAP_ROWS = 28
 
 
 def _value_axis(cohort: Cohort, key: str, values: pandas.Series) -> dict[str, Any]:
-    """Logarithmic where a few failures would squash all the rest."""
-    spread = values.min() > 0 and values.max() > 15 * values.median()
-    return style.axis(
-        cohort.heading(find_metric(key)),
-        **({"type": "log", "dtick": "D2", "minorloglabels": "complete"} if spread else {}),
-    )
+    return style.axis(cohort.heading(find_metric(key)), **scale_for(values))
 
 
 def _unscored_words(values: Values) -> str:

@@ -19,7 +19,8 @@ from .thumbnails import SIDE
 
 Look = Literal["edges", "flicker", "labels"]
 _FLICKER_MS = 600
-_EDGE_QUANTILES = 0.8, 0.92
+_EDGE_CONTRASTS = 0.09, 0.2  # Shares of the window: the step at which an edge goes on, and at which one starts.
+_SOBEL_PEAK = 8 / np.sqrt(2 * np.pi)  # What Canny's detector measures at a step of 1 that is blurred by 1 pixel.
 _AROUND_LABELS = 1.5  # Times the side of their box.
 
 
@@ -49,7 +50,7 @@ def _edges(levels: np.ndarray, pixels_per_voxel: float) -> np.ndarray:
     from skimage.feature import canny
 
     known, blur = ~np.isnan(levels), max(1.6, 0.8 * pixels_per_voxel)
-    return canny(np.nan_to_num(levels), blur, *_EDGE_QUANTILES, mask=known, use_quantiles=True)
+    return canny(np.nan_to_num(levels), blur, *np.multiply(_EDGE_CONTRASTS, _SOBEL_PEAK / blur), mask=known)
 
 
 def _outlines(labels: Segmentation, screen: Grid) -> np.ndarray:
@@ -57,7 +58,7 @@ def _outlines(labels: Segmentation, screen: Grid) -> np.ndarray:
     codes = paint(
         [(mask, code) for code, mask in enumerate(seen.masks.values(), 1)], seen.order, (0, 0, 0), screen.shape
     )
-    return ndimage.morphological_gradient(codes[:, :, 0], 2) > 0
+    return ndimage.morphological_gradient(codes[:, :, 0], 3) > 0
 
 
 def pair_picture(pair: Pair, method: str, look: Look = "edges", plane: int = 0) -> bytes:

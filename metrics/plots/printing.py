@@ -150,7 +150,7 @@ def _axis(axes: Axes, name: str, settings: dict[str, Any], width: float) -> None
         axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
     if "tickvals" in settings:
         words = [_plain(str(one)) for one in settings.get("ticktext", settings["tickvals"])]
-        is_crowded = name == "x" and max(map(len, words), default=0) * len(words) * 1.45 > 0.8 * width
+        is_crowded = name == "x" and max(map(len, words), default=0) * len(words) * 1.45 > 0.55 * width
         slant: dict[str, Any] = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
         axis.set_ticks(settings["tickvals"], words, **{"rotation": 90} if slant and len(words) > width / 8 else slant)
     if "range" in settings:

@@ -11,7 +11,7 @@ from ..cohort.significance import p_text
 from ..cohort.values import ALL
 from ..study.cohort import Cohort
 from . import style
-from .series import Series, box, humans_band, markers
+from .series import Series, box, humans_band, markers, scale_for
 
 _LOSES_TO_WINS = ["#b35806", "#f1a340", "#ececec", "#74add1", "#2166ac"]
 
@@ -102,7 +102,8 @@ def agreement(
 ) -> style.Chart:
     """Each case's score for each two humans, and for each method with each human, over the humans' range."""
     yardstick = cohort.yardstick(metric, Misses.of(misses).rule)
-    structure, rows = yardstick.values.resolve(structure), points(yardstick.values, structure).dropna(subset="value")
+    structure = yardstick.values.resolve(structure)
+    rows = points(yardstick.values_of(structure), structure).dropna(subset="value")
     shown = [
         method for method in cohort.ranked_methods if method in yardstick.methods and method in (methods or [method])
     ]
@@ -124,11 +125,10 @@ def agreement(
             traces.append(box(own["value"].groupby(np.full(len(own), place)), colour, 0.7, is_level=True))
             traces.append(markers(Series("", colour, 0, own), own["value"], place + jitter, "%{x:.3f}"))
     ends = yardstick.range(structure)
+    title = f"{cohort.heading(yardstick.values.metric)}; the band is the range of the humans' means"
     return style.figure(
         traces,
-        xaxis=style.axis(
-            f"{cohort.heading(yardstick.values.metric)}; the band is the range of the humans' means", showgrid=True
-        ),
+        xaxis=style.axis(title, showgrid=True, **scale_for(rows["value"])),
         yaxis=_method_axis([line[0] for line in lines], range=[len(lines) - 0.4, -0.6], showgrid=False),
         shapes=[] if np.isnan(ends[0]) or yardstick.values.is_absolute else [humans_band(x=ends)],
         showlegend=False,

@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from ..geometry.anatomy import planes
 from ..registration.common_space import CommonSpace
 from ..registration.result import Registration
-from ..registration.sides import BEFORE
 from ..study.cohort import Cohort
 from . import style
 from .cuts import Cut
@@ -31,7 +30,7 @@ def tre_curve(scores: Registration | Cohort, methods: Sequence[str] | None = Non
     for method in methods or every:
         rows = table[table["method"] == method].dropna(subset="tre").sort_values("tre")
         ranks = np.unique(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_STEPS)).round().astype(int))
-        rows, colour = rows.iloc[ranks], style.NEUTRAL if method == BEFORE else style.method_colour(every.index(method))
+        rows, colour = rows.iloc[ranks], style.method_colour(every.index(method))
         carried = [
             [case, method, landmark, style.text(f"{case}, {landmark}")]
             for case, landmark in zip(rows["case"], rows["landmark"], strict=True)

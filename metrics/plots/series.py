@@ -39,6 +39,12 @@ def split(
                 yield Series(name, style.group_colour(place), _SYMBOLS[number % len(_SYMBOLS)], part)
 
 
+def scale_for(values: pandas.Series) -> dict[str, str]:
+    """An axis is logarithmic where a few failures would squash all the rest."""
+    is_spread = values.min() > 0 and values.max() > 15 * values.median()
+    return {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if is_spread else {}
+
+
 def carried(rows: pandas.DataFrame) -> list[list[str]]:
     """What a click needs, then the words of the hover label."""
     cases, methods, labels, names = (

@@ -35,7 +35,7 @@ def thumbnail(failure: Failure, image: Volume | None = None) -> bytes:
     start[plane.across], stop[plane.across] = voxel[plane.across], voxel[plane.across] + 1
     margins = np.where(
         [plane.flip_right, plane.flip_down], (stop - middle - half)[in_plane], (middle - half - start)[in_plane]
-    )
+    ).clip(0)
     box = (*margins.tolist(), *np.minimum(margins + 2 * half[in_plane], (stop - start)[in_plane]).tolist())
 
     def enlarged(slab: np.ndarray) -> np.ndarray:

@@ -93,7 +93,9 @@ def arrows(registration: Pair, method: str, grid: Grid) -> list[tuple[Any, ...]]
         (
             grid.to_index(point).tolist(),
             grid.to_index(point + error).tolist(),
-            f"{name} {np.linalg.norm(error):.1f}" if len(errors) <= 30 or grid.ndim == 3 else "",
+            f"{name} {np.linalg.norm(error):.1f}"
+            if len(errors) <= 30 or (registration.grid and grid.ndim == 3)
+            else "",
         )
         for name, point, error in zip(matched.names, matched.fixed, errors, strict=True)
         if np.isfinite(error).all()

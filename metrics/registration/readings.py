@@ -171,10 +171,14 @@ def alternatives(steps: Sequence[Step], protocol: Protocol) -> Iterator[Options]
             yield {"matrix_format": kind} | ({"invert": invert} if invert != protocol.invert else {})
 
 
+def _meaning(reading: Reading) -> str:
+    return ", ".join(CHANGES[change] for change in reading.changes) or reading.description
+
+
 def in_words(options: Options) -> str:
     """What some of these options mean."""
     words = {
-        "field_format": lambda value: f"the field as {value} ({Reading.parse(value).description})",
+        "field_format": lambda value: f"the field as {value} ({_meaning(Reading.parse(value))})",
         "matrix_format": lambda value: f"the matrix as {value} ({MATRIX_FORMATS[value]})",
         "invert": lambda value: "the affines inverted" if value else "the affines as they are",
         "reverse_chain": lambda value: f"the chain's files in the {'reverse' if value else 'given'} order",

@@ -56,6 +56,7 @@ def _raters(cohort: Cohort, misses: Misses) -> Iterator[Part]:
     if not (cohort.study.raters and cohort.ranked_metrics and cohort.has_scores):
         return
     yield "table", raters.pair_cells(cohort, cohort.ranked_metrics, misses)
+    yield "quiet", raters.skipped_words(cohort)
     for key in cohort.ranked_metrics:
         for words in [raters.among_humans(cohort, key, ALL, misses), *raters.verdicts(cohort, key, ALL, misses)]:
             yield "plain", words
@@ -164,7 +165,7 @@ def _of_one_case(cohort: Cohort) -> bytes:
         ("Notes on the input", [("quiet", worded(note)) for note in (*cohort.notes, *result.notes)]),
         ("Methods", [_protocol(cohort)]),
     ]
-    return _page(f"{case.name}, by {listed(cohort.methods)}", sections)
+    return _page(case.name if cohort.methods == [case.name] else f"{case.name}, by {listed(cohort.methods)}", sections)
 
 
 def _reviews(cohort: Cohort) -> list[Part]:

@@ -46,7 +46,8 @@ def _letter(sign: str) -> str:
 
 
 def escaped(words: object) -> str:
-    return "".join(map(_letter, unicodedata.normalize("NFC", one_line(words))))
+    parted = (map(_letter, part) for part in re.split("(?<=-)(?=-)", unicodedata.normalize("NFC", one_line(words))))
+    return "{}".join(map("".join, parted))  # Two hyphens would become a dash.
 
 
 def _breakable(name: str) -> str:

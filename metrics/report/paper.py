@@ -8,6 +8,7 @@ import pandas
 
 from ..cohort.bootstrap import RESAMPLES
 from ..cohort.misses import Misses
+from ..cohort.values import ALL
 from ..io import files, writing
 from ..options import parsing
 from ..options.declarations import File
@@ -15,7 +16,7 @@ from ..scores.catalog import Better
 from ..study.cohort import Cohort
 from ..study.study import FILTERED
 from ..surfaces.conventions import find_convention
-from . import display, export, text
+from . import display, export, raters, text
 from .latex import latex
 from .table import Table, make_table
 from .workbook import workbook
@@ -89,7 +90,12 @@ def paper_table(
 ) -> Table:
     rule = Misses.of(misses)
     table = make_table(cohort, rule, metrics=parsing.items(metrics), across=across, median=median, by=by)
-    return replace(table, remarks=[*verdicts(cohort, rule), methods_paragraph(cohort, rule)])
+    found = verdicts(cohort, rule)
+    if cohort.has_scores and len(cohort.methods) > 2 and cohort.ranked_metrics and not cohort.study.has_only_raters:
+        found.append(cohort.leaderboard(misses=misses).words)
+    for key in cohort.ranked_metrics if cohort.study.raters and cohort.has_scores else ():
+        found += [raters.among_humans(cohort, key, ALL, rule), *raters.verdicts(cohort, key, ALL, rule)]
+    return replace(table, remarks=[*found, methods_paragraph(cohort, rule)])
 
 
 def summary_file(

@@ -5,8 +5,8 @@ import pandas
 from ..cohort.leaderboard import Leaderboard
 from ..cohort.misses import Misses
 from ..cohort.values import ALL
-from ..cohort.yardstick import span_words, verdict_words
-from ..errors import listed
+from ..cohort.yardstick import is_at_good_end, span_words, verdict_words
+from ..errors import counted, listed
 from ..study.cohort import Cohort
 
 TOLERANCE = "95% of the raters' surfaces lie within these distances of each other, which would suit as tolerances"
@@ -18,7 +18,15 @@ def among_humans(cohort: Cohort, key: str, structure: str, misses: Misses) -> st
     if pandas.isna(best):
         return "No case has this structure from two humans."
     span = span_words(yardstick.values, best, worst)
-    return f"Two of the {len(yardstick.humans)} humans agree with a {yardstick.values.mean_name} of {span}."
+    counts = yardstick.means(yardstick.values.resolve(structure))["n"][: len(yardstick.human_pairs)]
+    levelled = ", allowing for the different cases that they drew" if counts[counts > 0].nunique() > 1 else ""
+    return f"Two of the {len(yardstick.humans)} humans agree with a {yardstick.values.mean_name} of {span}{levelled}."
+
+
+def skipped_words(cohort: Cohort) -> str:
+    counts = cohort.skipped.groupby(["rater", "structure"], sort=False).size()
+    each = (f"{rater} lacks {structure} in {counted(count, 'case')}" for (rater, structure), count in counts.items())
+    return f"A human counts only where they drew the structure: {listed(each, 6)}." if len(counts) else ""
 
 
 def verdicts(cohort: Cohort, key: str, structure: str, misses: Misses, methods: list[str] | None = None) -> list[str]:
@@ -37,7 +45,8 @@ def pair_cells(cohort: Cohort, keys: list[str], misses: Misses, structure: str =
         means, metric = yardstick.means(yardstick.values.resolve(structure)), yardstick.values.metric
         if cells.empty:
             cells = pandas.DataFrame({"Rater": means["rater"], "With": means["other"], "n": means["n"].astype(str)})
-        cells[cohort.heading(metric)] = means["mean"].map(metric.format)
+        counts = (" (n = " + means["n"].astype(str) + ")").where(means["n"].astype(str) != cells["n"], "")
+        cells[cohort.heading(metric)] = means["mean"].map(metric.format) + counts
     return cells
 
 
@@ -48,7 +57,8 @@ def verdict_cells(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
         (
             row.structure,
             row.method,
-            row.verdict + ("" if row.is_shown else ", not established"),
+            ("at least as good" if is_at_good_end(values, row) else row.verdict)
+            + ("" if row.is_shown else ", not established"),
             str(row.n),
             show(row.mean),
             span_words(values, row.humans_best, row.humans_worst),

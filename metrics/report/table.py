@@ -108,6 +108,9 @@ def make_table(
     caption = [f"{centre} over {counted(total, cohort.noun)}{f', by {by}' if by else ''}."]
     if len(columns) == 1:
         caption[0] = f"{columns[0]}. {caption[0]}"
+    if cohort.study.has_only_raters:
+        against = "the consensus of the others" if cohort.protocol.consensus else cohort.study.humans[0]
+        caption.append(f"Each rater is scored against {against}.")
     if is_contest:
         caption.append("The best is in bold.")
         caption.append("Methods were not tested within the groups." if by else _significant(every, methods))

@@ -3,15 +3,23 @@
 from ..errors import InputError, listed
 from ..io import files
 from ..io.read import Source, is_path
+from .finding.listing import list_source
 from .methods import Methods, expanded, from_predictions
+from .roles import Content
 
 MOST = 24  # Each two are scored both ways.
+
+
+def _file_count(source: Source) -> int:
+    if not is_path(source) or not files.place_of(source).is_dir():
+        return 0
+    return len(list_source(source, Content.LABELS, per_structure=False).items)
 
 
 def with_raters(
     shared: dict[str, Source], given: Source, methods: Methods
 ) -> tuple[dict[str, Source], tuple[str, ...]]:
-    """With a remark on any that is a method. Without a reference, the first rater is that."""
+    """With a remark on any that is a method. Without a reference, the rater with the most files is that."""
     if given is None or (isinstance(given, list | tuple | dict) and not given):
         return shared, ()
     named = from_predictions(given, "rater").items()
@@ -20,7 +28,8 @@ def with_raters(
         for name, source in named
     }
     raters = {name: one["prediction"] for name, one in expanded(resolved, []).items()}
-    shared = {"reference": next(iter(raters.values()))} | shared
+    if "reference" not in shared:
+        shared = {"reference": max(raters.values(), key=_file_count)} | shared
 
     def identity(source: Source) -> object:
         return source.resolve() if is_path(source) else id(source)

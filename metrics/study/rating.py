@@ -10,12 +10,13 @@ import pandas
 from ..case import agreement
 from ..case.agreement import OTHERS, Agreed
 from ..case.panel import FIRST
+from ..case.raters import UNUSABLE
 from ..case.result import Result
 from ..case.scoring import chosen_metrics
 from ..cohort.misses import REFERENCE, Misses
 from ..cohort.values import ALL
-from ..cohort.yardstick import Yardstick, tolerances
-from ..errors import InputError, listed
+from ..cohort.yardstick import Yardstick, drawn_rows, tolerances
+from ..errors import InputError, listed, prefixed
 from ..kernels.lazy import lazy
 from ..options import Protocol
 from .diagnosing import Diagnosing
@@ -111,6 +112,30 @@ class Rating(Diagnosing):
         columns = ["case", "label", "name", "structure", "rater", "other", "status", *keys, "diagonal"]
         return pandas.DataFrame(rows, columns=columns)
 
+    @lazy
+    def _drawn(self) -> tuple[pandas.Series, pandas.Series]:
+        return drawn_rows(self._both_ways, self.study.humans)
+
+    @property
+    def skipped(self) -> pandas.DataFrame:
+        """Each ``case`` and ``structure`` that a ``rater`` did not draw, though another human did."""
+        table = self._both_ways[~self._drawn[0]]
+        is_skipped = table["rater"].isin(self.study.humans) & table["other"].isin(self.study.humans)
+        return table[is_skipped & (table["status"] == "spurious")][["rater", "case", "structure"]].drop_duplicates()
+
+    @lazy
+    def unusable_raters(self) -> list[str]:
+        """For each rater's file that could not be read, and was done without, why."""
+        notes = (
+            prefixed(f"{case}: ", note)
+            for (case, _), record in (
+                self.outcomes.items() if self.study.automatic_methods and self.study.raters else ()
+            )
+            for note in record.notes
+            if note.startswith("The rater ") and UNUSABLE in note
+        )
+        return list(dict.fromkeys(notes))
+
     def agreement(self) -> pandas.DataFrame:
         """For each case and structure, the scores of ``other`` with ``rater`` as the reference: of each two humans,
         and of each method with each human. With a consensus, also of each human against that of the others."""
@@ -126,8 +151,11 @@ class Rating(Diagnosing):
             numbers, pairs = pandas.MultiIndex.from_frame(table[["rater", "other"]]).factorize()
             structures = list(dict.fromkeys([*self.structures, *table["structure"]]))
             table = table.assign(method=numbers.astype(str), at_fault="")
-            of_pairs = replace(values, table=table, methods=list(map(str, range(len(pairs)))), structures=structures)
-            return Yardstick(of_pairs, list(pairs), self.study.humans, self.study.automatic_methods)
+            names = list(map(str, range(len(pairs))))
+            each, complete = (
+                replace(values, table=table[rows], methods=names, structures=structures) for rows in self._drawn
+            )
+            return Yardstick(each, complete, list(pairs), self.study.humans, self.study.automatic_methods)
 
         if self._both_ways.empty:
             raise InputError("No case has two raters' files that can be read.")

@@ -23,6 +23,8 @@ from .rating import Rating
 from .roles import Task
 from .workers import Progress
 
+_MOST_NOTES = 20
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Registering(Rating):
@@ -45,7 +47,7 @@ class Registering(Rating):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return *self.study.notes, *(advice.text for advice in self.advice.values())
+        return *self.study.notes, *self.unusable_raters[:_MOST_NOTES], *(advice.text for advice in self.advice.values())
 
     @property
     def volume_changes(self) -> pandas.DataFrame:

@@ -190,6 +190,8 @@ class Scores:
                     if one.missing and not one.error
                 }
             blamed = with_blame(with_one_diagonal(records), metrics)
+            if self.study.has_only_raters:  # Nor is a file that cannot be read.
+                blamed |= {name: replace(one, rows=()) for name, one in blamed.items() if one.at_fault == PREDICTION}
             found |= {(case, method): record for method, record in blamed.items()}
         return found
 

@@ -51,7 +51,7 @@ def answer(scope: Scope) -> None:
         overlays.append(scene.overlay(_FLICKER))
     if space.disagreement:
         span = (0, MOST_DISAGREEMENT)
-        look = Look(window=span, colours=style.colour_stops("amount"), blend="add")
+        look = Look(window=span, colours=style.colour_stops("amount"), opacity=0.68)
         layers.append(layer("Disagreeing share", space.disagreement, [_DISAGREEMENT], **look))
         bar = scene.colour_bar("amount", "Share of pairs with another than the commonest label", span)
         overlays.append(scene.overlay(_DISAGREEMENT, bar=bar, dim=True))

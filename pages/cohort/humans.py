@@ -30,6 +30,8 @@ def answer(scope: Scope) -> None:
             show.cells(cells.drop(columns=[*alike, "n"]).set_axis(range(len(cells)))[:_MOST_ROWS])
         pairs = raters.pair_cells(cohort, list(dict.fromkeys([*cohort.ranked_metrics, key])), misses, structure)
         show.cells(pairs[pairs["With"].isin([*cohort.study.humans, *scope.methods])][:_MOST_ROWS])
+        if words := raters.skipped_words(cohort):
+            show.words(words, "note")
         if words := raters.tolerance_words(cohort):
             show.words(words, "quiet")
             text = as_text([f"{name}={value:g}" for name, value in raters.as_tolerance(cohort).items()])

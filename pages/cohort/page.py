@@ -92,7 +92,10 @@ def _notes(shown: Shown, cohort: Cohort) -> None:
     errors = list(compress(display.problem_lines(cohort), cohort.problems["status"] == "error"))
     with st.container(gap="xsmall"):
         readings.offer(shown, cohort.advice)
-        if notes := [*map(worded, cohort.study.notes), *errors[:_MOST_ERRORS]]:
+        if notes := [
+            *map(worded, (*cohort.study.notes, *cohort.unusable_raters[:_MOST_ERRORS])),
+            *errors[:_MOST_ERRORS],
+        ]:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 show.notes(notes)
                 if shown.opened.study.unpredicted:

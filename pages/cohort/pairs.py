@@ -61,7 +61,7 @@ def answer(scope: Scope) -> None:
         tile = {"title": row.case, "kind": registration.caption(cohort, row, metric), "place": 0, "hasScan": False}
         tiles.append(
             tile
-            | {"detail": " · ".join(filter(None, [row.why and f"⚠ {row.why}", *about]))}
+            | {"detail": " · ".join(filter(None, [*about, row.why and f"⚠ {row.why}"]))}
             | {"case": row.case, "method": row.method, "mark": reviews.get((row.case, row.method), ("",))[0]}
             | {"source": publish(identity, partial(_picture, scope.whole, row.case, row.method, look, plane))}
         )

@@ -19,7 +19,7 @@ from ..widgets.review import review_bar
 from ..widgets.selection import pick_beside, pick_method, select
 from ..widgets.slices import viewer
 from .panels import Panels
-from .reading import reading_bar
+from .reading import pick_reading
 from .scene import registration_scene
 
 
@@ -30,6 +30,7 @@ def page() -> None:
             places = st.container(), st.container(horizontal=True, width="content", gap="xsmall")
             pick_protocol(shown)
             drawing = pick_drawing(with_percentile=False)
+            reading = st.container(width="content")
         study, opened = shown.study, shown.opened
         request = cache.Request.of(study, case)
         headline, messages = st.container(gap="xsmall"), st.container(gap="xsmall", key="messages")
@@ -53,6 +54,8 @@ def page() -> None:
             beside = pick_beside(readable, method, places[1], BEFORE)
             selection = select(request, method, beside, drawing, places[0]) if method in registration.aligned else None
             _notes(shown, registration, method)
+        with reading:
+            pick_reading(shown, registration, method)
 
         methods, panels = [one for one in (beside, method) if one], Panels(registration, method, selection)
         with st.container(horizontal=True, wrap=False, key="stage"):
@@ -60,7 +63,7 @@ def page() -> None:
                 if pictures.drawing_grid(registration):
                     scene = registration_scene(request, methods, selection)
                     viewer(scene, "registration-viewer", partial(steer, selection) if selection else None)
-                reading_bar(shown, registration, method)
+                show.words(registration.reading(method), "quiet")
                 review_bar(opened, case, method)
                 show.about(opened.about)
             with st.container(gap=None, key="panels"):

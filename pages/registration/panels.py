@@ -29,6 +29,7 @@ from .scene import JACOBIAN, LABELS, LANDMARKS
 
 _TILES = ("dice_mean", "hd95_mean", "tre_mean", "folding", "sdlogj", "nmi", "ice_mean", "ndv")
 _OF_THE_MOTION = ("folding", "sdlogj", "ice_mean", "ndv")  # These have no value worth giving before registration.
+_OF_A_FIELD = ("folding", "sdlogj", "ndv")
 _MOST_TILES = 6
 _LISTED = 200
 
@@ -46,7 +47,10 @@ class Panels:
         components.sentence(linked, "finding", lambda number: self._follow(parts[number].target))
         after, before = registration.scores[method], None if method == BEFORE else registration.scores.get(BEFORE)
         tiles = []
-        for metric in [find_metric(key) for key in _TILES if not np.isnan(after[key])][:_MOST_TILES]:
+        trivial = _OF_A_FIELD if registration.methods[method].is_linear else ()
+        for metric in [find_metric(key) for key in _TILES if not (np.isnan(after[key]) or key in trivial)][
+            :_MOST_TILES
+        ]:
             sides = [before, after] if before and metric.key not in _OF_THE_MOTION else [after]
             value = " → ".join(metric.format(side[metric.key]) for side in sides)
             value = f"{value} {metric.symbol(registration.unit, '')}".rstrip()

@@ -17,12 +17,10 @@ from ..widgets.pickers import Shown
 from ..widgets.readings import choose
 
 
-def reading_bar(shown: Shown, registration: Registration, method: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        show.words(registration.reading(method), "quiet")
-        if registration.matched_landmarks or any(step.format for step in registration.methods[method].steps):
-            with st.popover("Read otherwise", key="reading"), st.container(width=420, gap="small"):
-                _controls(shown, registration, method)
+def pick_reading(shown: Shown, registration: Registration, method: str) -> None:
+    if registration.matched_landmarks or any(step.format for step in registration.methods[method].steps):
+        with st.popover("Read as", key="reading"), st.container(width=420, gap="small"):
+            _controls(shown, registration, method)
 
 
 def _controls(shown: Shown, registration: Registration, method: str) -> None:

@@ -89,7 +89,7 @@ class _Drawer:
     def spans(self) -> dict[str, tuple[float, float]]:
         """Of the maps of distances that there are."""
         names = [MAGNITUDE, INVERSE, *[BETWEEN] * (len(self.methods) > 1 and BEFORE not in self.methods)]
-        return {name: (0, most) for name in names if (most := _nearly_largest(self.request, tuple(self.methods), name))}
+        return {name: (0, most) for name in names if (most := _largest(self.request, tuple(self.methods), name))}
 
     def motion(self, method: str) -> Drawn:
         delivered = self.registration.methods[method]
@@ -100,7 +100,7 @@ class _Drawer:
         yield "Arrows", [moves | {"kind": "vectors"}]
         for name, span in self.spans.items():
             if name != INVERSE or delivered.inverse:
-                look = Look(window=span, colours=style.colour_stops("amount"), blend="add", opacity=0.85)
+                look = Look(window=span, colours=style.colour_stops("amount"), opacity=0.68)
                 look["reads"] = f"{name} ({self.grid.unit})"
                 yield name, [self.image(method, f"{name} {self.methods}", self.lengths(name, method), **look)]
 
@@ -173,13 +173,13 @@ def _drawer(request: cache.Request, methods: Sequence[str]) -> _Drawer:
 
 
 @cache.remember(32)
-def _nearly_largest(request: cache.Request, methods: tuple[str, ...], name: str) -> float:
-    """A round number at which a map's colours can end, or 0 if no method has the map."""
+def _largest(request: cache.Request, methods: tuple[str, ...], name: str) -> float:
+    """About where a map's values end, or 0 if no method has the map."""
     drawer = _drawer(request, methods)
     maps = [drawer.lengths(name, one)(drawer.registration, one, pictures.coarse(drawer.grid)) for one in methods]
     if not (known := [one.array[np.isfinite(one.array)] for one in maps if one]):
         return 0
-    most = max((float(np.percentile(values, 99.5)) for values in known if len(values)), default=0)
+    most = max((float(values.max()) for values in known if len(values)), default=0)
     return float(f"{max(most, 0.1 * drawer.grid.spacing.min()):.2g}")
 
 

@@ -1,9 +1,14 @@
+import re
 import sys
 
 import numpy as np
+import pytest
 from driver import coloured, free_port, running
 from phantoms import save
+from registered import SPOILT, subjects
+from test_many_pairs import rewritten
 from test_registration import FIXED, LABELS, MOVING, field, pulled
+from test_tool_outputs import OUTPUTS
 
 import segsight
 from segsight.plots import style
@@ -20,6 +25,8 @@ VIEWS = [
     "Edges",
     "Warped",
     "Grid",
+    "Arrows",
+    "Magnitude",
     "Jacobian",
 ]
 NEXT_THREE = """async (canvas) => {
@@ -59,11 +66,32 @@ def test_every_view_of_the_sample(server, open_tab):
     tab.click("Fold 1 ", exact=False)
     fold = segsight.evaluate_registration(transform=FOLDER / "registration/folding.nii.gz").folds("folding")[0]
     assert ", ".join(f"{value:.1f}" for value in fold.position).replace("-", "−") in tab.readout()
+    assert f"det J {fold.least:.3f}".replace("-", "−") in " ".join(tab.readout().split())
     assert coloured(tab.pixels(3), style.FOLD).any() and not coloured(tab.pixels(0), style.FOLD).any()
     tab.click("Structures", "tab")
     tab.click("left caudate", exact=False)
     assert ("structure=3" in tab.page.url, tab.viewer("v.overlay.name")) == (True, "Labels")
     check_every_view(tab, [*VIEWS, "Landmarks"])
+    tab.page.locator(".sentence button").first.click()
+    tab.settle()
+    assert (tab.viewer("v.overlay.name"), "Over-segmentation" in tab.page.locator(".places.wordy").inner_text()) == (
+        "Surface error",
+        True,
+    )
+    tab.pick("Side by side", "deformable")
+    tab.tool("Between methods")
+    tab.complete()
+    sample = FOLDER / "registration"
+    both = segsight.evaluate_registration(
+        transform={name: sample / f"{name}.nii.gz" for name in ("deformable", "folding")}
+    )
+    place = np.rint(
+        both.grid.to_index(
+            [float(one.replace("−", "-")) for one in re.findall(r"RAS\s+(\S+), (\S+), (\S+)", tab.readout())[0]]
+        )
+    )
+    shown = float(re.findall(r"Between methods \(mm\)\s+([\d.]+)", tab.readout())[0])
+    assert shown == pytest.approx(both.distance("folding", "deformable").array[tuple(place.astype(int))], rel=2e-3)
 
 
 def test_every_view_of_the_spinal_cord(data, open_tab):
@@ -93,8 +121,11 @@ def test_the_page_asks_for_a_format_and_offers_the_reading_that_fits(tmp_path, s
     tab.click("voxel")
     tab.click("Score and inspect")
     assert "with the sign flipped" in tab.text() and "→ 1.000" not in tab.text()
-    tab.click("Read it that way")
+    tab.click("Read it", exact=False)
     assert "→ 1.000" in tab.text()
+    tab.click("Read as", exact=False)
+    tab.click("negated")
+    assert "→ 1.000" not in tab.text()
 
 
 def test_many_pairs_go_worst_first_with_accuracy_against_folding(data, server, open_tab):
@@ -108,7 +139,76 @@ def test_many_pairs_go_worst_first_with_accuracy_against_folding(data, server, o
     tab.type("Moving labels: path", folder / "labels/hippocampus_001.nii.gz")
     tab.type("Transforms, one for each method: path", f"{folder}/derived/affines; {folder}/derived/fields")
     tab.click("Score and inspect")
+    tab.compare()
     tab.click("Accuracy against folding", "tab")
     tab.click_point("folding", 0, 1)  # The best method is drawn first.
     assert all(part in tab.page.url for part in ("/registration", "hippocampus_004", "method=fields"))
-    assert tab.page.get_by_role("button", name="Jacobian").count()
+    assert tab.page.get_by_role("button", name="Motion").count()
+
+
+def serving(*arguments):
+    return running(
+        [sys.executable, "-m", "segsight", "registration", *arguments, "--view", "--no-browser", "--port", free_port()]
+    )
+
+
+def titles(tab):
+    return tab.page.locator(".tile b").all_inner_texts()
+
+
+@pytest.mark.long
+def test_the_sheet_of_images_alone_is_marked_and_follows_each_method_s_reading(tmp_path, open_tab):
+    given = subjects(tmp_path)
+    negated = rewritten(given["transform"], tmp_path / "negated", ["negated"])
+    with serving(*(f"--{role}={path}" for role, path in given.items()), "--transform", negated) as server:
+        tab = open_tab(server.url)
+        assert "negated takes the mutual information" in tab.text()
+        tab.click("Read it", exact=False)
+        tab.page.reload()
+        tab.settle()
+        assert (set(titles(tab)[:6]), "Read it" in tab.text()) == (set(SPOILT), False)
+        first = titles(tab)[0]
+        tab.page.keyboard.press("r")
+        tab.click("Flicker", "radio")
+        assert tab.page.locator(".tile img").first.evaluate("one => [one.naturalWidth, one.src.slice(0, 15)]") == [
+            288,
+            "data:image/webp",
+        ]
+        tab.page.locator(".tile").first.click()
+        tab.settle()
+        assert (first in tab.page.url, tab.viewer("v.overlay.name")) == (True, "Flicker")
+        assert tab.page.get_by_role("radio", name="Reject").is_checked()
+        tab.click("Cohort", exact=False)
+        tab.compare()
+        tab.click("Distributions", "tab")
+        assert "warps and negated share the best mean NMI" in tab.text()
+        tab.click("Do they all meet?", "radio")
+        assert (tab.viewer("v.overlay.name"), tab.pixels().max() > 200) == ("Mean warped image", True)
+
+
+def test_a_shift_landmarks_alone_and_one_bad_field(tmp_path, open_tab):
+    points = np.random.default_rng(0).uniform(0, 90, (12, 3))
+    for side, shift in (("fixed", 0), ("moving", [30, 0, 0])):
+        np.savetxt(tmp_path / f"{side}.txt", points + shift)
+    (tmp_path / "shift.txt").write_text("1 0 0 30\n0 1 0 0\n0 0 1 0\n0 0 0 1")
+    (tmp_path / "cut.nii").write_bytes(field(tmp_path / "f.nii", "itk").read_bytes()[:900])
+    sides = [f"--{side}-landmarks={tmp_path / side}.txt" for side in ("fixed", "moving")]
+    options = "--landmark-space=ras", "--matrix-format=ras", "--transform", tmp_path / "cut.nii", tmp_path / "shift.txt"
+    with serving(*sides, *options) as server:
+        tab = open_tab(server.url)
+        assert all(words in tab.text() for words in ("cut could not be scored", "30.00 → 0.00 mm"))
+        assert (tab.page.get_by_role("tab").all_inner_texts(), "none was given" in tab.text()) == (["Landmarks"], False)
+        assert tab.page.locator(".questions button").all_inner_texts() == ["Anatomy", "Motion"]
+        assert coloured(tab.pixels(), style.PREDICTION, 40).any()
+        tab.tool("Grid")
+        assert "less the mean shift of 30.0 mm" in tab.viewer("v.overlay.keys[0][1]")
+
+
+def test_the_files_of_one_ants_run_are_dropped_together(server, open_tab):
+    tab = open_tab(f"{server.url}/open")
+    tab.click("Registrations", "radio")
+    tab.drop("fixed_labels", OUTPUTS / "ants_labels.nii.gz")
+    tab.drop("moving_labels", OUTPUTS / "moving_labels.nii.gz")
+    tab.drop("transform", *(OUTPUTS / "ants").iterdir())
+    tab.click("Score and inspect")
+    assert all(words in tab.text() for words in ("→ 1.000", "Mean inverse error", "then an ITK affine"))

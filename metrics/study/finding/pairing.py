@@ -129,11 +129,12 @@ class _Search:
         claimed = {item for partners in paired.partners.values() for item in partners}
         left = [item for item in items if item not in claimed]
         self.unused |= {item.path: _NO_CASE for item in left}
-        if role.of_method and left and paired.partners:
+        if (role.of_method or role.name == "raters") and left and paired.partners:
             extra = listed(
                 (names.without_ending("/".join(item.parts), self.sources.task) for item in left), _MOST_NAMED
             )
-            self.remarks.append(f"{listing.name} has predictions with no reference, which are not scored: {extra}.")
+            kind = "predictions" if role.of_method else "labels"
+            self.remarks.append(f"{listing.name} has {kind} with no reference, which are not scored: {extra}.")
         self.check(listing, role, paired.partners, items)
         return paired.partners
 

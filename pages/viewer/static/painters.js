@@ -107,7 +107,7 @@ export const PAINTERS = {
     if (layer.blend === "add") context.globalCompositeOperation = "lighter";
     else if (layer.blend) reveal(view, context, layer.blend);
     context.globalAlpha = layer.opacity ?? 1;
-    for (const block of made) place(context, matrix, block, !layer.colours && !viewer.scene.edges);
+    for (const block of made) place(context, matrix, block, !viewer.scene.edges);
   },
 
   fill({ context, layer, source, keep, cuts, matrix }) {

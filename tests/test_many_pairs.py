@@ -3,6 +3,7 @@
 import io
 import itertools
 import re
+import shutil
 
 import nibabel
 import numpy as np
@@ -177,3 +178,24 @@ def test_the_command_the_report_the_leaderboard_and_the_table_serve_pairs(root, 
         root / "template_labels.nii", root / "labels/s04.nii", transform=root / "warps/s04.nii"
     )
     assert all(words in " ".join(out.split()) for words in (result.finding("s04"), result.labels.summary(1, "s04")))
+
+
+def test_with_labels_alone_a_pair_with_another_s_transform_stands_out(root, tmp_path):
+    shutil.copytree(root / "warps", tmp_path / "m")
+    shutil.copy(root / "warps/s01.nii", tmp_path / "m/s04.nii")
+    cohort = segsight.evaluate_registration(root / "template_labels.nii", root / "labels", transform=tmp_path / "m")
+    assert cohort.worst_pairs().loc[0, ["case", "why"]].tolist() == ["s04", "labels overlap less"]
+
+
+def test_undefined_vectors_fail_a_pair_only_if_no_landmark_lands():
+    points = np.column_stack([np.arange(1, 11), np.full((10, 2), 5)])
+    sides = {"fixed_landmarks": points, "moving_landmarks": np.add(points, [0, 2, 0]), "landmark_space": "voxel"}
+    vectors = np.tile(np.float32([0, 2, 0]), (14, 13, 12, 1))
+    vectors[:7] = np.nan
+    partly = segsight.evaluate_registration(**sides, transform=vectors, field_format="voxel")
+    assert (partly.scores["after"]["tre_mean"], partly.advice) == (0, {})
+    vectors[:13] = np.nan
+    lost = segsight.evaluate_registration(**sides, transform=vectors, field_format="voxel")
+    assert lost.scores["after"]["tre_mean"] == np.inf
+    with pytest.raises(segsight.InputError, match="All vectors"):
+        segsight.evaluate_registration(**sides, transform=vectors * np.nan, field_format="voxel")

@@ -1,6 +1,7 @@
 """Folders as ANTs, elastix and Learn2Reg leave them. `make_tool_outputs.py` ran the tools."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -97,7 +98,7 @@ def test_fields_that_are_numbered_by_case_are_no_chain(tmp_path):
 
 def test_what_elastix_started_from_must_be_at_hand(tmp_path):
     shutil.copytree(OUTPUTS / "elastix", tmp_path / "late", ignore=lambda *_: ["TransformParameters.1.txt"])
-    with pytest.raises(InputError, match=r"starts from a TransformParameters.1.txt that does not lie beside"):
+    with pytest.raises(InputError, match=r"starts from \S*TransformParameters.1.txt, which does not lie beside"):
         against_its_own("elastix", tmp_path / "late")
     chain = [OUTPUTS / "elastix/TransformParameters.1.txt", tmp_path / "late"]
     assert against_its_own("elastix", {"m": chain}).scores["m"]["dice_mean"] == 1
@@ -176,3 +177,53 @@ def test_patterns_serve_every_role(tmp_path):
     cohort = segsight.evaluate_registration(**{role: tmp_path / path for role, path in given.items()}, **options)
     own = cohort.pairs.query("method != 'before'")
     np.testing.assert_allclose(own[["dice_mean", "tre_max", "ice_max", "mse"]], [[1, 0, 0, 0]] * 2, atol=1e-5)
+
+
+def test_a_run_of_ants_with_two_warps_is_one_chain(tmp_path):
+    shutil.copytree(OUTPUTS / "ants", tmp_path / "m")
+    shutil.copy(tmp_path / "m/out_1Warp.nii.gz", tmp_path / "m/out_2Warp.nii.gz")
+    chain = [tmp_path / f"m/out_{name}" for name in ("2Warp.nii.gz", "1Warp.nii.gz", "0GenericAffine.mat")]
+    found, written = (against_its_own("ants", {"m": one}).scores["m"]["dice_mean"] for one in (tmp_path / "m", chain))
+    assert found == written < 1
+
+
+def test_a_damaged_inverse_costs_only_the_inverse_error(tmp_path):
+    shutil.copytree(OUTPUTS / "ants", tmp_path / "m")
+    (tmp_path / "m/out_1InverseWarp.nii.gz").write_bytes((OUTPUTS / "ants/out_1InverseWarp.nii.gz").read_bytes()[:900])
+    result = against_its_own("ants", tmp_path / "m")
+    assert (result.scores["m"]["dice_mean"], np.isnan(result.scores["m"]["ice_mean"])) == (1, True)
+    assert "m has no inverse error. out_1InverseWarp.nii.gz" in " ".join(result.notes)
+
+
+def test_a_stage_that_an_earlier_run_left_is_named_and_a_b_spline_is_not_inverted(tmp_path):
+    shutil.copytree(OUTPUTS / "elastix", tmp_path / "m", copy_function=shutil.copy)
+    assert "older" not in against_its_own("elastix", tmp_path / "m").reading("m")
+    os.utime(tmp_path / "m/TransformParameters.3.txt", (1e9, 1e9))
+    assert "TransformParameters.3.txt is older" in against_its_own("elastix", tmp_path / "m").reading("m")
+    with pytest.raises(InputError, match="Only affines can be inverted"):
+        against_its_own("elastix", invert=True)
+
+
+def test_a_method_without_inverses_does_not_fail_at_them_and_another_s_change_is_not_its_own(tmp_path):
+    for case in ("a", "b"):
+        shutil.copytree(OUTPUTS / "ants", tmp_path / "ants" / case)
+        (tmp_path / "labels").mkdir(exist_ok=True)
+        shutil.copy(OUTPUTS / "fixed_labels.nii.gz", tmp_path / f"labels/{case}.nii.gz")
+    shutil.copytree(OUTPUTS / "elastix", tmp_path / "elastix/a")
+    transforms = {name: tmp_path / name for name in ("ants", "elastix")}
+    cohort = segsight.evaluate_registration(tmp_path / "labels", MOVING, transform=transforms)
+    assert cohort.summary("ice_mean").query("n > 0")["method"].tolist() == ["ants"]
+    (tmp_path / "ants/a/out_1Warp.nii.gz").write_bytes(b"")
+    assert "elastix" in cohort.open_pair("a", "elastix").scores
+    with pytest.raises(InputError, match="have changed"):
+        cohort.open_pair("a", "ants")
+
+
+def test_learn2reg_s_pairs_may_differ_only_in_their_modalities(tmp_path):
+    learn2reg(tmp_path)
+    shifts = {"0001_0000_0002_0000": 0, "0001_0000_0002_0001": 2, "0001_0001_0002_0001": 1}
+    for name, shift in shifts.items():
+        save(tmp_path / f"four/disp_{name}.nii.gz", np.broadcast_to(np.float32([shift, 0, 0]), (16, 14, 12, 3)))
+    labels = tmp_path / "labelsTr"
+    cohort = segsight.evaluate_registration(labels, labels, transform=tmp_path / "four", field_format="voxel")
+    assert dict(cohort.pairs.query("method == 'four'")[["case", "dice_mean"]].to_numpy()) == dict.fromkeys(shifts, 1)

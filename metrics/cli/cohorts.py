@@ -6,13 +6,14 @@ from pathlib import Path
 from ..case.scoring import chosen_metrics
 from ..cohort.groups import THICKNESS, VOLUME, find_attribute
 from ..cohort.misses import Misses
-from ..errors import InputError, counted
+from ..errors import InputError, counted, listed
 from ..io import files, writing
 from ..io.names import find_dataset
 from ..options import OPTIONS, parse_options, parsing
 from ..report import display, text
 from ..scores.catalog import find_metric
 from ..study.cohort import Cohort
+from ..study.roles import Task
 from ..study.runner import score_and_save
 from ..study.store import SUFFIX, Store
 from ..study.study import Study
@@ -80,7 +81,10 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None) -> Cohor
     if len(study.cases) > 1:
         say(f"{len(study.cases)} cases are paired. {first.name}, for example, is {', '.join(names)}.")
     say_notes(study.notes)
-    if study.unused:
+    if study.unused and study.task is Task.REGISTRATION:
+        each = (f"{path.name} ({reason})" for path, reason in study.unused.items())
+        say(f"{counted(len(study.unused), 'file')} in the folders went unused: {listed(each, 6)}.")
+    elif study.unused:
         say(f"{counted(len(study.unused), 'other file')} in the folders: `segsight pairs` says why each is not used.")
     store = Store(beside and beside.with_suffix(SUFFIX))
     if store.path:

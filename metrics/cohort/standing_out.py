@@ -1,4 +1,4 @@
-"""How far each of a method's registered pairs stands out from its others, which needs no labels."""
+"""How far each of a method's registered pairs stands out from its others, by whatever was measured of them."""
 
 import numpy as np
 import pandas
@@ -12,6 +12,8 @@ def _signs(pairs: pandas.DataFrame) -> dict[str, tuple[pandas.Series, float]]:
     is_linear = pairs["jacobian_min"] == pairs["jacobian_max"]
     scale = np.log(pairs["jacobian_min"].where(is_linear & (pairs["jacobian_min"] > 0)))
     return {
+        "labels overlap less": (-pairs["dice_mean"], 0.03),
+        "landmarks further off": (pairs["tre_mean"], 0.25 * pairs["tre_mean"].median() + 0.1),
         "images less alike": (-pairs["nmi"], 0.02 * (pairs["nmi"].median() - 1) + 0.001),
         "images less correlated": (-pairs["ncc"].abs(), 0.01),
         "more uneven deformation": (pairs["sdlogj"], 0.1 * pairs["sdlogj"].median() + 0.005),

@@ -1,6 +1,7 @@
 """elastix's TransformParameters files, each with those that it starts from."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.transforms import Chain, Transform
 from .affines import StoredMatrix, from_itk, from_matrix
-from .elastix_text import Entries, chain_of, initial_name, read_entries
+from .elastix_text import Entries, chain_of, initial_path, read_entries
 
 _KINDS = {
     "TranslationTransform": "translation",
@@ -19,6 +20,7 @@ _KINDS = {
     "BSplineTransform": "B-spline",
     "RecursiveBSplineTransform": "B-spline",
 }
+_COPYING = 1  # Seconds, within which a folder is copied in any order.
 _WAY_OUT = "Write its field with transformix -def all, and give that."
 
 
@@ -32,11 +34,15 @@ class Parameters(Chain):
 
 
 def read_parameters(path: Path) -> Parameters | StoredMatrix:
-    stages = [(one.name, read_entries(one)) for one in chain_of(path)[::-1]]
+    paths = chain_of(path)[::-1]
+    stages = [(one.name, read_entries(one)) for one in paths]
     stored = [from_itk(_to_itk(entries, name), name) for name, entries in stages]
     steps = [one if isinstance(one, Transform) else one.transform("lps", None, None) for one in stored]
     words = f"elastix's {', then '.join(_KINDS[entries['Transform'][0]] for _, entries in stages)}"
-    lacks, matrices = initial_name(stages[0][1]), [one.matrix for one in stored if isinstance(one, StoredMatrix)]
+    for earlier, later in pairwise(paths):
+        if later.stat().st_mtime < earlier.stat().st_mtime - _COPYING:
+            words += f". {later.name} is older than the stage before it: if an earlier run left it, remove it"
+    lacks, matrices = initial_path(stages[0][1]), [one.matrix for one in stored if isinstance(one, StoredMatrix)]
     if lacks or len(matrices) < len(stored):
         return Parameters(steps, path.name, words, lacks)
     return from_matrix(np.linalg.multi_dot([np.eye(4), *matrices[::-1]]), path.name, "lps", words=words)
@@ -57,7 +63,7 @@ def _to_itk(entries: Entries, name: str) -> Any:
     is_turned = "Direction" in entries and not np.allclose(numbers("Direction"), np.eye(axes).ravel())
     for is_refused, what in (
         (kind not in _KINDS or axes not in (2, 3) or word("UseCyclicTransform") == "true", f"is a {axes}D {kind}"),
-        (initial_name(entries) and word("HowToCombineTransforms") == "Add", "is added to its initial transform"),
+        (initial_path(entries) and word("HowToCombineTransforms") == "Add", "is added to its initial transform"),
         (word("UseDirectionCosines") == "false" and is_turned, "ignores its images' directions"),
     ):
         if is_refused:

@@ -23,16 +23,16 @@ def read_entries(path: Path) -> Entries:
     return {key: ["".join(value) for value in _VALUE.findall(values)] for key, values in entries}
 
 
-def initial_name(entries: Entries) -> str:
-    """The name of the file that it starts from, if any. Its folder is as elastix was given it, and may be gone."""
+def initial_path(entries: Entries) -> str:
+    """The file that it starts from, if any. Its folder is as elastix was given it, and may be gone."""
     written = next((entries[key][0] for key in _INITIAL if entries.get(key)), "")
-    return "" if written == "NoInitialTransform" else PureWindowsPath(written).name
+    return "" if written == "NoInitialTransform" else written
 
 
 def chain_of(path: Path) -> list[Path]:
     """A file, then the one that it starts from, and so on, as far as they lie beside it."""
     chain = [path]
-    while name := initial_name(read_entries(chain[-1])):
+    while name := PureWindowsPath(initial_path(read_entries(chain[-1]))).name:
         # Each run numbers its files from 0, so the first one's start is another run's, whatever its name.
         is_foreign = chain[-1].name == "TransformParameters.0.txt" and name.startswith("TransformParameters.")
         if is_foreign or not (initial := path.parent / name).is_file() or initial in chain:

@@ -91,9 +91,10 @@ def _image_probes(target: Volume, moving: Volume) -> Probes:
     return Probes(target.grid.to_world(voxels), costs)
 
 
-def _landmark_cost(transform: Transform, matched: MatchedLandmarks) -> float:
+def _landmark_cost(transform: Transform, matched: MatchedLandmarks, landed: int) -> float:
+    """``landed`` counts those at which the given reading is defined."""
     errors = np.linalg.norm(transform.apply(matched.fixed) - matched.moving, axis=1)
-    return float(np.nanmean(errors)) if np.isfinite(errors).mean() > 0.5 else _LOST
+    return float(np.nanmean(errors)) if np.isfinite(errors).sum() > landed / 2 else _LOST
 
 
 def _probes(pair: Pair, name: str) -> dict[str, Probes]:
@@ -134,10 +135,11 @@ def try_readings(pair: Pair, name: str) -> Trials:
     for kind, (points, costs) in probes.items():
         trials[kind] = costs(np.array([transform.apply(points) for transform in transforms.values()])).round(4).tolist()
     if matched:
-        trials[LANDMARKS] = [round(_landmark_cost(transform, matched), 4) for transform in transforms.values()]
+        landed = int(np.isfinite(pair.landed[name]).all(axis=1).sum())
+        trials[LANDMARKS] = [round(_landmark_cost(transform, matched, landed), 4) for transform in transforms.values()]
         for options, other in _other_landmarks(pair):
             trials["readings"].append(json.dumps(options))
-            trials[LANDMARKS].append(round(_landmark_cost(method.transform, other), 4))
+            trials[LANDMARKS].append(round(_landmark_cost(method.transform, other, landed), 4))
             for kind in probes:
                 trials[kind].append(trials[kind][0])
     return trials

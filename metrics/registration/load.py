@@ -49,10 +49,12 @@ def load_registration(
     overrules = protocol.field_format is not None and all(map(_states_its_format, filter(is_field, transforms)))
     identity = Affine(np.eye(4))
     loaded = {BEFORE: Method((Step(identity, identity),))} if moving.grid or moving.landmarks else {}
-    errors = {}
+    errors, is_alone = {}, len(set(methods) - {BEFORE}) == 1
     for method in (method for method in wanted if method != BEFORE):
         try:
-            loaded[method] = _load_method(method, methods[method], protocol, fixed, moving, overrules=overrules)
+            loaded[method] = _load_method(
+                method, methods[method], protocol, fixed, moving, overrules=overrules, is_alone=is_alone
+            )
         except InputError as error:
             if not keep_going:
                 raise
@@ -87,19 +89,29 @@ def _only_affines() -> InputError:
     )
 
 
-def _load_method(name: str, given: Files, common: Protocol, fixed: Side, moving: Side, *, overrules: bool) -> Method:
+def _load_method(
+    name: str, given: Files, common: Protocol, fixed: Side, moving: Side, *, overrules: bool, is_alone: bool
+) -> Method:
     """A format that was given for this method alone always overrules the one that its file states."""
     protocol, options = common.of_method(name), common.method_options(name)
     stored = tuple(map(read_stored, _chain(given)))
-    if options.get("invert") and not any(isinstance(one, StoredMatrix) for one in stored):
+    if (options.get("invert") or (protocol.invert and is_alone and stored)) and not any(
+        isinstance(one, StoredMatrix) for one in stored
+    ):
         raise _only_affines()
     reader = Reader(protocol, fixed.grid, moving.grid, frozenset([*options, *["field_format"] * overrules]))
-    steps, undoing = reader.steps(stored), tuple(map(read_stored, _chain(given, "inverse")))
-    if undoing and not steps:
+    steps, notes = reader.steps(stored), []
+    if _chain(given, "inverse") and not steps:
         raise InputError(f"{name} has an inverse, but no transform.")
+    try:
+        undoing = tuple(map(read_stored, _chain(given, "inverse")))
+    except InputError as error:  # The other scores do not depend on it.
+        undoing, notes = (), [f"{name} has no inverse error. {error.problem}"]
     labels, image = None, None
     if "warped_labels" in given:
         labels = load_labels(given["warped_labels"], "the warped labels", protocol, fixed.image, is_result=True)
     if "warped" in given:
         image = load_image(given["warped"], "the warped image", protocol)[0]
-    return Method(steps, labels, image, reader.inverse(steps, undoing) if undoing else None, reader, stored)
+    return Method(
+        steps, labels, image, reader.inverse(steps, undoing) if undoing else None, reader, stored, tuple(notes)
+    )

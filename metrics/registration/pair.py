@@ -49,6 +49,7 @@ class Method:
     inverse: Transform | None = None
     reader: Reader | None = None
     stored: tuple[Stored, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def transform(self) -> Transform | None:

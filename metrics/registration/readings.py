@@ -1,6 +1,7 @@
 """From stored transforms to the one that they mean, and the other things that they might mean."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -76,7 +77,7 @@ class Reader:
         stored = stored[::-1] if self.protocol.reverse_chain else stored
         if stored and isinstance(stored[0], elastix.Parameters) and stored[0].lacks:
             raise InputError(
-                f"{stored[0].name} starts from a {stored[0].lacks} that does not lie beside it.",
+                f"{stored[0].name} starts from {stored[0].lacks}, which does not lie beside it.",
                 "Give both as a chain, that one first.",
             )
         return tuple(map(self._step, stored))
@@ -94,7 +95,10 @@ class Reader:
 
     def _step(self, stored: Stored) -> Step:
         if isinstance(stored, Transform):
-            return Step(stored, stored, getattr(stored, "words", "an ITK transform"))
+            words = getattr(stored, "words", "an ITK transform")
+            return Step(
+                stored, stored, f"{words}, not inverted, as only affines can be" if self.protocol.invert else words
+            )
         return self._matrix(stored) if isinstance(stored, StoredMatrix) else self._field(stored)
 
     def _field(self, stored: StoredField) -> Step:
@@ -117,6 +121,8 @@ class Reader:
             notes.append(
                 f"The two grids differ, and {stored.name} is taken to lead from fixed indices to moving indices."
             )
+        if stored.undefined == math.prod(stored.vectors.shape[:-1]):
+            raise InputError(f"All vectors of {stored.name} are undefined, so it looks like a failed registration.")
         if stored.undefined:
             notes.append(
                 f"{stored.undefined:,} vectors of {stored.name} are undefined. They are left out, and pull background."

@@ -48,7 +48,8 @@ class Registration(Pair):
         return "".join(part.words for part in finding(self, method))
 
     def reading_notes(self, name: str) -> list[str]:
-        notes = [note for step in self.methods[name].steps for note in step.notes]
+        method = self.methods[name]
+        notes = [*method.notes, *(note for step in method.steps for note in step.notes)]
         notes += self.aligned[name].notes if name in self.aligned else []
         if lone := self.one_sided(name):
             sides = (f"{one.title} ({'fixed' if one.reference else 'moving'})" for one in lone)

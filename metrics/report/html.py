@@ -92,7 +92,7 @@ def _worst(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
         yield "title", f"{row.case}, {row.method}, {row.structure}"
         case = cohort.cases[row.case]
         try:
-            if cohort.run.has_changed(case):
+            if cohort.run.has_changed(case, [row.method]):
                 raise InputError("Its files have changed or moved since it was scored.")
             result = load_labels(cohort.study.task, case, cohort.protocol, [row.method])
             yield "plain", result.summary(row.label, row.method)

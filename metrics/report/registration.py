@@ -14,7 +14,7 @@ def outliers(cohort: Cohort, method: str | None = None) -> str:
     pairs = pairs[(pairs["status"] == "ok") & pairs["method"].isin([method] if method else cohort.methods)]
     notable, is_one = pairs[pairs["why"] != ""], pairs["method"].nunique() == 1
     if notable.empty:
-        return "No pair stands out from the rest by its images or its deformation."
+        return "No pair stands out from the rest."
     named = (f"{row.case} ({'' if is_one else f'{row.method}: '}{row.why})" for row in notable.itertuples())
     verb = "stands" if len(notable) == 1 else "stand"
     return f"{counted(len(notable), 'pair')} of {len(pairs):,} {verb} out from the rest: {listed(named, 4)}."

@@ -62,6 +62,12 @@ def _over(values: np.ndarray, reduce: Callable[[np.ndarray], np.floating]) -> fl
     return float(reduce(defined)) if len(defined) else math.nan
 
 
+def _over_landmarks(registered: Registered, reduce: Callable[[np.ndarray], np.floating]) -> float:
+    """A transform that takes no landmark anywhere has missed them all."""
+    errors = registered.landmark_errors
+    return math.inf if len(errors) and np.isnan(errors).all() else _over(errors, reduce)
+
+
 _lower = partial(metric, unit=Unit.NUMBER, better=Better.LOWER, lesson="registration", source=sources.LEARN2REG)
 _higher = partial(_lower, better=Better.HIGHER)
 _neither = partial(_lower, better=Better.NEITHER, source=sources.FORMULA)
@@ -102,31 +108,31 @@ def worse(registered: Registered) -> float:
 @_tre("Mean TRE", formula="mean of ‖T(fixed landmark) − moving landmark‖")
 def tre_mean(registered: Registered) -> float:
     """How far off the landmarks land."""
-    return _over(registered.landmark_errors, np.mean)
+    return _over_landmarks(registered, np.mean)
 
 
 @_tre("Median TRE", formula="median of ‖T(fixed landmark) − moving landmark‖")
 def tre_median(registered: Registered) -> float:
     """The middle landmark's error."""
-    return _over(registered.landmark_errors, np.median)
+    return _over_landmarks(registered, np.median)
 
 
 @_tre("TRE at 75%", formula="75th percentile of ‖T(fixed landmark) − moving landmark‖, linear")
 def tre_p75(registered: Registered) -> float:
     """The error that three landmarks in four stay within."""
-    return _over(registered.landmark_errors, partial(np.percentile, q=75))
+    return _over_landmarks(registered, partial(np.percentile, q=75))
 
 
 @_tre("TRE at 95%", formula="95th percentile of ‖T(fixed landmark) − moving landmark‖, linear")
 def tre_p95(registered: Registered) -> float:
     """The error that 95% of the landmarks stay within."""
-    return _over(registered.landmark_errors, partial(np.percentile, q=95))
+    return _over_landmarks(registered, partial(np.percentile, q=95))
 
 
 @_tre("Largest TRE", formula="max of ‖T(fixed landmark) − moving landmark‖")
 def tre_max(registered: Registered) -> float:
     """The worst landmark's error."""
-    return _over(registered.landmark_errors, np.max)
+    return _over_landmarks(registered, np.max)
 
 
 @_lower("Folding", formula="share of voxels with det J ≤ 0", unit=Unit.FRACTION, digits=".3%")

@@ -105,7 +105,9 @@ class Registering(Rating):
         """Read again, with these of its methods or all."""
         if case not in self.cases or self.study.task is not Task.REGISTRATION:
             raise InputError(f"There is no pair {case}.")
-        if self.run.has_changed(self.cases[case]):
+        if unknown := [method for method in methods if method not in self.methods]:
+            raise InputError(f"There is no method {unknown[0]}.", f"Choose from {listed(self.methods)}.")
+        if self.run.has_changed(self.cases[case], methods):
             raise InputError(f"The files of {case} have changed or moved since it was scored.", "Score it again.")
         return cast(Registration, load(self.study.task, self.cases[case], self.protocol, methods or None))
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -37,11 +37,12 @@ class Run:
     def all_keys(self) -> list[str]:
         return [key for case in self.study.cases for key in self.keys.get(case.name, {}).values()]
 
-    def has_changed(self, case: CaseFiles) -> bool:
-        """Whether its files are no longer the ones that were scored."""
+    def has_changed(self, case: CaseFiles, methods: Collection[str] = ()) -> bool:
+        """Whether its files are no longer the ones that were scored: those that these methods depend on, or any."""
         if case.name in self.stamps:
             return _stamp_of_format_1(case.paths) != self.stamps[case.name]
-        return case.contents() != self.contents[case.name]
+        asked = replace(case, methods={method: case.methods[method] for method in methods or case.methods})
+        return not asked.contents().items() <= self.contents[case.name].items()
 
 
 def _map_paths(inputs: Inputs, convert: Callable[[Any], Any]) -> dict[str, Any]:

@@ -142,6 +142,12 @@ class Scores:
     def _has_pair_values(self, key: str) -> bool:
         return any(not math.isnan(record.summary.get(key, math.nan)) for record in self.outcomes.values())
 
+    def _pairs_with(self, key: str) -> pandas.DataFrame:
+        """A method that has this score for none of its pairs, as without an inverse, cannot fail at it either."""
+        pairs = self.pairs
+        scored = pairs[pairs["status"] == Status.OK.value].groupby("method")[key].count()
+        return pairs[~(pairs["method"].isin(scored.index[scored == 0]) & lack_prediction(pairs))]
+
     @property
     def headline_metrics(self) -> list[str]:
         """TRE, Dice and HD95 where they were scored, or else the first metric."""
@@ -316,7 +322,7 @@ class Scores:
         if (key, misses) not in self._values:
             metric = find_metric(key)
             if metric.is_of_pair and self._has_pair_values(key):
-                table, structures = self.pairs.assign(structure=WHOLE, label=""), [WHOLE]
+                table, structures = self._pairs_with(key).assign(structure=WHOLE, label=""), [WHOLE]
             elif key in self.table:
                 table, structures = self.details, self.structures
             else:

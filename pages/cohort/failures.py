@@ -115,7 +115,7 @@ def _tiles(scope: Scope, rows: pandas.DataFrame) -> list[dict[str, Any]]:
 
 def _pictures(cohort: Cohort, case: str, wanted: Wanted, query: Mapping[str, str]) -> Payload:
     files = cohort.cases[case]
-    if cohort.run.has_changed(files):
+    if cohort.run.has_changed(files, {method for method, *_ in wanted}):
         raise InputError("Its files have changed.")
     return [_drawn(cohort, case, wanted, "scan" in query, files.fingerprint())]
 

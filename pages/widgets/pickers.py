@@ -191,7 +191,7 @@ def changes_bar(shown: Shown, names: Sequence[str] = ("lesion_rule", "by_method"
     if changed:
         told = "; ".join(words for name in changed for words in protocol.in_words(name))
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            show.words(f"Changed since it was opened, on all its pages: {told}.", "note")
+            show.words(f"Changed on all its pages, but not in the saved results: {told}.", "note")
             st.button("Undo", on_click=address.edit, kwargs=dict.fromkeys(changed))
 
 

@@ -1,6 +1,7 @@
 """Learn2Reg's layout: scans called NAME_SUBJECT_MODALITY, and a field called disp_FIXED_MOVING for each pair."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -59,10 +60,13 @@ def _scan(path: Path | PurePosixPath) -> Scan | None:
 
 def _found(shared: Mapping[Pair, Files], fields: Mapping[str, Mapping[str, Path]], sources: Sources, how: str) -> Found:
     every_role = {role: path for given in shared.values() for role, path in given.items()}
-    names = {pair.names[0]: pair for pair in shared}
+    counts = Counter(pair.names[0] for pair in shared)
+    names = {pair.names[0 if counts[pair.names[0]] == 1 else -1]: pair for pair in shared}
     cases = []
     for name in choose({name: name for name in sorted(names)}, sources, sources.places[0].name):
-        paths = {method: [own[one] for one in names[name].names if one in own] for method, own in fields.items()}
+        # Of pairs that differ only in their modalities, the short name is the usual one's.
+        spellings = [one for one in names[name].names if counts[one] < 2 or Pair.called(one) == names[name]]
+        paths = {method: [own[one] for one in spellings if one in own] for method, own in fields.items()}
         methods = {method: {"transform 0": found[-1]} if found else {} for method, found in paths.items()}
         cases.append(CaseFiles(shared[names[name]], with_before(Inputs(every_role, methods)), name=name))
     used = {path for case in cases for path in case.paths}

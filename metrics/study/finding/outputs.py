@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 
 from ...io import files, patterns
@@ -70,10 +69,9 @@ def outputs_among(members: Sequence[Path]) -> list[Output]:
 
 def _is_of_ants(output: Output) -> bool:
     """And not fields that are numbered by case, such as case0Warp and case1Warp."""
-    are_warps = [files.stem(step).endswith("Warp") for step in output.transform]
-    if any(first and second for first, second in pairwise(are_warps)):
-        return False
-    return not all(are_warps) or bool(output.inverse) or output.prefix[-1:] in _SEPARATORS
+    if not all(files.stem(step).endswith("Warp") for step in output.transform):
+        return True
+    return len(output.transform) == 1 and (bool(output.inverse) or output.prefix[-1:] in _SEPARATORS)
 
 
 def only_output(source: Source) -> Output | None:

@@ -4,7 +4,7 @@ import globals from "globals";
 export default [
   {
     ...js.configs.recommended,
-    files: ["pages/viewer/**/*.js"],
+    files: ["metrics/viewer/**/*.js"],
     languageOptions: { globals: globals.browser },
   },
 ];

@@ -7,6 +7,7 @@ from pathlib import Path
 
 SECTIONS = (
     "engine",
+    "batches",
     "peers",
     "surfaces",
     "accuracy",

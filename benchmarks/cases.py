@@ -131,7 +131,7 @@ def lesions() -> LabelMaps:
     )
 
 
-def _radius(shape: tuple[int, ...]) -> np.ndarray:
+def from_middle(shape: tuple[int, ...]) -> np.ndarray:
     axes = np.ogrid[tuple(slice(length) for length in shape)]
     return np.sqrt(
         sum((2 * axis.astype(np.float32) / length - 1) ** 2 for axis, length in zip(axes, shape, strict=True))
@@ -140,7 +140,7 @@ def _radius(shape: tuple[int, ...]) -> np.ndarray:
 
 def salt_and_pepper() -> LabelMaps:
     """A ball, against itself with a tenth of all voxels flipped."""
-    ball = _radius((160, 160, 160)) < 0.6
+    ball = from_middle((160, 160, 160)) < 0.6
     return LabelMaps(
         ball.view(np.uint8), (ball ^ (np.random.default_rng(0).random(ball.shape) < 0.1)).view(np.uint8), (1, 1, 1)
     )
@@ -148,7 +148,7 @@ def salt_and_pepper() -> LabelMaps:
 
 def shells() -> LabelMaps:
     """Concentric shells, against the gaps between them."""
-    layer = (_radius((200, 200, 200)) * 20).astype(int)
+    layer = (from_middle((200, 200, 200)) * 20).astype(int)
     return LabelMaps(
         ((layer % 4 == 0) & (layer < 20)).view(np.uint8), ((layer % 4 == 2) & (layer < 20)).view(np.uint8), (1, 1, 1)
     )
@@ -156,7 +156,7 @@ def shells() -> LabelMaps:
 
 def blobs(shape: tuple[int, ...], spacing: tuple[float, ...], labels: int = 1) -> LabelMaps:
     """A lumpy ball cut into slabs, one for each label."""
-    radius = _radius(shape)
+    radius = from_middle(shape)
     slabs = (
         (np.arange(shape[0]) * labels // shape[0] + 1)
         .astype(np.min_scalar_type(labels))
@@ -184,3 +184,17 @@ CASES = {
     "512×512×1500 volume": long_volume,
     "64×64 mask": lambda: blobs((64, 64), (1, 1)),
 }
+
+
+def speckled(pair: LabelMaps, share: float = 0.001) -> LabelMaps:
+    """With that share of all voxels set in the prediction."""
+    prediction = pair.prediction.copy()
+    prediction.reshape(-1)[np.random.default_rng(0).integers(prediction.size, size=int(share * prediction.size))] = 1
+    return LabelMaps(pair.reference, prediction, pair.spacing)
+
+
+def with_strays(pair: LabelMaps) -> LabelMaps:
+    """With a voxel in two opposite corners of the prediction."""
+    prediction = pair.prediction.copy()
+    prediction[1, 1, 1] = prediction[-2, -2, -2] = 1
+    return LabelMaps(pair.reference, prediction, pair.spacing)

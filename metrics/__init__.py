@@ -8,18 +8,18 @@ from .version import __version__
 
 if TYPE_CHECKING:
     from . import plots
-    from .case.result import Result
     from .cohort.diagnosis.patterns import Patterns
     from .failures.failure import Failure
     from .failures.fragility import Caution
+    from .library.dashboard import Dashboard, view
+    from .library.entry_points import evaluate, evaluate_cohort, evaluate_registration, suggest_aliases
+    from .library.evaluator import Evaluator
+    from .library.results import Cohort, Registration, Result
     from .options import Protocol
     from .registration.jacobians import Fold
-    from .registration.result import Registration
     from .report.paper import save_table
     from .report.saving import Exported, export_errors, save_error_map, save_error_mesh, save_failure_markups
     from .scores.lesions import Lesion, Lesions
-    from .study.cohort import Cohort
-    from .study.library import evaluate, evaluate_cohort, evaluate_registration, suggest_aliases
     from .study.store import Review
     from .study.study import Study
     from .surfaces.distances import SurfaceDistances
@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 # Imported on first use, so that `segsight --help` does not wait for Numba.
 _MODULES = {
     "Caution": "failures.fragility",
-    "Cohort": "study.cohort",
+    "Cohort": "library.results",
+    "Dashboard": "library.dashboard",
+    "Evaluator": "library.evaluator",
     "Exported": "report.saving",
     "Failure": "failures.failure",
     "Fold": "registration.jacobians",
@@ -35,26 +37,27 @@ _MODULES = {
     "Lesions": "scores.lesions",
     "Patterns": "cohort.diagnosis.patterns",
     "Protocol": "options",
-    "Registration": "registration.result",
-    "Result": "case.result",
+    "Registration": "library.results",
+    "Result": "library.results",
     "Review": "study.store",
     "Study": "study.study",
     "SurfaceDistances": "surfaces.distances",
-    "evaluate": "study.library",
-    "evaluate_cohort": "study.library",
-    "evaluate_registration": "study.library",
+    "evaluate": "library.entry_points",
+    "evaluate_cohort": "library.entry_points",
+    "evaluate_registration": "library.entry_points",
     "export_errors": "report.saving",
     "save_error_map": "report.saving",
     "save_error_mesh": "report.saving",
     "save_failure_markups": "report.saving",
     "save_table": "report.paper",
-    "suggest_aliases": "study.library",
+    "suggest_aliases": "library.entry_points",
+    "view": "library.dashboard",
 }
 __all__ = [
-    "Caution", "Cohort", "Exported", "Failure", "Fold", "InputError", "Lesion", "Lesions", "Patterns", "Protocol",
-    "Registration", "Result", "Review", "Study", "SurfaceDistances", "__version__", "evaluate", "evaluate_cohort",
-    "evaluate_registration", "export_errors", "plots", "save_error_map", "save_error_mesh", "save_failure_markups",
-    "save_table", "suggest_aliases",
+    "Caution", "Cohort", "Dashboard", "Evaluator", "Exported", "Failure", "Fold", "InputError", "Lesion", "Lesions",
+    "Patterns", "Protocol", "Registration", "Result", "Review", "Study", "SurfaceDistances", "__version__", "evaluate",
+    "evaluate_cohort", "evaluate_registration", "export_errors", "plots", "save_error_map", "save_error_mesh",
+    "save_failure_markups", "save_table", "suggest_aliases", "view",
 ]  # fmt: skip
 
 

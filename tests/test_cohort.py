@@ -236,10 +236,7 @@ def test_real_cohorts_from_folders_to_a_report(data, tmp_path, command, name):
     for key in ("dice", "hd95"):
         check_against_scipy(cohort, key, "label 1", 1)
     page = (tmp_path / "out.html").read_text("utf-8")
-    assert (f"{cohort.summary(['dice'])['mean'][0]:.3f} ±" in page, page.count("data:image/jpeg;base64,/9j/")) == (
-        True,
-        6,
-    )
+    assert (f"{cohort.summary(['dice'])['mean'][0]:.3f} ±" in page, page.count('class="segsight"')) == (True, 6)
 
 
 def test_the_rule_for_misses_can_change_the_winner(tmp_path):

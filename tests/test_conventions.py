@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 import segsight
 from segsight.case.conventions import ConventionScores
-from segsight.kernels import mesh
+from segsight.kernels.triangles import fans, nearest_triangles
 from segsight.surfaces.conventions import CONVENTIONS
 from segsight.surfaces.percentiles import Rank
 
@@ -164,11 +164,12 @@ def test_the_smooth_surface_does_not_depend_on_place_or_memory_layout(pair):
 @settings(max_examples=20)
 def test_distances_to_triangles_equal_dense_sampling(seed):
     rng = np.random.default_rng(seed)
-    triangles, points = rng.normal(0, 0.5, (30, 3, 3)) + rng.normal(0, 2, (30, 1, 3)), rng.normal(0, 3, (40, 3))
+    triangles, points = rng.normal(0, 0.5, (30, 3, 3)) + rng.normal(0, 2, (30, 1, 3)), rng.normal(0, 3, (400, 3))
     triangles[:5, 2] = triangles[:5, 1]
     mixes = np.array([(a, b, 60 - a - b) for a in range(61) for b in range(61 - a)]) / 60
     sampled = cdist(points, (mixes @ triangles).reshape(-1, 3)).min(axis=1)
-    exact = np.linalg.norm(mesh.nearest_triangles(points, *mesh.build_tree(triangles))[0], axis=1)
+    soup = triangles.reshape(-1, 3), np.arange(90, dtype=np.uint32).reshape(-1, 3)
+    exact = np.linalg.norm(nearest_triangles(points, *soup, fans(*soup))[0], axis=1)
     assert (exact <= sampled + 1e-9).all() and (exact > sampled - 0.02).all()
 
 
@@ -327,3 +328,18 @@ def test_the_command_refuses_options_before_it_prints(tmp_path, command):
     for options in (("--metric", "nonsense"), ("--between", "monai", "foo"), ("--summary", "x.csv")):
         assert command("conventions", path, path, *options)[:2] == (2, "")
     assert command("conventions", path, path, "--between", "MONAI", "MedPy")[0] == 0
+
+
+@pytest.mark.parametrize("shape", [(40, 44, 36), (260, 240)])
+def test_specks_of_one_shape_get_the_surface_that_each_would_get_alone(shape, monkeypatch):
+    specks = np.random.default_rng(0).random(shape) < 0.04
+    organ = ball(shape, np.divide(shape, 2), 12)
+    assert (
+        segsight.evaluate(organ, organ | specks).select().structure.prediction.without_repeats()[0].size
+        < (organ | specks).sum() - 500
+    )
+    shared = segsight.evaluate(organ, organ | specks, convention="smooth").surfaces()
+    monkeypatch.setattr("segsight.surfaces.smooth._REPEATS_FROM", np.inf)
+    alone = segsight.evaluate(organ, organ | specks, convention="smooth").surfaces()
+    for ours, theirs in zip(shared.directions, alone.directions, strict=True):
+        np.testing.assert_allclose([ours.distances, ours.weights], [theirs.distances, theirs.weights], atol=1e-9)

@@ -239,7 +239,7 @@ def test_damaged_is_said_only_of_a_damaged_file(tmp_path, monkeypatch):
     (tmp_path / "cut.nii.gz").write_bytes(path.read_bytes()[:-30])
     with pytest.raises(InputError, match="truncated or damaged"):
         segsight.evaluate(path, tmp_path / "cut.nii.gz")
-    monkeypatch.setattr("segsight.io.nifti.from_image", lambda image, name, mapped: image.no_such_field)
+    monkeypatch.setattr("segsight.io.nifti.from_image", lambda image, name, mapped=False: image.no_such_field)
     with pytest.raises(InputError, match="the fault is segsight's") as raised:
         segsight.evaluate(path, path)
     assert ("damaged" in str(raised.value), type(raised.value.__cause__)) == (False, AttributeError)

@@ -23,12 +23,12 @@ from segsight import Cohort, InputError
 from segsight.cli.parser import build_parser
 from segsight.io import files
 from segsight.io.raster import Raster
+from segsight.library import entry_points, evaluator
 from segsight.masks.mask import Mask
 from segsight.options import OPTIONS, Group
 from segsight.report.command import flag
 from segsight.sample_data import FOLDER
 from segsight.scores import catalog, sources
-from segsight.study import library
 
 ENTRY_POINTS = (segsight.evaluate, segsight.evaluate_cohort, segsight.evaluate_registration)
 REGISTRATION = {role: FOLDER / f"registration/{role}.nii.gz" for role in ("fixed_labels", "moving_labels")}
@@ -47,8 +47,9 @@ def test_each_option_is_a_typed_and_explained_keyword_and_a_flag():
 
 
 def test_the_examples_in_help_run():
-    failed, attempted = doctest.testmod(library)
-    assert (failed, attempted > 8) == (0, True)
+    for module, least in ((entry_points, 8), (evaluator, 3)):
+        failed, attempted = doctest.testmod(module)
+        assert (failed, attempted > least) == (0, True)
 
 
 @pytest.mark.parametrize("example", re.findall("For example: (.*)", segsight.evaluate_registration.__doc__))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from phantoms import affine, mask_pairs
 from scipy import ndimage
 from scipy.spatial.distance import cdist
+from skimage.morphology import skeletonize
 
 import segsight
 from segsight.geometry.grid import Grid
@@ -18,6 +19,7 @@ from segsight.geometry.resampling import Deformation, resample
 from segsight.kernels import far, select
 from segsight.kernels.pool import parallel_map
 from segsight.masks.mask import Mask, ValueRuns
+from segsight.masks.skeletons import thinned
 from segsight.surfaces.search import voxel_distances
 
 
@@ -172,3 +174,13 @@ def test_the_pool_nests_keeps_order_and_raises():
     assert [list(itertools.chain(*result)) for result in results] == [list(itertools.product(range(5), repeat=2))] * 4
     with pytest.raises(ZeroDivisionError):
         parallel_map(lambda n: 1 / n, [3, 2, 0, 1])
+
+
+@given(mask_pairs())
+def test_thinning_gives_scikit_image_s_skeleton(pair):
+    for array in (pair[0], ndimage.binary_dilation(pair[1]), ndimage.zoom(pair[0], 2, order=0)):
+        mask = Mask.from_array(np.atleast_3d(array))
+        start, stop = mask.bounds()
+        expected = skeletonize(array[tuple(map(slice, start, stop))[: array.ndim]], method="lee")
+        found = thinned(mask, Grid.of_array(array.shape)).to_array(start, stop)
+        np.testing.assert_array_equal(found.reshape(expected.shape), expected)

@@ -249,5 +249,9 @@ def test_a_report_on_one_case_is_about_that_case(tmp_path, command):
     paths = save(tmp_path / "liver7.nii", organs()), save(tmp_path / "model.nii", organs(shift=3))
     assert command("report", *paths, "-o", tmp_path / "r.html", "--summary", tmp_path / "t.md")[0] == 0
     page = re.sub("(?s)<script.*?</script>", "", (tmp_path / "r.html").read_text("utf-8"))
-    assert ("±" in page, "± –" in (tmp_path / "t.md").read_text("utf-8"), page.count("<img")) == (False, False, 2)
+    assert ("±" in page, "± –" in (tmp_path / "t.md").read_text("utf-8"), page.count('class="segsight"')) == (
+        False,
+        False,
+        2,
+    )
     assert all(words in page for words in ("liver7, by model", segsight.evaluate(*paths).summary(1)))

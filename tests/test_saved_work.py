@@ -205,7 +205,7 @@ def test_saved_results_move_with_their_folder_and_have_a_version(tmp_path, comma
     cohort.review("case001", "b", "mark", "Reject"), cohort.review("case001", "b", "note", "=leak")
     path = (tmp_path / "old").rename(tmp_path / "new") / "kept.segsight"
     assert command("report", path, "-o", tmp_path / "r.html")[0] == 0
-    assert all(words in (tmp_path / "r.html").read_text("utf-8") for words in ("<td>Reject</td>", "data:image/jpeg"))
+    assert all(words in (tmp_path / "r.html").read_text("utf-8") for words in ("<td>Reject</td>", 'class="segsight"'))
     assert command("report", path, "--labels", 1, "-o", tmp_path / "r.html")[0] == 2
     command("score", *(path.parent / name for name in ("truth", "a", "b")), "-o", path.with_suffix(".csv"))
     marked = pandas.read_csv(path.with_suffix(".csv")).dropna(subset="mark")[["case", "method", "review"]]
@@ -249,7 +249,7 @@ def test_results_of_format_1_open_with_every_row_and_mark(tmp_path, command, nam
     assert cohort.summary(["dice"]).loc[1, ["n", "failures", "errors"]].tolist() == [4, 1, 0]
     assert (any(map(cohort.run.has_changed, cohort.cases.values())), path.read_bytes()) == (False, before)
     assert command("report", path, "-o", tmp_path / "r.html")[0] == 1
-    assert all(words in (tmp_path / "r.html").read_text("utf-8") for words in ("leaks, 左", "data:image/jpeg"))
+    assert all(words in (tmp_path / "r.html").read_text("utf-8") for words in ("leaks, 左", 'class="segsight"'))
 
     marks = cohort.reviews()
     cohort.review("c1", cohort.methods[1], "mark", "Unsure")

@@ -270,7 +270,7 @@ def test_contours_without_a_scan_still_fail_a_missing_prediction(tmp_path):
 
 @pytest.mark.parametrize("side", ["truth", "a"])
 def test_a_case_too_large_for_memory_is_an_error_of_its_own(tmp_path, monkeypatch, command, side):
-    arguments, read = folders(tmp_path, 3, "a"), nifti.read
+    arguments, read = folders(tmp_path, 3, "a"), nifti.read_labels
 
     def read_huge(path):
         raster = read(path)
@@ -278,7 +278,7 @@ def test_a_case_too_large_for_memory_is_an_error_of_its_own(tmp_path, monkeypatc
             object.__setattr__(raster, "array", np.broadcast_to(np.uint8(0), (2**19,) * 3))
         return raster
 
-    monkeypatch.setattr(nifti, "read", read_huge)
+    monkeypatch.setattr(nifti, "read_labels", read_huge)
     status, _, err = command("score", *arguments, "-o", tmp_path / "s.csv")
     table = pandas.read_csv(tmp_path / "s.csv").groupby("case")["status"].first()
     assert (status, table.tolist(), "does not fit in" in err) == (1, ["ok", "error", "ok"], True)

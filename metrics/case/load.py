@@ -30,6 +30,7 @@ from .panel import Drawn, Panel
 
 Matching = Callable[[Segmentation, Segmentation, Protocol], Matched]
 _NOTICEABLE_SHEAR = 0.05  # Degrees. Less than this is the rounding of a header.
+_UNSTRETCHED = np.eye(4)
 _THREADS_FROM_BYTES = 1 << 18  # A smaller array is scanned before a thread has started.
 
 
@@ -161,7 +162,7 @@ def _check_one_unit(aligned: Mapping[str, AlignedPrediction]) -> None:
 def _read_prediction(source: Source, protocol: Protocol) -> Opened | None:
     if source is None:
         return None
-    opened = open_source(source, "the prediction", protocol, Wanted.PREDICTION)
+    opened = open_source(source, "the prediction", protocol, Wanted.PREDICTION, as_runs=True)
     if not isinstance(opened, Raster) or may_have_channels(opened, protocol):
         return opened  # Where its channels are can depend on the reference's grid.
     return to_segmentation(opened, protocol)
@@ -209,7 +210,7 @@ def align_prediction(
         )
     matched = matching(ours, cleaned(theirs, grid, protocol.step) if protocol.step else theirs, protocol)
     notes = tuple(dict.fromkeys(notes + matched.notes))
-    stretch = grid.affine @ np.linalg.inv(ours.grid.affine)
+    stretch = _UNSTRETCHED if grid is ours.grid else grid.affine @ np.linalg.inv(ours.grid.affine)
     return AlignedPrediction(grid, matched.structures, matched.labels, matched.ignored, notes, stored, stretch)
 
 

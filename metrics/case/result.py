@@ -1,5 +1,6 @@
 """Scoring one case."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,8 +19,8 @@ from ..kernels.lazy import lazy
 from ..kernels.pool import Value, parallel_map
 from ..masks.structure import Structure, find, unknown
 from ..options import Key, Protocol
-from ..scores.catalog import Metric, find_metric
-from ..scores.comparison import Comparison
+from ..scores.catalog import Metric, find_metric, percentile_key
+from ..scores.comparison import Comparison, Status
 from ..scores.lesions import Lesions
 from ..surfaces.distances import SurfaceDistances
 from .agreement import among_humans, with_humans
@@ -104,7 +105,6 @@ def _over_structures(function: Callable[[StructureScores], Value], chosen: list[
 class Result:
     """The scores of one case, and the measurements behind them.
 
-    A structure is given by its label or name, and may be left out when there is only one. So may the method.
     ``earlier`` is a result for the same case, convention and lesion rule, whose measurements are used again.
     """
 
@@ -162,6 +162,8 @@ class Result:
         return self.case.errors
 
     def of_method(self, method: str) -> "Result":
+        if list(self.case.predictions) == [method] and not self.case.errors:
+            return self
         case = replace(self.case, predictions={method: self.case.predictions[method]}, errors={})
         return replace(self, case=case, earlier=self)
 
@@ -219,6 +221,17 @@ class Result:
         if not (found := structures[0] if structure is None else find(structures, structure)):
             raise unknown(structure or 0, structures)
         return next(scored for scored in self.scored if scored.structure is found)
+
+    def worst_first(self, method: str | None = None, percentile: float = 95) -> list[StructureScores]:
+        """One method's structures, by their distance at a percentile."""
+        every = self.by_method(method)
+        values = dict(zip(every, self.measure(percentile_key(percentile), every), strict=True))
+        return sorted(every, key=lambda one: (math.isnan(values[one]), -values[one], one.score("dice")))
+
+    def worst(self, method: str | None = None, percentile: float = 95) -> StructureScores:
+        """The one to look at first: of those that both masks have, if there are any."""
+        ranked = self.worst_first(method, percentile)
+        return next((one for one in ranked if one.comparison.status is Status.OK), ranked[0])
 
     def across_methods(self, structure: Key | None = None) -> list[StructureScores]:
         """The structure under each method that has it."""

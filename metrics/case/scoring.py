@@ -1,5 +1,7 @@
 """What a protocol says of how one structure is scored."""
 
+from functools import lru_cache
+
 from ..geometry.grid import Grid
 from ..masks.structure import Structure, find
 from ..options import Protocol
@@ -16,8 +18,13 @@ def chosen_metrics(protocol: Protocol) -> list[Metric]:
     find_rule(protocol.lesion_rule)
     if protocol.device:
         find_device(protocol.device)
-    named = (one for key in protocol.metrics for one in (structure_metrics() if key == "all" else [find_metric(key)]))
-    return list({one.key: one for one in named if not one.is_of_pair}.values())
+    return list(_of_structures(protocol.metrics))
+
+
+@lru_cache(maxsize=64)
+def _of_structures(keys: tuple[str, ...]) -> tuple[Metric, ...]:
+    named = (one for key in keys for one in (structure_metrics() if key == "all" else [find_metric(key)]))
+    return tuple({one.key: one for one in named if not one.is_of_pair}.values())
 
 
 class Scorer:

@@ -29,6 +29,14 @@ def _named(options: Namespace) -> Entry:
 
 
 def serve(options: Namespace, entry: Entry | None) -> int:
+    if options.forget:
+        os.environ[FOLDER_VARIABLE] = NO_FOLDER
+    if entry:
+        user_shelf().put(entry)
+    return serve_key(options, entry.key if entry else None)
+
+
+def serve_key(options: Namespace, key: str | None) -> int:
     """The dashboard finds the study among the owner's, by its key."""
     from streamlit.web import cli
 
@@ -39,11 +47,8 @@ def serve(options: Namespace, entry: Entry | None) -> int:
     }
     script = importlib.resources.files("segsight.pages") / "serve.py"
     arguments = ["run", str(script), *(f"--{name}={value}" for name, value in flags.items() if value is not None)]
-    if options.forget:
-        os.environ[FOLDER_VARIABLE] = NO_FOLDER
-    if entry:
-        user_shelf().put(entry)
-        arguments += ["--", entry.key]
+    if key:
+        arguments += ["--", key]
     try:
         cli.main(arguments, standalone_mode=False)
     except RuntimeError as error:  # Streamlit's command turns Ctrl-C into one.

@@ -81,11 +81,11 @@ class Grid:
         flat = [axis for axis in range(3) if self.shape[axis] == 1][-1:]
         return tuple(axis for axis in range(3) if axis not in flat)
 
-    @property
+    @lazy
     def ndim(self) -> int:
         return len(self.axes)
 
-    @property
+    @lazy
     def size(self) -> int:
         return math.prod(self.shape)
 
@@ -104,7 +104,7 @@ class Grid:
         directions = (self.matrix / self.spacing)[:, self.axes]
         return math.degrees(math.asin(min(np.abs(directions.T @ directions - np.eye(self.ndim)).max(), 1)))
 
-    @property
+    @lazy
     def is_orthogonal(self) -> bool:
         """To the precision of a header's floats."""
         return math.radians(self.shear) < _RIGHT_ANGLE_SLACK_RADIANS
@@ -115,13 +115,13 @@ class Grid:
         steps = self.matrix[:, self.axes]
         return math.sqrt(np.linalg.det(steps.T @ steps)) / (_MM3_PER_ML if self.measure_unit == "mL" else 1)
 
-    @property
+    @lazy
     def measure_unit(self) -> str:
         if self.ndim == 2:
             return f"{self.unit}²"
         return "mL" if self.unit == "mm" else "px³"
 
-    @property
+    @lazy
     def diagonal(self) -> float:
         return math.hypot(*(self.shape[axis] * self.spacing[axis] for axis in self.axes))
 
@@ -154,6 +154,10 @@ class Grid:
         return replace(self, shape=tuple(np.subtract(stop, start)), affine=affine)
 
     def __str__(self) -> str:
+        return self._words
+
+    @lazy
+    def _words(self) -> str:
         text = "×".join(str(self.shape[axis]) for axis in self.axes)
         if self.unit == "px":
             return f"{text} px"

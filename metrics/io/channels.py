@@ -13,6 +13,7 @@ from ..options import Protocol
 from .background import settle_background
 from .colours import decode_colours
 from .raster import Raster, chosen_frame
+from .tensors import argmax
 from .values import EVEN_ODDS, Decoded, decode
 
 FEW_CHANNELS = 8  # Images and networks seldom have more channels, and volumes seldom fewer slices.
@@ -38,7 +39,7 @@ def to_segmentation(raster: Raster, protocol: Protocol, partner: Grid | None = N
         decoded = _channels(channels.reshape(-1, *(*shape, 1)[:3]), raster.name, reading, may_be_time)
     else:
         shape = array.shape
-        decoded = decode(_three_axes(array), raster.name, reading, is_picture=raster.is_picture)
+        decoded = decode(raster.runs or _three_axes(array), raster.name, reading, is_picture=raster.is_picture)
     labels = Segmentation(
         raster.name,
         raster.grid(shape),
@@ -173,9 +174,7 @@ def _classes(parts: list[Decoded], name: str) -> Decoded:
 
 
 def _argmax(channels: np.ndarray, name: str) -> Decoded:
-    if channels.dtype.kind == "f" and np.isnan(channels.max()):
-        raise InputError(f"{name} holds NaN, so it looks like a failed prediction.")
-    value_runs = ValueRuns.scan(channels.argmax(axis=0).astype(np.min_scalar_type(len(channels))))
+    value_runs = ValueRuns.scan(argmax(channels[None], name)[0])
     note = (
         f"The {len(channels)} channels of {name} are classes, so each voxel took the largest. Channel 0 is background."
     )

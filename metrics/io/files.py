@@ -8,7 +8,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from isal.igzip_lib import IsalError
 
 from ..errors import InputError
 from . import patterns
@@ -35,7 +37,7 @@ _OTHER_ENDINGS = (".tfm", ".mat", ".lta", ".fsl", ".txt", ".csv", ".fcsv", ".pts
 # The preamble and its mark or, without them, one of the tags with which a data set opens.
 _DICOM_START = re.compile(rb".{128}DICM|[\x02\x08]\0[\x00-\x16]\0", re.DOTALL)
 _SERIES = re.compile(r"series (\d+) of this folder")
-_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+_DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, IsalError, gzip.BadGzipFile, zipfile.BadZipFile)
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -9,6 +10,7 @@ from xml.etree import ElementTree
 import deflate
 import nibabel
 import numpy as np
+from isal import igzip
 from nibabel.volumeutils import apply_read_scaling
 
 from ..errors import InputError
@@ -16,9 +18,13 @@ from ..geometry.grid import LPS_TO_RAS, Frame, Grid
 from ..geometry.limits import check_shape, check_stored
 from ..geometry.mapped import MappedFile
 from ..geometry.placement import SLACK
+from . import files
 from .raster import Raster, build_affine, hex_colour
+from .voxels import runs_of_stream
 
 _MILLIMETRES = {1: ("metres", 1000.0), 3: ("microns", 0.001)}  # By the low bits of xyzt_units.
+STREAMED_FROM = 4 << 20  # Bytes.
+_MOST_TRAILING = 1 << 24  # Bytes after the voxels, through which a file is read to its checksum.
 _LONGEST_IN_VERSION_1 = 32_767
 _MGH_VERSION = 0xFF  # FreeSurfer keeps an intent in the version number's higher bytes.
 
@@ -37,6 +43,26 @@ class _MghImage(nibabel.MGHImage):
 def read(path: Path, *, mapped: bool = False) -> Raster:
     """If it is ``mapped``, the array of a file that is not compressed stays in that file."""
     return from_image(open_image(path), path.name, mapped=mapped)
+
+
+def read_labels(path: Path) -> Raster:
+    """A large label map is scanned while it is inflated, and never exists as an array."""
+    image = open_image(path)
+    stored, shape = image.dataobj, tuple(map(int, image.shape[:3]))
+    check_shape(image.shape, path.name)
+    is_volume = len(shape) == 3 and min(shape) > 1 and math.prod(shape) == math.prod(map(int, image.shape))
+    is_plain = stored.dtype.kind in "iuf" and stored.dtype.itemsize <= 8 and ".nii" in files.suffix(path)
+    if not (is_volume and is_plain) or math.prod(shape) * stored.dtype.itemsize < STREAMED_FROM:
+        return from_image(image, path.name)
+    with (igzip.open if _opener(path) is gzip.open else open)(path, "rb") as stream:
+        stream.seek(stored.offset)
+        runs = runs_of_stream(stream, shape, stored.dtype)
+        if runs:
+            stream.read(_MOST_TRAILING)  # The checksum is verified at the end.
+    if runs is None:
+        return from_image(image, path.name)
+    runs = replace(runs, values=apply_read_scaling(runs.values, stored.slope, stored.inter))
+    return replace(_described(image, path.name, np.broadcast_to(runs.values[0], shape)), runs=runs)
 
 
 def to_bytes(array: np.ndarray, grid: Grid, description: str, *, compressed: bool) -> bytes:
@@ -79,8 +105,11 @@ def _opener(path: Path) -> Any:
 
 def from_image(image: Any, name: str, *, mapped: bool = False) -> Raster:
     check_shape(image.shape, name)
+    return _described(image, name, _voxels(image, name, mapped))
+
+
+def _described(image: Any, name: str, array: np.ndarray) -> Raster:
     affine, frame, notes = _geometry(image, name)
-    array = _voxels(image, name, mapped)
     is_colour = array.dtype.names is not None and array.dtype.names[:3] == ("R", "G", "B")
     if is_colour:
         array = np.stack([array[part] for part in "RGB"], axis=-1).reshape(*(*array.shape, 1)[:3], 3)
@@ -117,7 +146,7 @@ def _inflate(path: Path, needed: int) -> Any:
     # libdeflate, three times faster, takes one member of a known size. MGZ has a footer, and bgzip many members.
     with gzip.open(path) as stream:
         content = stream.read(needed)
-        stream.read(1 << 24)
+        stream.read(_MOST_TRAILING)
     check_stored(needed, len(content), path.name, compressed=False)
     return content
 

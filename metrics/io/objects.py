@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..geometry.grid import LPS_TO_RAS
 from . import files
 from .raster import Raster, build_affine
+from .tensors import as_array
 
 
 def from_object(source: Any, role: str) -> Raster:
@@ -43,8 +44,7 @@ def _from_ants(image: Any, role: str) -> Raster:
 
 
 def _from_tensor(source: Any, role: str) -> Raster:
-    tensor = source.detach().cpu()
-    array = np.asarray((tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy())
+    array = as_array(source.detach().cpu())
     meta = getattr(source, "meta", {})
     if "affine" not in meta:
         return Raster(role, array)
@@ -53,12 +53,18 @@ def _from_tensor(source: Any, role: str) -> Raster:
         raise InputError(f"{role.capitalize()} is a batch of {len(array)}.", fix="Give one case at a time.")
     if source.is_batch:
         array, affine = array[0], affine.reshape(affine.shape[-2:])
+    placed = monai_affine(affine, meta)
+    return Raster(role, array) if placed is None else Raster(role, _space_first(array, meta, len(affine) - 1), placed)
+
+
+def monai_affine(affine: np.ndarray, meta: dict[str, Any]) -> np.ndarray | None:
+    """One item's, as 4×4 in RAS."""
     # MONAI gives the identity to whatever has no geometry. Where a header really says that, its pixdim is kept too.
     if "pixdim" not in meta and np.array_equal(affine, np.eye(len(affine))):
-        return Raster(role, array)
+        return None
     axes = len(affine) - 1
     placed = build_affine(affine[:axes, :axes][:3, :3], affine[:axes, axes][:3])
-    return Raster(role, _space_first(array, meta, axes), LPS_TO_RAS @ placed if meta.get("space") == "LPS" else placed)
+    return LPS_TO_RAS @ placed if np.ravel(meta.get("space", ""))[0] == "LPS" else placed
 
 
 def _space_first(array: np.ndarray, meta: dict[str, Any], axes: int) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.grid import Frame, Grid
 from ..geometry.limits import check_shape
+from ..masks.mask import ValueRuns
 
 # What headers call their units of length.
 MILLIMETRES = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "nm": 1e-6, "pm": 1e-9}
@@ -22,8 +23,8 @@ class Raster:
     With a header, the first three axes are space. ``is_colour`` says that the last axis is red, green, blue, and
     ``has_channels`` that it is channels. ``spacing`` is a voxel size in mm that comes without an affine.
     ``is_indexed`` marks a palette's indices, which are labels whatever they look like, and ``palette`` has their
-    colours. ``as_channels`` is the other reading of a stack whose slices may be channels. The last two fields are
-    those of a `Volume`.
+    colours. ``as_channels`` is the other reading of a stack whose slices may be channels. A label map that was read as
+    ``runs`` has only the shape of an array. The last two fields are those of a `Volume`.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Raster:
     palette: Mapping[int, int] = field(default_factory=dict)
     spacing: tuple[float, ...] | None = None
     as_channels: "Raster | None" = None
+    runs: ValueRuns | None = None
     frame_of_reference: str = ""
     uids: frozenset[str] = frozenset()
     uneven: np.ndarray | None = None

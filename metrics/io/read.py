@@ -37,11 +37,18 @@ def is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def open_source(source: Source, role: str, protocol: Protocol, wanted: Wanted = Wanted.REFERENCE) -> Opened:
-    """What a source stores, at the protocol's frame. ``role`` names it in messages if it has no file name."""
+def open_source(
+    source: Source, role: str, protocol: Protocol, wanted: Wanted = Wanted.REFERENCE, *, as_runs: bool = False
+) -> Opened:
+    """What a source stores, at the protocol's frame. ``role`` names it in messages if it has no file name.
+
+    A raster that is opened ``as_runs`` may be good only for `to_segmentation`.
+    """
     if isinstance(source, Opened):
         return source
-    opened = _open_path(files.as_path(source), protocol, wanted) if is_path(source) else from_object(source, role)
+    opened = (
+        _open_path(files.as_path(source), protocol, wanted, as_runs) if is_path(source) else from_object(source, role)
+    )
     is_timed = protocol.frames or protocol.frame is not None
     if not (is_timed and isinstance(opened, Raster) and opened.array.ndim == 4 and not opened.is_colour):
         return opened
@@ -54,7 +61,7 @@ def open_source(source: Source, role: str, protocol: Protocol, wanted: Wanted = 
     return replace(opened, array=np.moveaxis(opened.array, axis, 0)[frame])
 
 
-def _open_path(path: Path, protocol: Protocol, wanted: Wanted) -> Opened:
+def _open_path(path: Path, protocol: Protocol, wanted: Wanted, as_runs: bool = False) -> Opened:
     as_image = wanted is Wanted.IMAGE
     with files.reading(path):
         if patterns.is_pattern(path):
@@ -88,6 +95,10 @@ def _open_path(path: Path, protocol: Protocol, wanted: Wanted) -> Opened:
                 return module.read(path, as_image=as_image, frame=protocol.frame)
             case reader if protocol.frame is not None:
                 return _whole_series(reader, path, fingerprint(path))
+            case "nifti" if as_runs:
+                from . import nifti
+
+                return nifti.read_labels(path)
             case reader:
                 return importlib.import_module(f".{reader}", __package__).read(path)
 
@@ -112,7 +123,7 @@ def _open_pattern(pattern: Path, protocol: Protocol, wanted: Wanted) -> Opened:
 def read_segmentation(
     source: Source, role: str, protocol: Protocol, partner: Grid | None = None
 ) -> Segmentation | Contours:
-    opened = open_source(source, role, protocol)
+    opened = open_source(source, role, protocol, as_runs=True)
     return to_segmentation(opened, protocol, partner) if isinstance(opened, Raster) else opened
 
 

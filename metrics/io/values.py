@@ -11,6 +11,7 @@ from ..geometry.limits import MOST_STRUCTURES, check_structures
 from ..masks.mask import Mask, Order, ValueRuns
 from ..options import Protocol
 from .grey_levels import find_levels
+from .voxels import Voxels
 
 _OVERSHOOT = 0.25  # Cubic resampling pushes probabilities this far outside [0, 1].
 _THRESHOLD = [{"threshold": None}]
@@ -58,32 +59,30 @@ def resolve_threshold(threshold: float | str | None, values: Callable[[], np.nda
     return float(threshold_otsu(hist=(counts, edges[1:])))
 
 
-def decode(array: np.ndarray, name: str, protocol: Protocol, *, is_picture: bool = False) -> Decoded:
-    """The masks of an array with three axes, their order, and notes on what was inferred."""
-    if array.dtype == np.float16:
-        array = array.astype(np.float32)
+def decode(given: np.ndarray | ValueRuns, name: str, protocol: Protocol, *, is_picture: bool = False) -> Decoded:
+    """The masks of an array with three axes or of its runs, their order, and notes on what was inferred."""
+    voxels = Voxels(given.astype(np.float32) if isinstance(given, np.ndarray) and given.dtype == np.float16 else given)
     if protocol.values == "labels":
-        return _as_stored(array, name)
+        return _as_stored(voxels.runs, name)
     if protocol.values == "scores":
-        return _threshold(array, name, protocol)
+        return _threshold(voxels.array, name, protocol)
     if isinstance(protocol.threshold, float) and protocol.threshold >= 1:  # Below 1, it is for probabilities or logits.
-        return _cut_unless_binary(array, name, protocol)
-    if array.dtype.kind == "b":
-        mask = Mask.from_array(array)
-        return Decoded({1: mask} if mask else {}, mask.order)
+        return _cut_unless_binary(voxels.array, name, protocol)
+    if voxels.dtype.kind == "b":
+        return Decoded(voxels.runs.by_value(), voxels.runs.order)
     # A sample settles most probability maps and scans, whose runs would be as many as their voxels.
-    step = int((array.size / _SAMPLE) ** (1 / max(sum(length > 1 for length in array.shape), 1))) + 1
-    if array.dtype.kind != "u" and not _are_labels(array[::step, ::step, ::step], protocol):
-        return _continuous(array, name, protocol, is_picture)
-    value_runs = ValueRuns.scan(array)
+    step = int((voxels.size / _SAMPLE) ** (1 / max(sum(length > 1 for length in voxels.shape), 1))) + 1
+    if voxels.dtype.kind != "u" and not _are_labels(voxels.every(step), protocol):
+        return _continuous(voxels.array, name, protocol, is_picture)
+    value_runs = voxels.runs
     if not _are_labels(value_runs.values, protocol):
-        return _continuous(array, name, protocol, is_picture)
+        return _continuous(voxels.array, name, protocol, is_picture)
     whole, notes = _rounded(value_runs, name)
     if notes and whole.values.max() <= 1:
         is_soft = np.abs(whole.values - value_runs.values).max() > _ROUNDING
         if is_soft or len(np.unique(value_runs.values)) > _MOST_MASK_VALUES or _has_level(protocol):
-            return _continuous(array, name, protocol, is_picture)
-    return _whole_numbers(array, whole, name, protocol, is_picture, notes)
+            return _continuous(voxels.array, name, protocol, is_picture)
+    return _whole_numbers(voxels, whole, name, protocol, is_picture, notes)
 
 
 def _has_level(protocol: Protocol) -> bool:
@@ -108,9 +107,8 @@ def _rounded(value_runs: ValueRuns, name: str) -> tuple[ValueRuns, tuple[str, ..
     return replace(value_runs, values=whole), (note,) if error > 0 else ()
 
 
-def _as_stored(array: np.ndarray, name: str) -> Decoded:
-    value_runs = ValueRuns.scan(array)
-    if array.dtype.kind == "f" and not np.abs(value_runs.values).max() < _LARGEST_FLOAT_LABEL:
+def _as_stored(value_runs: ValueRuns, name: str) -> Decoded:
+    if value_runs.values.dtype.kind == "f" and not np.abs(value_runs.values).max() < _LARGEST_FLOAT_LABEL:
         raise _not_finite(name)
     value_runs, notes = _rounded(value_runs, name)
     if len(value_runs.values) > MOST_STRUCTURES:
@@ -140,14 +138,14 @@ def _are_labels(values: np.ndarray, protocol: Protocol) -> bool:
 
 
 def _whole_numbers(
-    array: np.ndarray, value_runs: ValueRuns, name: str, protocol: Protocol, is_picture: bool, notes: tuple[str, ...]
+    voxels: Voxels, value_runs: ValueRuns, name: str, protocol: Protocol, is_picture: bool, notes: tuple[str, ...]
 ) -> Decoded:
     in_grey_range = _DARKEST_GREY <= value_runs.values.max() <= _WHITE and value_runs.values.min() >= 0
     is_scan = _is_scan(value_runs)
     if in_grey_range or not is_scan:
         masks = value_runs.by_value()
-        ndim = 2 if 1 in array.shape else 3
-        levels = find_levels(masks, array.size, ndim, is_picture=is_picture) if in_grey_range else None
+        ndim = 2 if 1 in voxels.shape else 3
+        levels = find_levels(masks, voxels.size, ndim, is_picture=is_picture) if in_grey_range else None
         if levels is None and not is_scan:
             check_structures(len(masks), name)
             _check_threshold_fits(len(masks), name, protocol)
@@ -155,13 +153,13 @@ def _whole_numbers(
                 notes += (Message(f"{name} holds labels, so it was not cut, unless you say otherwise.", _SCORES),)
             return Decoded(masks, value_runs.order, notes)
         if protocol.threshold == "otsu" and levels is not None and len(levels) == 2:
-            return _threshold(array, name, protocol)
+            return _threshold(voxels.array, name, protocol)
         if levels is not None and (len(levels) == 2 or not isinstance(protocol.threshold, float)):
             if isinstance(protocol.threshold, float) and protocol.threshold > 0:
-                return _threshold(array / np.float32(levels[1]), name, protocol)
+                return _threshold(voxels.array / np.float32(levels[1]), name, protocol)
             return _snap(value_runs, levels, name)
     if protocol.threshold == "otsu":
-        return _threshold(array, name, protocol)
+        return _threshold(voxels.array, name, protocol)
     if isinstance(protocol.threshold, float):
         _check_threshold_fits(len(np.unique(value_runs.values)) - 1, name, protocol)
     raise InputError(

@@ -8,7 +8,7 @@ Positions are taken from their own cell, so a shape gets the same surface wherev
 import numpy as np
 
 from .jit import kernel
-from .mesh import Vector, cross, dot, minus, vertex_in_cell
+from .mesh import Vector, cross, dot, minus, row, vertex_in_cell
 
 _ROUNDS, _NORMAL_PASSES, _VERTEX_PASSES = 6, 6, 12
 _MARGIN = 0.05  # The share of its edge that a vertex keeps from each voxel's centre.
@@ -54,11 +54,6 @@ def link(
 
 
 @kernel
-def _row(vectors: np.ndarray, number: int) -> Vector:
-    return vectors[number, 0], vectors[number, 1], vectors[number, 2]
-
-
-@kernel
 def _add(vectors: np.ndarray, number: int, vector: Vector, weight: float) -> None:
     for axis in range(3):
         vectors[number, axis] += weight * vector[axis]
@@ -68,7 +63,7 @@ def _add(vectors: np.ndarray, number: int, vector: Vector, weight: float) -> Non
 def _take_directions(sums: np.ndarray, normals: np.ndarray) -> None:
     """Scale the sums to unit length, and leave in them what each normal keeps of itself."""
     for patch in range(len(sums)):
-        scale = 1 / np.sqrt(dot(_row(sums, patch), _row(sums, patch)) + _TINY)
+        scale = 1 / np.sqrt(dot(row(sums, patch), row(sums, patch)) + _TINY)
         for axis in range(3):
             normals[patch, axis] = sums[patch, axis] * scale
             sums[patch, axis] = normals[patch, axis] * _KEPT
@@ -81,10 +76,10 @@ def _pool_normals(normals: np.ndarray, around: np.ndarray, progress: float, sums
     for vertex in range(len(around)):
         patches = around[vertex, 0], around[vertex, 1], around[vertex, 2], around[vertex, 3]
         a, b, c, d = (
-            _row(normals, patches[0]),
-            _row(normals, patches[1]),
-            _row(normals, patches[2]),
-            _row(normals, patches[3]),
+            row(normals, patches[0]),
+            row(normals, patches[1]),
+            row(normals, patches[2]),
+            row(normals, patches[3]),
         )
         total = a[0] + b[0] + c[0] + d[0], a[1] + b[1] + c[1] + d[1], a[2] + b[2] + c[2] + d[2]
         length = np.sqrt(dot(total, total) + _TINY)
@@ -108,7 +103,7 @@ def _fit_vertices(
         bases[vertex], stiffness[vertex] = -_CENTRING / 2, _CENTRING
         for side in range(4):
             patch, edge = around[vertex, side], edges[slots[vertex] + side]
-            height, slope = dot(_row(normals, patch), _row(edge, 0)), dot(_row(normals, patch), _row(edge, 1))
+            height, slope = dot(row(normals, patch), row(edge, 0)), dot(row(normals, patch), row(edge, 1))
             slopes[vertex, side] = slope
             bases[vertex] += slope * height
             stiffness[vertex] += slope * slope

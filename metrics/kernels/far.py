@@ -11,6 +11,9 @@ import numpy as np
 
 from .jit import kernel, leading_zeros, lesser, load_word, rough_kernel, trailing_zeros
 
+# The numbered queries; the candidates and their names; room for flags and for a box; and the largest coordinate.
+Search = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, float]
+Boxes = list[tuple[int, int, int, int]]  # Each one's first query and the one after its last, its candidates and depth.
 _LEAF = 48
 _LANES = 16
 _NOWHERE = 1e38
@@ -23,11 +26,12 @@ _SQUARE_ROUNDING = 4e-6
 
 
 @rough_kernel
-def _prune(pool: np.ndarray, names: np.ndarray, stop: int, box: np.ndarray, extent: float, flags: np.ndarray) -> int:
+def _prune(search: Search, stop: int, slack: float) -> int:
     """Of the first ``stop`` candidates, move those that the box needs to the front. Returns their count.
 
     Single precision is twice as fast. The bound has room for its rounding, at coordinates of up to ``extent``.
     """
+    _, pool, names, flags, box, extent = search
     x, y, z = pool[0], pool[1], pool[2]
     mx, my, mz = np.float32(box[0]), np.float32(box[1]), np.float32(box[2])
     hx, hy, hz = np.float32(2 * box[3]), np.float32(2 * box[4]), np.float32(2 * box[5])
@@ -39,7 +43,7 @@ def _prune(pool: np.ndarray, names: np.ndarray, stop: int, box: np.ndarray, exte
         least, c = (square, n) if square < least else (least, c)
     cx, cy, cz = x[c], y[c], z[c]
     reach = np.sqrt(least) + hx + hy + hz + _POSITION_ROUNDING * extent
-    bound = np.float32(least + _SQUARE_ROUNDING * reach * (reach + extent))
+    bound = np.float32(least + slack + _SQUARE_ROUNDING * (slack + reach * (reach + extent)))
     for n in range(count):
         dx, dy, dz = x[n] - mx, y[n] - my, z[n] - mz
         flags[n] = (
@@ -82,7 +86,7 @@ def _brute_force(
 
 
 @kernel
-def enclose(points: np.ndarray, first: int, stop: int, box: np.ndarray) -> int:
+def _enclose(points: np.ndarray, first: int, stop: int, box: np.ndarray) -> int:
     """Write the centre and half-sides of the queries' box. Returns its longest axis."""
     for axis in range(3):
         values = points[axis].view(np.int64)
@@ -101,7 +105,7 @@ def _ordered(bits: int) -> int:
 
 
 @kernel
-def partition(points: np.ndarray, first: int, stop: int, axis: int, middle: float) -> int:
+def _partition(points: np.ndarray, first: int, stop: int, axis: int, middle: float) -> int:
     """Move the queries below the middle to the front. Returns where the others begin."""
     values = points[axis]
     low, high = np.uint64(first), np.uint64(stop)
@@ -119,7 +123,7 @@ def partition(points: np.ndarray, first: int, stop: int, axis: int, middle: floa
 
 
 @kernel
-def numbered(source: np.ndarray) -> np.ndarray:
+def _numbered(source: np.ndarray) -> np.ndarray:
     """Three rows with a fourth, which numbers the columns."""
     copy = np.empty((4, source.shape[1]))
     for row in range(4):
@@ -129,30 +133,53 @@ def numbered(source: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def nearest(queries: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each column of the 3×n queries, the distance to the nearest column of the targets, and its index."""
+def begin(queries: np.ndarray, targets: np.ndarray) -> tuple[Search, Boxes]:
+    """Both are 3×n."""
     count, candidates = queries.shape[1], targets.shape[1]
-    points, pool, names = numbered(queries), targets.astype(np.float32), np.arange(candidates).astype(np.uint32)
-    flags, box, gathered = np.empty(candidates + 64, np.uint8), np.empty(6), np.empty((3, 1000))
-    enclose(targets, np.int64(0), candidates, box)
-    extent = max(abs(box[0]) + box[3], abs(box[1]) + box[4], abs(box[2]) + box[5])
-    # A box's candidates are the pool's first. Its halves only reorder those, so the pool is never copied.
+    pool, names, extent = np.empty((3, candidates), np.float32), np.empty(candidates, np.uint32), 0.0
+    for axis in range(3):
+        for n in range(candidates):
+            pool[axis, n], names[n] = targets[axis, n], n
+            extent = -lesser(-extent, -abs(targets[axis, n]))
     boxes = [(0, count, candidates, 0)]
-    while count and len(boxes):
-        first, stop, candidates, depth = boxes.pop()
-        axis = enclose(points, first, stop, box)
+    if not count:
+        boxes.pop()
+    return (_numbered(queries), pool, names, np.empty(candidates + 64, np.uint8), np.empty(6), extent), boxes
+
+
+@kernel
+def next_box(search: Search, boxes: Boxes, slack: float) -> tuple[int, int, int]:
+    """A small box's span of queries, and how many of the first names are its candidates.
+
+    They include all whose squared distance to any of its queries is within the ``slack`` of the least.
+    """
+    points, box = search[0], search[4]
+    # A box's candidates are the pool's first. Its halves only reorder those, so the pool is never copied.
+    first, stop, candidates, depth = boxes.pop()
+    while True:
+        axis = _enclose(points, first, stop, box)
         if depth % 2 or stop - first <= _LEAF:  # Halving a box once drops too few candidates to pay for the test.
-            candidates = _prune(pool, names, candidates, box, extent, flags)
+            candidates = _prune(search, candidates, slack)
         split = first
         if stop - first > _LEAF and candidates > _LANES:
-            split = partition(points, first, stop, axis, box[axis])
-        if first < split < stop:
-            boxes.append((first, split, candidates, depth + 1))
-            boxes.append((split, stop, candidates, depth + 1))
-        else:
-            if candidates + _LANES > gathered.shape[1]:
-                gathered = np.empty((3, 2 * candidates))
-            _brute_force(points, first, stop, targets, names[:candidates], gathered)
+            split = _partition(points, first, stop, axis, box[axis])
+        if not first < split < stop:
+            return first, stop, candidates
+        depth += 1
+        boxes.append((first, split, candidates, depth))
+        first = split
+
+
+@kernel
+def nearest(queries: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column of the 3×n queries, the distance to the nearest column of the targets, and its index."""
+    search, boxes = begin(queries, targets)
+    count, points, names, gathered = queries.shape[1], search[0], search[2], np.empty((3, 1000))
+    while len(boxes):
+        first, stop, candidates = next_box(search, boxes, 0.0)
+        if candidates + _LANES > gathered.shape[1]:
+            gathered = np.empty((3, 2 * candidates))
+        _brute_force(points, first, stop, targets, names[:candidates], gathered)
     distances, partners = np.empty(count), np.empty(count, np.int64)
     for n in range(count):
         distances[int(points[3, n])] = np.sqrt(points[0, n])

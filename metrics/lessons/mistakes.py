@@ -7,9 +7,9 @@ import numpy as np
 from scipy import ndimage
 
 from ..case.result import Result
-from ..study.library import evaluate
 from ..surfaces import search
 from .course import CODE, Example, Reading, choice, lesson, read, slider
+from .scoring import evaluate
 from .shapes import bump, disc, polar
 
 _SPACING = (2.0, 0.8)

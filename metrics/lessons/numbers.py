@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..study.library import evaluate
 from .course import WHAT, Example, choice, lesson, read, slider
+from .scoring import evaluate
 from .shapes import bump, disc, polar
 
 _STEPS = {

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..study.library import evaluate
 from .course import WHERE, Example, choice, lesson, read, slider
+from .scoring import evaluate
 from .shapes import SIZE, bump, disc, polar, stroke
 
 _TRUNK = stroke([(112, 22), (80, 30), (50, 26), (10, 36)], 9)

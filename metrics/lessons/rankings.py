@@ -3,10 +3,9 @@
 import numpy as np
 
 from ..cohort.misses import Misses
-from ..registration.result import Registration
 from ..scores.catalog import find_metric
-from ..study.library import evaluate, evaluate_registration
 from .course import WHERE, Example, Reading, lesson, slider
+from .scoring import evaluate, evaluate_registration
 from .shapes import SIZE, bump, disc, polar
 
 _CASES = ((-36, -30), (0, -30), (36, -30), (-36, 26), (0, 26), (36, 26))
@@ -74,9 +73,14 @@ def registration(aligned: float, twist: float) -> Example:
     field = np.zeros((SIZE, SIZE, 2), np.float32)
     field[..., 1] = _OFFSET * aligned / 100 + twist * bump(polar(-6)[0], 6)
     judged = evaluate_registration(
-        fixed_labels, moving_labels, fixed=fixed, moving=moving, transform=field, field_format="voxel", spacing=1
+        fixed_labels=fixed_labels,
+        moving_labels=moving_labels,
+        fixed=fixed,
+        moving=moving,
+        transform=field,
+        field_format="voxel",
+        spacing=1,
     )
-    assert isinstance(judged, Registration)
     scores, share, determinants = (
         judged.summary.set_index("method").loc["after"],
         find_metric("dice"),

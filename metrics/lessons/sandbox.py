@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..kernels.lazy import lazy
-from ..study.library import evaluate
 from .course import Example, read
+from .scoring import evaluate
 from .shapes import disc, stroke
 
 _SIZE = 96

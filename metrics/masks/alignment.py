@@ -17,6 +17,8 @@ _RESAMPLE = "If both show the same scan, resample the prediction to the referenc
 
 def align(reference: Segmentation, other: Segmentation, protocol: Protocol) -> tuple[Segmentation, Segmentation]:
     """Both on the reference's lattice. Only `Protocol.resample` allows a step that loses anything."""
+    if reference.grid is other.grid and reference.order == other.order:
+        return reference, other
     if not (protocol.resample or protocol.reference_geometry):
         check_frames_of_reference(reference.name, reference.frame_of_reference, other.name, other.frame_of_reference)
     if protocol.reference_geometry or Frame.INDEX in (reference.grid.frame, other.grid.frame):

@@ -14,6 +14,7 @@ from ..kernels import lookup, runs, scan
 from ..kernels.pool import CORES, parallel_map
 
 Order = tuple[int, ...]
+_MOST_RUNS_OF_A_SPECK = 4
 _STRIDES = np.array([runs.PLANE, runs.ROW, 1])
 
 
@@ -192,6 +193,23 @@ class Mask:
         """For each run, the number of its connected part."""
         return runs.components(self.edges, corners)
 
+    def without_repeats(self) -> tuple["Mask", np.ndarray]:
+        """Of its small parts that have one shape, only the first. And the key shift that takes each run to that."""
+        parts = self.components()
+        firsts, counts = np.unique(parts, return_index=True, return_counts=True)[1:]
+        origins = self.edges[2 * firsts]
+        shapes = np.zeros((len(firsts), 2 * _MOST_RUNS_OF_A_SPECK), np.int64)
+        small = np.flatnonzero(counts[parts] <= _MOST_RUNS_OF_A_SPECK)
+        small = small[np.argsort(parts[small], kind="stable")]
+        owners = parts[small]
+        places = np.arange(len(small)) - np.searchsorted(owners, owners)
+        shapes.reshape(len(firsts), -1, 2)[owners, places] = self.edges.reshape(-1, 2)[small] - origins[owners, None]
+        shapes[counts > _MOST_RUNS_OF_A_SPECK, 0] = origins[counts > _MOST_RUNS_OF_A_SPECK]
+        kinds = pandas.DataFrame(shapes).groupby(list(range(shapes.shape[1])), sort=False).ngroup().to_numpy()
+        models = np.unique(kinds, return_index=True)[1][kinds]
+        shifts = (origins[models] - origins)[parts]
+        return self.select(shifts == 0) if shifts.any() else self, shifts
+
     def split(self, numbers: np.ndarray) -> list["Mask"]:
         """One mask for each number from 0, given each run's number."""
         if len(numbers) and not numbers.any():
@@ -227,6 +245,12 @@ class Mask:
     def reordered(self, order: Order) -> "Mask":
         """The same voxels, held in another order."""
         return self if order == self.order else self.reoriented((0, 1, 2), 1, 0, order)
+
+
+def flat_first(shape: Sequence[int], axes: Sequence[int] = (0, 1, 2)) -> Order:
+    """The order of a grid whose axes lie in memory like these."""
+    flat_axis = [axis for axis in range(3) if shape[axis] == 1][-1:]
+    return tuple(sorted(axes, key=lambda axis: axis not in flat_axis))
 
 
 def plane_step(ndim: int) -> int:
@@ -267,8 +291,7 @@ class ValueRuns:
 
     @classmethod
     def scan(cls, array: np.ndarray) -> "ValueRuns":
-        flat_axis = [axis for axis in range(3) if array.shape[axis] == 1][-1:]
-        order = tuple(sorted(range(3), key=lambda axis: (axis not in flat_axis, -abs(array.strides[axis]))))
+        order = flat_first(array.shape, sorted(range(3), key=lambda axis: -abs(array.strides[axis])))
         flat = array.transpose(order).ravel()
         buffer = flat.view(np.uint8)
         buffer.flags.writeable = False  # Read-only arrays are a type of their own, which would compile again.

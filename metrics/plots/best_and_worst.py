@@ -24,6 +24,7 @@ from ..masks.structure import find
 from ..scores.catalog import Metric
 from ..study.cohort import Cohort
 from ..study.loading import load_labels
+from ..study.study import NO_FILES
 from ..surfaces import marks
 from . import style
 from .cuts import Cut
@@ -109,6 +110,8 @@ def qualitative(
     Over all structures, each row shows its case's worst. ``scale`` is the error at which the colours end, and ``width``
     is in mm.
     """
+    if not cohort.study.has_files:
+        raise InputError(NO_FILES)
     methods = list(methods or cohort.ranked_methods[:MOST_METHODS])
     if strangers := [method for method in methods if method not in cohort.methods]:
         raise InputError(f"There is no method {strangers[0]}.", f"The methods are {listed(cohort.methods)}.")

@@ -64,6 +64,7 @@ MARGIN = {"l": 58, "r": 14, "t": 32, "b": 46}
 _FAINT = "rgba(125, 133, 144, 0.22)"
 _AXIS = {"gridcolor": _FAINT, "zerolinecolor": _FAINT, "ticklabelstandoff": 3, "title": {"font": {"size": 13}}}
 # Plotly's template in the dashboard and the report. It suits both themes, as the text takes the page's colour.
+CONFIG = {"showTips": False, "displayModeBar": False}
 TEMPLATE = {
     "layout": {
         "paper_bgcolor": "rgba(0, 0, 0, 0)",
@@ -167,3 +168,12 @@ def band(low: float, high: float, colour: str, opacity: float, name: str) -> dic
     """A range of x, shaded behind the data."""
     place = {"x0": low, "x1": high, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
     return {"type": "rect", "name": name, "fillcolor": colour, "opacity": opacity, "line": {"width": 0}, **place}
+
+
+def lit_band(low: float, high: float) -> dict[str, Any]:
+    """The range of a histogram whose points are lit in the viewer."""
+    return band(low, high, HIGHLIGHT, 0.3, "lit")
+
+
+def with_template(chart: Chart) -> Chart:
+    return chart | {"layout": chart["layout"] | {"template": TEMPLATE}}

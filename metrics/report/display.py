@@ -105,6 +105,21 @@ def failure_cells(scored: StructureScores, failures: list[Failure], percentile: 
     return pandas.DataFrame(rows, columns=columns)
 
 
+def failure_list(
+    scored: StructureScores, failures: list[Failure], percentile: float
+) -> tuple[list[str], list[tuple[str, str, list[str], str]]]:
+    """The same beside the viewer: the headings, and each row's title, second line, numbers and warning."""
+    rows = []
+    cells = failure_cells(scored, failures, percentile).to_numpy().tolist()
+    for failure, (kind, where, size, *numbers) in zip(failures, cells, strict=True):
+        title, _, blame = kind.partition(BLAME)
+        flag = "It leaves the zone in which the raters disagree" if failure.undisputed else ""
+        about = [f"A cause of {blame}" if blame else "", where, size]
+        rows.append((title[0].upper() + title[1:], " · ".join(filter(None, about)), numbers, flag))
+    robust, unit = find_metric(percentile_key(percentile)), scored.aligned.grid.unit
+    return ["Click one, or press F", f"Error ({unit})", "Dice if corrected", f"{robust.short} if corrected"], rows
+
+
 def _mean_and_sd(row: Any) -> str:
     show = find_metric(row.metric).format
     return f"{show(row.mean)} ± {show(row.sd)}" if row.n > 1 else show(row.mean)

@@ -16,13 +16,13 @@ from ..cohort.values import ALL
 from ..errors import InputError, counted, listed, worded
 from ..plots import cohorts as figures
 from ..plots import ranks
-from ..plots.slices import error_components
 from ..scores.catalog import find_metric
 from ..study.cohort import Cohort
 from ..study.loading import load, load_labels
 from ..study.roles import Task
+from ..viewer import bundle
 from . import display, export, html_case, html_diagnosis, html_registration, paper, raters, text
-from .html_parts import Part, picture, plot
+from .html_parts import Part, plot, viewer
 
 _METRICS_ACROSS = 4
 _WORST_CASES = 6
@@ -96,8 +96,7 @@ def _worst(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
                 raise InputError("Its files have changed or moved since it was scored.")
             result = load_labels(cohort.study.task, case, cohort.protocol, [row.method])
             yield "plain", result.summary(row.label, row.method)
-            figure = error_components(result, row.label, row.method)
-            yield picture(figure, "The reference, the prediction and the error on the worst slice")
+            yield viewer(result, row.label, row.method)
         except InputError as error:
             yield "quiet", f"There is no picture. {error.problem}"
 
@@ -107,7 +106,7 @@ def _causes(cohort: Cohort, misses: Misses, by: str | None) -> list[tuple[str, A
     if not (key := cohort.diagnosed_metric):
         return []
     whom = "For whom", html_diagnosis.for_whom(cohort, key, misses, by)
-    if cohort.study.task is Task.REGISTRATION or cohort.study.has_only_raters:
+    if cohort.study.task is Task.REGISTRATION or cohort.study.has_only_raters or not cohort.study.has_files:
         return [("", ()), whom]
     return [
         ("What to fix first", html_diagnosis.findings(cohort, key, misses)),
@@ -121,7 +120,12 @@ def _causes(cohort: Cohort, misses: Misses, by: str | None) -> list[tuple[str, A
 
 
 def report(cohort: Cohort, misses: Misses, by: str | None = None) -> bytes:
-    if len(cohort.cases) == 1 and cohort.study.task is Task.SEGMENTATION and cohort.has_scores:
+    if (
+        len(cohort.cases) == 1
+        and cohort.study.task is Task.SEGMENTATION
+        and cohort.has_scores
+        and cohort.study.has_files
+    ):
         (case,) = cohort.study.cases
         if not cohort.run.has_changed(case):
             return _of_one_case(cohort)
@@ -148,7 +152,10 @@ def report(cohort: Cohort, misses: Misses, by: str | None = None) -> bytes:
         ("On the fixed image", html_registration.common_space(cohort) if are_pairs else ()),
         *causes[1:],
         ("Case by case", _cases(cohort, keys[-1], misses) if keys and len(cohort.cases) > 1 else ()),
-        ("The worst cases", _worst(cohort, keys[-1], misses) if keys and cohort.structures else ()),
+        (
+            "The worst cases",
+            _worst(cohort, keys[-1], misses) if keys and cohort.structures and cohort.study.has_files else (),
+        ),
         ("Review", _reviews(cohort)),
         ("Notes on the input", [("quiet", worded(note)) for note in notes]),
         ("Methods", [("plain", paper.methods_paragraph(cohort, misses)), _protocol(cohort)]),
@@ -180,4 +187,6 @@ def _protocol(cohort: Cohort) -> Part:
 def _page(title: str, sections: list[tuple[str, Any]]) -> bytes:
     template = jinja2.Template((resources.files(__package__) / "page.html").read_text("utf-8"), autoescape=True)
     parts = [(heading, list(parts)) for heading, parts in sections]
-    return template.render(title=title, sections=parts, plotly=get_plotlyjs(), table=text.html).encode(errors="replace")
+    return template.render(title=title, sections=parts, plotly=get_plotlyjs(), viewer=bundle, table=text.html).encode(
+        errors="replace"
+    )

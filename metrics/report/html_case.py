@@ -8,10 +8,9 @@ import numpy as np
 from ..case.result import Result
 from ..failures.regions import Kind
 from ..plots.histogram import distance_histogram
-from ..plots.slices import error_components
 from ..scores.comparison import Status
 from . import display
-from .html_parts import Part, picture, plot
+from .html_parts import Part, plot, viewer
 
 _MOST_PICTURES = 8
 _MOST_REGIONS = 5
@@ -46,7 +45,7 @@ def _structure(result: Result, label: Any, method: str) -> Iterator[Part]:
     scored = result.select(label, method)
     yield "plain", scored.summary()
     yield from (("quiet", caution.text) for caution in scored.cautions())
-    yield picture(error_components(result, label, method), "The reference, the prediction and the error")
+    yield viewer(result, label, method)
     if any(one.region.kind is not Kind.SINGLE_VOXEL for one in scored.failures):
         yield "table", display.failure_cells(scored, display.first_failures(scored, _MOST_REGIONS))
     if scored.comparison.surfaces.measurable:

@@ -31,6 +31,11 @@ class Counts(NamedTuple):
     fn: int
     tn: int
 
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The reference's and the prediction's."""
+        return self.tp + self.fn, self.tp + self.fp
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:

@@ -6,9 +6,11 @@ import numpy as np
 
 from ..geometry.anatomy import planes
 from ..geometry.grid import Grid
+from ..kernels.pool import parallel_map
 from ..masks.mask import Mask
+from ..masks.skeletons import centreline
 from ..surfaces import search
-from ..surfaces.distances import with_slack
+from ..surfaces.distances import MANY_EDGES, with_slack
 from . import sources
 from .catalog import Better, Unit, metric
 from .comparison import Comparison
@@ -61,19 +63,6 @@ def apl(comparison: Comparison, *, tolerance: float) -> float:
     return float((distances > reach).sum() * grid.spacing[axes].mean())
 
 
-def _centreline(mask: Mask, grid: Grid) -> Mask:
-    """Lee's thinning. It can erase a part of even width, which then keeps its middle voxel."""
-    from skimage.morphology import skeletonize
-
-    start, stop = mask.bounds()
-    box = np.ascontiguousarray(mask.to_array(start, stop))
-    thin = skeletonize(box.reshape(np.take(box.shape, grid.axes)), method="lee").reshape(box.shape)
-    line, parts = Mask.from_voxels(np.argwhere(thin) + start, mask.order), mask.components()
-    erased = mask.select(~np.isin(parts, parts[mask.touches(line)]))
-    middles = [part.keys()[part.size // 2] for part in erased.split(erased.components())]
-    return line | Mask.from_keys(np.sort(np.array(middles, np.int64)), mask.order)
-
-
 @metric(
     "Centreline Dice",
     short="clDice",
@@ -87,7 +76,8 @@ def _centreline(mask: Mask, grid: Grid) -> Mask:
 def cldice(comparison: Comparison) -> float:
     """Overlap along the centrelines, in which a thin branch counts as much as a thick one."""
     masks = comparison.reference, comparison.prediction
-    lines = [_centreline(mask, comparison.grid) for mask in masks]
+    is_large = sum(len(mask.edges) for mask in masks) > MANY_EDGES
+    lines = parallel_map(lambda mask: centreline(mask, comparison.grid), masks, worthwhile=is_large)
     first, second = ((line & other).size / line.size for line, other in zip(lines, masks[::-1], strict=True))
     return 2 * first * second / (first + second) if first + second else 0.0
 

@@ -74,28 +74,33 @@ def _as_missing(record: Record) -> Record:
     return replace(record, missing=True, rows=tuple(row._replace(status=Status.NO_PREDICTION.value) for row in rows))
 
 
-def _label_scores(result: Result, method: str) -> Record:
+def label_scores(result: Result, method: str) -> Record:
     aligned, alone = result.case.predictions[method], result.of_method(method)
     rows = (
         Row(scored.structure.label, scored.structure.name, scored.comparison.status.value, tuple(map(float, values)))
         for scored, values in zip(alone.scored, alone.values, strict=True)
     )
     grid, stored = aligned.grid, tuple(map(_stored_labels, aligned.stored))
-    record = Record(tuple(rows), grid.unit, grid.measure_unit, _diagonal(aligned), str(grid), stored, alone.notes)
-    volumes = {
-        str(one.label): [mask.size * grid.voxel_measure for mask in (one.reference, one.prediction)]
-        for one in aligned.structures
-    }
-    thickness = float(grid.spacing.max()) if grid.measure_unit == "mL" else 0
-    return replace(record, volumes=volumes, thickness=thickness)
+    counts = {str(one.structure.label): one.comparison.counts for one in alone.scored}
+    return Record(
+        tuple(rows),
+        grid.unit,
+        grid.measure_unit,
+        _diagonal(aligned),
+        str(grid),
+        stored,
+        alone.notes,
+        volumes={label: [size * grid.voxel_measure for size in one.sizes] for label, one in counts.items()},
+        thickness=float(grid.spacing.max()) if grid.measure_unit == "mL" else 0,
+    )
 
 
 def _diagonal(aligned: AlignedPrediction) -> float:
     """The reference's, however a prediction was padded; unless it stores only a box around its structures."""
-    reference = aligned.stored[0]
-    return (
-        aligned.grid if reference.cropped else replace(aligned.grid, shape=ReferenceGrid.of(aligned).grid.shape)
-    ).diagonal
+    reference, grid = aligned.stored[0], aligned.grid
+    if reference.cropped or reference.grid.shape == grid.shape:
+        return grid.diagonal
+    return replace(grid, shape=ReferenceGrid.of(aligned).grid.shape).diagonal
 
 
 def _stored_labels(side: Segmentation) -> tuple[int, ...]:
@@ -104,10 +109,10 @@ def _stored_labels(side: Segmentation) -> tuple[int, ...]:
 
 def _scores(loaded: Loaded, method: str) -> Record:
     if isinstance(loaded, Result):
-        return _label_scores(loaded, method)
+        return label_scores(loaded, method)
     if method not in loaded.methods:
         raise InputError("There is nothing on the moving side.")
-    record = _label_scores(loaded.labels, method) if method in loaded.aligned else Record((), loaded.unit)
+    record = label_scores(loaded.labels, method) if method in loaded.aligned else Record((), loaded.unit)
     points = loaded.landmarks[loaded.landmarks["method"] == method].drop(columns=["case", "method"])
     lone = {structure.label for structure in loaded.one_sided(method)}
     return replace(

@@ -60,7 +60,7 @@ def make_study(
         metadata=files.as_path(metadata) if is_path(metadata) else None,
     )
     _check_complete(sources)
-    protocol, remarks = _make_protocol(sources, options)
+    protocol, remarks = make_protocol(sources, options)
     study = _with_cases(sources, protocol, remarks + on_raters, one_case=one_case)
     check_options(study)
     if metadata is None:
@@ -124,7 +124,7 @@ def _check_complete(sources: Sources) -> None:
         files.check_readable(sources.shared["image"])
 
 
-def _make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol, tuple[str, ...]]:
+def make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol, tuple[str, ...]]:
     """With the names of a table or of nnU-Net's dataset.json, and a note if that was found."""
     if sources.task is Task.REGISTRATION and learn2reg.is_description(sources.manifest):
         options |= {name: value for name, value in learn2reg.DEFAULTS.items() if options.get(name) is None}

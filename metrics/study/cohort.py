@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import pandas
 
@@ -28,12 +28,10 @@ from .workers import CHANGED, Resources
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cohort(Registering):
-    """A study's scores. Wherever ``misses`` is asked for, it is what a failure's distance counts as: ``"diagonal"``,
-    ``"exclude"`` or a number. ``by`` is an attribute of the cases, for each value of which there are rows.
-    """
+    """`segsight.Cohort` is this, with what shows it in a notebook."""
 
     @classmethod
-    def open(cls, path: Source) -> "Cohort":
+    def open(cls, path: Source) -> Self:
         """Saved results, without scoring again."""
         files.check_readable(path := files.as_path(path))
         store = Store(path)
@@ -160,12 +158,12 @@ class Cohort(Registering):
         return store.to_bytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_bytes, (self.to_bytes(), self.unit_attribute)
+        return _from_bytes, (type(self), self.to_bytes(), self.unit_attribute)
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.table), *self.notes])
 
 
-def _from_bytes(content: bytes, unit_attribute: str) -> Cohort:
+def _from_bytes(kind: type[Cohort], content: bytes, unit_attribute: str) -> Cohort:
     store = Store.from_bytes(content)
-    return Cohort(*store.finished(), store, unit_attribute=unit_attribute)
+    return kind(*store.finished(), store, unit_attribute=unit_attribute)

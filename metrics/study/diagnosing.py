@@ -21,6 +21,7 @@ from ..scores.catalog import Better, Metric, find_metric
 from . import analyses
 from .roles import Task
 from .scores import Outcomes, Scores
+from .study import NO_FILES
 from .workers import CHANGED, Resources, complete
 
 Value = TypeVar("Value")
@@ -46,6 +47,8 @@ class Diagnosing(Scores):
 
     def _analysed(self, analysis: analyses.Analysis, resources: Resources | None) -> Outcomes:
         """Its records' keys extend those of the scores, so they stand for the same bytes and last as long."""
+        if not self.study.has_files:
+            raise InputError(NO_FILES, "Save the predictions, and use evaluate_cohort().")
         keys = {
             case: {method: f"{key} {analysis.name}" for method, key in self.run.keys[case].items()}
             for case in self.cases

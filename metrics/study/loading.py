@@ -5,11 +5,12 @@ from collections.abc import Collection
 from ..case.load import load_case
 from ..case.raters import load_rated
 from ..case.result import Result
+from ..errors import InputError
 from ..options import Protocol
 from ..registration.load import load_registration
 from ..registration.result import Registration
 from .roles import Task, raters_in
-from .study import CaseFiles, Study
+from .study import NO_FILES, CaseFiles, Study
 
 Loaded = Result | Registration
 
@@ -24,6 +25,8 @@ def load(
     keep_going: bool = False,
 ) -> Loaded:
     """For all its methods, or only for some. With ``keep_going``, one that cannot be read goes into the ``errors``."""
+    if not case.paths:
+        raise InputError(NO_FILES, "Give one to evaluate(), or save them and use evaluate_cohort().")
     wanted = [method for method in case.methods if methods is None or method in methods]
     if task is Task.REGISTRATION:
         return load_registration(case.name, case.shared, case.methods, wanted, protocol, notes, keep_going=keep_going)

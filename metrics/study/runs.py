@@ -39,6 +39,8 @@ class Run:
 
     def has_changed(self, case: CaseFiles, methods: Collection[str] = ()) -> bool:
         """Whether its files are no longer the ones that were scored: those that these methods depend on, or any."""
+        if not case.paths:
+            return False
         if case.name in self.stamps:
             return _stamp_of_format_1(case.paths) != self.stamps[case.name]
         asked = replace(case, methods={method: case.methods[method] for method in methods or case.methods})

@@ -20,6 +20,7 @@ from .roles import Task, raters_in
 PREDICTED = "predicted"
 LEFT_OUT = "As asked, the cases that no method has are left out"
 FILTERED = "Only these cases are counted"
+NO_FILES = "An evaluator keeps only scores, so its cases cannot be looked at."
 DIGEST_LENGTH = 32
 _MOST_NAMED = 50  # Cases in one note.
 
@@ -175,8 +176,15 @@ class Study:
         return replace(self, cases=tuple(case for case in cases if case.is_predicted), remarks=self.remarks + remarks)
 
     @property
+    def has_files(self) -> bool:
+        """An evaluator's cases have none, and only their scores were kept."""
+        return bool(self.cases[0].paths)
+
+    @property
     def title(self) -> str:
         """Its one case, or the folder or manifest that lists its cases."""
+        if not self.has_files:
+            return "Evaluator"
         places = self.sources.places or [self.cases[0].paths[0].parent]
         return files.stem(files.place_of(places[0])) if self.is_cohort else self.cases[0].name
 

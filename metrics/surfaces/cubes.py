@@ -75,8 +75,9 @@ def cell_edges(grid: Grid) -> np.ndarray:
 def midpoint_areas(grid: Grid) -> np.ndarray:
     """Each code's area, or length in 2D, with every vertex midway between two voxels."""
     codes = np.arange(1 << (1 << grid.ndim), dtype=np.uint8)
-    same, half = np.zeros((len(codes), 12), np.uint32), np.full(1, 0.5)
-    return mesh.cut(np.zeros((3, len(codes))), codes, same, half, cases(grid.ndim), cell_edges(grid))[1]
+    edges = cell_edges(grid)
+    numbers = np.tile(np.arange(len(edges), dtype=np.uint32), (len(codes), 1))
+    return mesh.cut(codes, numbers, np.ascontiguousarray(edges[:, 0] + edges[:, 1] / 2), cases(grid.ndim))[1]
 
 
 @dataclass(frozen=True, eq=False)

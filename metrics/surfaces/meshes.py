@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas
 
 from ..geometry.grid import Grid
-from ..masks.mask import Mask, pack, unpack
+from ..masks.mask import Mask, unpack
 from . import search
 from .cubes import Cells
 from .distances import Directed
@@ -50,12 +49,8 @@ def mesh_of(mask: Mask, grid: Grid, most_cells: float = np.inf) -> Mesh:
     while Cells.of(coarse, grid).mask.size > most_cells:
         block += 1
         coarse = mask.blocks(block)
-    corners = Smooth.of(coarse, grid).triangles.reshape(-1, 3) @ np.linalg.inv(grid.matrix).T
-    # A vertex lies on the line between two voxels, and the middle of that line names it.
-    numbers, _ = pandas.factorize(pack(np.floor(corners + 1e-6) + np.ceil(corners - 1e-6), mask.order))
-    vertices = np.empty((numbers.max() + 1, 3))
-    vertices[numbers] = corners
-    return Mesh(vertices * block + (block - 1) / 2, numbers.reshape(-1, 3))
+    surface = Smooth.of(coarse, grid)
+    return Mesh(surface.vertices @ np.linalg.inv(grid.matrix).T * block + (block - 1) / 2, surface.faces.astype(int))
 
 
 def error_mesh(mask: Mask, side: Directed, most_cells: float = np.inf) -> ErrorMesh:

@@ -13,10 +13,10 @@ from segsight.plots.histogram import distance_histogram
 from segsight.report import display
 from segsight.scores.catalog import find_metric, percentile_key
 from segsight.scores.lesions import RULES
+from segsight.viewer.lists import Row
 
 from ..state import address, cache
 from ..viewer import components
-from ..viewer.components import Row
 from ..widgets import focus, show
 from ..widgets.choices import linked
 from ..widgets.pickers import Shown, change_method
@@ -62,7 +62,7 @@ def histogram(selection: Selection, figure: style.Chart | None = None) -> None:
         selection.result, scored.structure.label, scored.method, percentile=selection.percentile
     )
     if lit:
-        figure["layout"].setdefault("shapes", []).append(style.band(*lit, style.HIGHLIGHT, 0.3, "lit"))
+        figure["layout"].setdefault("shapes", []).append(style.lit_band(*lit))
 
     def clicked(point: dict[str, Any]) -> None:
         focus.light(None if lit and lit[0] < point["x"] <= lit[1] else point["carried"][:2])
@@ -99,13 +99,8 @@ def regions(selection: Selection) -> None:
     stepped_to = [] if wanted is None else failures[wanted : wanted + 1]
     shown = list(dict.fromkeys(display.first_failures(scored, count, selection.percentile) + stepped_to + folded))
     hidden = len(failures) - len(shown)
-    rows = []
-    cells = display.failure_cells(scored, shown, selection.percentile).to_numpy().tolist()
-    for failure, (kind, where, size, *numbers) in zip(shown, cells, strict=True):
-        title, _, blame = kind.partition(display.BLAME)
-        flag = "It leaves the zone in which the raters disagree" if failure.undisputed else ""
-        about = [f"A cause of {blame}" if blame else "", where, size]
-        rows.append(Row(title[0].upper() + title[1:], " · ".join(filter(None, about)), numbers, flag=flag))
+    headings, listed_rows = display.failure_list(scored, shown, selection.percentile)
+    rows = [Row(*row) for row in listed_rows]
     if hidden > 0:
         rows.append(Row(f"{hidden:,} smaller regions", "Click to list more", ["", "", ""]))
 
@@ -115,8 +110,6 @@ def regions(selection: Selection) -> None:
         else:
             focus.visit(shown[row].index, ("region", failures.index(shown[row])))
 
-    robust = find_metric(percentile_key(selection.percentile))
-    headings = ["Click one, or press F", f"Error ({unit})", "Dice if corrected", f"{robust.short} if corrected"]
     if rows:
         chosen = next((row for row, one in enumerate(shown) if failures.index(one) == wanted), None)
         components.places(headings, rows, "regions", clicked, chosen, look="wordy")

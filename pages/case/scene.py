@@ -4,24 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from segsight.case.origin import ReferenceGrid
 from segsight.case.result import StructureScores
-from segsight.failures import framing
 from segsight.failures.failure import Failure
 from segsight.geometry.grid import Grid
 from segsight.geometry.placement import enclosing
 from segsight.geometry.volume import Volume
 from segsight.masks.mask import Mask
-from segsight.plots import style
 from segsight.plots.scales import error_span
 from segsight.scores.lesions import Lesion
+from segsight.viewer import errors, scene, structures
+from segsight.viewer.types import Layer, Overlay, Scene
 
 from ..state import cache
-from ..viewer import errors, scene
-from ..viewer.payloads import Part
-from ..viewer.types import Layer, Look, Overlay, Scene
 from ..widgets import focus
 from ..widgets.selection import Selection
 
@@ -68,22 +62,15 @@ def _chosen_mask(scored: StructureScores, place: focus.Focus) -> Mask | None:
     return None
 
 
-def origin_on(grid: Grid, scored: StructureScores) -> np.ndarray:
-    """The index, on the scene's grid, of the first voxel of the grid on which a structure was scored."""
-    return np.rint(grid.to_index(scored.aligned.grid.affine[:3, 3])).astype(int)
-
-
-def numbering(grid: Grid, scored: StructureScores) -> list[int]:
-    """What takes the scene's indices to those of the reference's file."""
-    return (ReferenceGrid.of(scored.aligned).offset - origin_on(grid, scored)).tolist()
-
-
 def structure_layers(
     selection: Selection, scored: StructureScores, grid: Grid, sides: tuple[str, str], *, tinted: bool
 ) -> list[Layer]:
     """One method's errors: on the chosen structure, and on all."""
     request, method, label = selection.request, scored.method, scored.structure.label
-    key, origin = (request.for_reading(), request.protocol.convention, method), origin_on(grid, scored).tolist()
+    key, origin = (
+        (request.for_reading(), request.protocol.convention, method),
+        structures.origin_on(grid, scored).tolist(),
+    )
     place, percentile = _focus(selection.scored), selection.percentile
 
     def one() -> list[StructureScores]:
@@ -93,59 +80,32 @@ def structure_layers(
         return cache.result(request).by_method(method)
 
     layers = errors.name_layers((request.for_reading(), method), one, sides, origin=origin)
-    layers += errors.error_layers((key, label), one, percentile, tinted=tinted, origin=origin, scope="one")
-    layers.append(errors.partner_layer((key, label), one, percentile, origin=origin))
+    layers += structures.slice_layers((key, label), one, percentile, origin, tinted=tinted)
     if len(scored.aligned.structures) > 1:
         layers += errors.error_layers(key, every, percentile, tinted=tinted, origin=origin, scope="all")
         layers.append(errors.choice_layer(key, every, origin=origin))
-    if label in scored.aligned.disputed:
-        zone = Look(colour=style.DISPUTED, opacity=0.4, origin=origin, scope="one", key="Raters disagree", contour=True)
-        layers.insert(
-            0,
-            scene.mask_layer(
-                "fill", (key, label, "disputed"), lambda: [Part(one()[0].aligned.disputed[label])], **zone
-            ),
-        )
     if place.lit:
         layers.append(errors.lit_layer((key, label), one, place.lit, origin=origin))
     if scored is selection.scored and (mask := _chosen_mask(scored, place)):
         outlined = (key, label, place.row, scored.tolerance, request.protocol.lesion_rule)
-        look = Look(colour="#ffffff", width=1.2, dashed=True, origin=origin, key="Chosen")
-        layers.append(
-            scene.mask_layer("outline", outlined, lambda: [Part(mask.dilated(grid.axes, corners=True))], **look)
-        )
+        layers.append(structures.chosen_layer(outlined, mask, grid, origin))
     if grid.ndim == 3:
         layers += errors.whole_layers((key, label), one, percentile, place.lit, origin=origin)
     return layers
 
 
-def _cause_mark(selection: Selection, grid: Grid) -> list[Layer]:
-    """Where the opening slice cannot hold the cause."""
-    scored = selection.scored
-    opening, causes = scored.opening(selection.percentile), scored.causes(selection.percentile)
-    if _focus(scored).voxel or opening.cause is None:
-        return []
-    voxel = (origin_on(grid, scored) + opening.cause).tolist()
-    return [{"kind": "mark", "voxel": voxel, "words": causes[0].what, "colour": style.ERRORS[-1]}]
-
-
 def place_of(selection: Selection, grid: Grid, plane: int | None = None) -> scene.Place:
     """The whole structure, in slices through the cause of its score, until something is clicked."""
     scored, clicked = selection.scored, _focus(selection.scored)
-    comparison, origin = scored.comparison, origin_on(grid, scored)
-    opening = scored.opening(selection.percentile, plane)
-    failure = _chosen_failure(scored, clicked) or next(iter(scored.causes(selection.percentile)), None)
-    voxel = clicked.voxel or opening.voxel
-    plane = framing.preferred_planes(grid)[0] if clicked.voxel else opening.plane
-    mask, home = _chosen_mask(scored, clicked), framing.whole_structure(comparison)
-    box = framing.close_up(comparison, mask, voxel) if mask else framing.legible(comparison, plane, voxel)
-    return scene.Place(
-        (origin + voxel).tolist(),
+    return structures.place(
+        scored,
+        selection.percentile,
+        grid,
         (selection.key, clicked.voxel, clicked.clicks),
-        plane,
-        (origin + box[0], origin + box[1]),
-        (origin + home[0], origin + home[1]),
-        "Reference" if failure and not failure.too_large else "Prediction",
+        plane=None if clicked.voxel else plane,
+        voxel=clicked.voxel,
+        failure=_chosen_failure(scored, clicked),
+        mask=_chosen_mask(scored, clicked),
     )
 
 
@@ -171,7 +131,8 @@ def case_scene(selection: Selection, image: Volume | None, frames: Sequence[int]
     panes = []
     for one in selection.shown:
         layers = structure_layers(selection, one, grid, ("Reference", "Prediction"), tinted=not image)
-        marks = _cause_mark(selection, grid) if one is scored else []
+        is_marked = one is scored and not _focus(scored).voxel
+        marks = structures.cause_mark(scored, selection.percentile, grid) if is_marked else []
         panes.append((one.method if selection.beside else "", background + layers + marks))
     return scene.scene(
         (request.case.shared, grid.shape),
@@ -183,7 +144,7 @@ def case_scene(selection: Selection, image: Volume | None, frames: Sequence[int]
         name=f"{request.case.name} {scored.structure.title} {scored.method}",
         structure=str(scored.structure.label),
         edges=selection.drawing.voxel_edges,
-        numbering=numbering(grid, scored),
+        numbering=structures.numbering(grid, scored),
         hasFigure=True,
         frames={"all": frames, "shown": request.case.frame},
     )

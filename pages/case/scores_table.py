@@ -10,10 +10,10 @@ from segsight.case.scoring import chosen_metrics
 from segsight.report import display, export
 from segsight.scores.catalog import Metric, percentile_key, structure_metrics
 from segsight.scores.comparison import Status
+from segsight.viewer.lists import Row
 
 from ..state import address, cache
 from ..viewer import components
-from ..viewer.components import Row
 from ..widgets import show
 from ..widgets.selection import Selection, naming
 
@@ -51,7 +51,7 @@ def all_structures(selection: Selection, notes: tuple[str, ...] = ()) -> None:
         about += [scored.method] if len(result.case.predictions) > 1 else []
         about += [] if status is Status.OK else [status.value]
         cells = list(map(Metric.format, metrics, scores))
-        rows.append(Row(structure.title, " · ".join(about), cells, [structure.title, *scores]))
+        rows.append(Row(structure.title, " · ".join(about), cells, values=[structure.title, *scores]))
         if (scored.method, structure.label) == selection.key[1:]:
             chosen = number
 

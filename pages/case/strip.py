@@ -9,11 +9,11 @@ from segsight.case.result import StructureScores
 from segsight.failures.overview import overview
 from segsight.scores.catalog import find_metric, length_text, percentile_key
 from segsight.scores.comparison import Status
+from segsight.viewer.lists import Row
 
 from ..state import address
 from ..viewer import components
-from ..viewer.components import Row
-from ..widgets.selection import Selection, naming, worst_first
+from ..widgets.selection import Selection, naming
 
 # In CSS pixels: a row of the strip, and all else that the page needs above and below it to share the panels' column.
 _ROW, _OTHER_HEIGHT = 23, 610
@@ -44,7 +44,7 @@ def _flags(ranked: list[StructureScores], percentile: float) -> list[str]:
 
 def strip(selection: Selection) -> None:
     """Each bar is as long as the score is bad, beside the worst of the case."""
-    ranked = worst_first(selection.result, selection.scored.method, selection.percentile)
+    ranked = selection.result.worst_first(selection.scored.method, selection.percentile)
     metrics = [find_metric(key) for key in ("dice", percentile_key(selection.percentile), "hd")]
     scores = [[scored.score(metric.key) for metric in metrics] for scored in ranked]
     faults = [[1 - dice, *distances] for dice, *distances in scores]
@@ -58,7 +58,7 @@ def strip(selection: Selection) -> None:
         cells += [length_text(value, int(value < 100)) if math.isfinite(value) else "–" for value in distances]
         bars = [0 if math.isnan(size) else min(size / (most or 1), 1) for size, most in zip(sizes, worst, strict=True)]
         detail = "" if status is Status.OK else status.value
-        rows.append(Row(scored.structure.title, detail, cells, [scored.structure.title, *values], bars, flag))
+        rows.append(Row(scored.structure.title, detail, cells, flag, [scored.structure.title, *values], bars))
     # A strip that would leave most of its own column empty goes above the panels.
     height = _ROW * (len(rows) + 1) + _ROW // 2
     st.html(_SHARED % (_OTHER_HEIGHT + height if len(rows) > _ALWAYS_SHARED else 0, height))

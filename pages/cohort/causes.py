@@ -13,10 +13,10 @@ from segsight.failures.regions import Kind
 from segsight.options.steps import FILL_HOLES, LARGEST_COMPONENT, MIN_SIZE
 from segsight.plots import diagnosis as figures
 from segsight.report import diagnosis
+from segsight.viewer.lists import Row
 
 from ..state import address
 from ..viewer import components
-from ..viewer.components import Row
 from ..widgets import show
 from ..widgets.choices import linked
 from .comparing import worst_first

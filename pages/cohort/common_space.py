@@ -13,9 +13,9 @@ from segsight.registration.common_space import CommonSpace
 from segsight.registration.finding import side_words
 from segsight.study.cohort import Cohort
 from segsight.study.workers import Progress
+from segsight.viewer import scene
+from segsight.viewer.types import Layer, Look
 
-from ..viewer import scene
-from ..viewer.types import Layer, Look
 from ..widgets import scoring, show
 from ..widgets.slices import viewer
 from .scope import Scope

@@ -14,10 +14,10 @@ from segsight.plots import cohorts as figures
 from segsight.plots.registration import tre_curve
 from segsight.report import display
 from segsight.study.roles import Task
+from segsight.viewer.lists import Row
 
 from ..state import address
 from ..viewer import components
-from ..viewer.components import Row
 from ..widgets import scoring, show
 from ..widgets.choices import linked
 from . import leaderboard

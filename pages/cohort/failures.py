@@ -17,11 +17,12 @@ from segsight.plots.thumbnails import thumbnail
 from segsight.scores.catalog import length_text
 from segsight.study.cohort import Cohort
 from segsight.study.loading import load_labels
+from segsight.viewer.payloads import Payload
 
 from ..state import address
 from ..state.cache import remember
 from ..viewer import components
-from ..viewer.routes import Payload, publish
+from ..viewer.routes import publish
 from ..widgets import review, show
 from ..widgets.choices import linked
 from .paging import Page

@@ -48,6 +48,8 @@ def _questions(cohort: Cohort) -> dict[str, tuple[str, Callable[[Scope], None]]]
     names = [name for name in every if name not in ("pairs", "space") and (study.raters or name != "humans")]
     if study.task is Task.REGISTRATION:
         names = ["pairs", *["space"] * cohort.shares_fixed_space, "better", "whom", "paper"]
+    elif not study.has_files:
+        names = ["better", "whom", "paper"]
     elif study.has_only_raters:
         names.remove("why")
     return {name: every[name] for name in names}

@@ -14,10 +14,11 @@ from segsight.plots import style
 from segsight.plots.pair_pictures import Look, pair_picture
 from segsight.report import registration
 from segsight.study.cohort import Cohort
+from segsight.viewer.payloads import Payload
 
 from ..state.cache import remember
 from ..viewer import components
-from ..viewer.routes import Payload, publish
+from ..viewer.routes import publish
 from ..widgets import review, show
 from ..widgets.choices import linked
 from .paging import Page

@@ -12,12 +12,15 @@ from segsight.errors import counted
 from segsight.plots import shapes, style
 from segsight.plots.slices import to_bytes
 from segsight.study.cohort import Cohort
+from segsight.viewer import payloads
+from segsight.viewer.lists import Row
+from segsight.viewer.payloads import Payload
+from segsight.viewer.sources import digest
 
 from ..state import address
 from ..state.cache import remember
-from ..viewer import components, payloads
-from ..viewer.components import Row
-from ..viewer.routes import Payload, digest, publish
+from ..viewer import components
+from ..viewer.routes import publish
 from ..widgets import show
 from ..widgets.choices import linked
 from .causes import worst_method

@@ -27,7 +27,7 @@ def answer(scope: Scope) -> None:
     panels = {"Groups": partial(_groups, scope, lead)}
     if scope.cohort.structures:
         panels["Volumes"] = partial(_volumes, scope, lead)
-    if scope.cohort.study.task is Task.SEGMENTATION:
+    if scope.cohort.study.task is Task.SEGMENTATION and scope.cohort.study.has_files:
         panels["Lesions by size"] = partial(_lesions, scope, lead)
     show.tabs(panels)
 

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from segsight.lessons.course import COURSE
+from segsight.viewer.lists import Row
 
 from ..state import address
-from ..viewer.components import Row, places
+from ..viewer.components import places
 from ..widgets import show
 from . import teaching
 

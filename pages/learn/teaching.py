@@ -20,12 +20,13 @@ from segsight.plots import style
 from segsight.plots.histogram import compared_histogram, distance_histogram
 from segsight.plots.scales import error_span
 from segsight.scores.catalog import find_metric
+from segsight.viewer import errors, scene
+from segsight.viewer.payloads import Part
+from segsight.viewer.sources import digest, enclosure
+from segsight.viewer.types import Scene, Settings
 
 from ..state import address
-from ..viewer import errors, scene
 from ..viewer.components import chart
-from ..viewer.payloads import Part
-from ..viewer.types import Scene, Settings
 from ..widgets import show
 from ..widgets.choices import linked
 from ..widgets.slices import viewer
@@ -58,7 +59,7 @@ def _scene(example: Example, key: object, identity: object, **settings: Unpack[S
     overlays = errors.error_overlays(grid.unit, 95, (round(low, 3), high), is_fixed=False)
     offered = [overlays[name] for name in dict.fromkeys([example.overlay, errors.SURFACE, errors.OVERLAP])]
     settings["enclosed"] = {
-        layer["source"]: scene.routes.enclose(layer["source"])
+        layer["source"].address: enclosure(layer["source"].produce({}))
         for _, layers in panes
         for layer in layers
         if "source" in layer
@@ -192,7 +193,7 @@ def sandbox_view() -> None:
     key = sandbox.reference.tobytes(), sandbox.prediction.tobytes()
     with left:
         viewer(
-            _scene(example, scene.routes.digest(key), "sandbox", brush={"colour": colour, "radius": radius}),
+            _scene(example, digest(key), "sandbox", brush={"colour": colour, "radius": radius}),
             "lesson-viewer",
             painted,
         )

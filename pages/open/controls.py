@@ -14,8 +14,8 @@ from segsight.scores.lesions import RULES
 from segsight.study.roles import Task, options_of
 from segsight.study.study import PREDICTED
 from segsight.surfaces.conventions import CONVENTIONS
+from segsight.viewer.sources import digest
 
-from ..viewer.routes import digest
 from . import fields
 from .contents import Contents
 from .fields import Field

@@ -13,9 +13,9 @@ from segsight.options import OPTIONS
 from segsight.report import pairing
 from segsight.study.naming import accepted, suggested_aliases
 from segsight.study.study import Study
+from segsight.viewer.sources import digest
 
 from ..state import uploads
-from ..viewer.routes import digest
 from ..widgets import scoring, show
 from .draft import option_field, stored_field
 

@@ -9,6 +9,7 @@ from segsight.errors import InputError
 from segsight.io import affines, files
 from segsight.io.dicom_index import entry
 from segsight.study.finding.outputs import only_output
+from segsight.viewer.lists import Row
 
 from ..server import access
 from ..state import uploads
@@ -114,10 +115,8 @@ def _browse(role: str, several: bool) -> None:
     with show.problems(), files.reading(folder):
         entries = sorted(files.visible(folder), key=lambda path: not path.is_dir())
         paths = [folder.parent, *entries[:_MOST_ENTRIES]]
-        rows = [components.Row("↑ Up one folder", "", [""])]
-        rows += [
-            components.Row(f"📁 {path.name}" if path.is_dir() else path.name, "", [_size(path)]) for path in paths[1:]
-        ]
+        rows = [Row("↑ Up one folder", "", [""])]
+        rows += [Row(f"📁 {path.name}" if path.is_dir() else path.name, "", [_size(path)]) for path in paths[1:]]
 
         def clicked(row: int) -> None:
             draft.write(folder=str(paths[row])) if paths[row].is_dir() else take(paths[row])

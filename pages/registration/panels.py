@@ -18,11 +18,12 @@ from segsight.registration.sides import BEFORE
 from segsight.report import display, export
 from segsight.scores.catalog import find_metric, percentile_key
 from segsight.scores.registration import SIMILARITY_CAUTION
+from segsight.viewer import errors
+from segsight.viewer.lists import Row
 
 from ..case.panels import histogram, regions
 from ..state import address
-from ..viewer import components, errors
-from ..viewer.components import Row
+from ..viewer import components
 from ..widgets import focus, show
 from ..widgets.selection import Selection, naming
 from .scene import JACOBIAN, LABELS, LANDMARKS

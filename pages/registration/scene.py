@@ -15,13 +15,13 @@ from segsight.registration import pictures
 from segsight.registration.result import Registration
 from segsight.registration.sides import BEFORE
 from segsight.scores.catalog import length_text
+from segsight.viewer import errors, scene
+from segsight.viewer.payloads import Part
+from segsight.viewer.scene import colour_bar, overlay
+from segsight.viewer.types import Layer, Look, Overlay, Scene, Settings
 
 from ..case.scene import error_overlays, place_of, structure_layers
 from ..state import cache
-from ..viewer import errors, scene
-from ..viewer.payloads import Part
-from ..viewer.scene import colour_bar, overlay
-from ..viewer.types import Layer, Look, Overlay, Scene, Settings
 from ..widgets import focus
 from ..widgets.selection import Selection
 

@@ -1,6 +1,9 @@
 """Handing the owner their link."""
 
+import getpass
 import html
+import os
+import shlex
 import socket
 import tempfile
 import threading
@@ -9,11 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import streamlit as st
 
 from .access import TOKEN
 
-_EVERY_ADDRESS = {None: "127.0.0.1", "": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
+_LOOPBACK = "127.0.0.1"
+_EVERY_ADDRESS = {None: _LOOPBACK, "": _LOOPBACK, "0.0.0.0": _LOOPBACK, "::": "::1"}
 
 
 def _address(host: str) -> str:
@@ -22,11 +27,27 @@ def _address(host: str) -> str:
     return f"{scheme}://{f'[{host}]' if ':' in host else host}:{st.get_option('server.port')}/{path}"
 
 
+def tunnel(port: int) -> str:
+    """Over SSH, what to run at home. A cluster's job has the login node's connection, and is reached through it."""
+    if len(connection := os.environ.get("SSH_CONNECTION", "").split()) != 4:
+        return ""
+    user, host, entrance = getpass.getuser(), connection[2], connection[3]
+    own = {one.address.partition("%")[0] for addresses in psutil.net_if_addrs().values() for one in addresses}
+    if host.partition("%")[0] in own:
+        route = [f"{user}@{host}"] if entrance == "22" else ["-p", entrance, f"{user}@{host}"]
+    else:
+        route = ["-J", f"{user}@{f'[{host}]' if ':' in host else host}:{entrance}", f"{user}@{socket.gethostname()}"]
+    command = shlex.join(["ssh", "-N", "-L", f"{port}:{_LOOPBACK}:{port}", *route])
+    return f"You are connected by SSH. First run this on your own computer, and leave it running:\n\n    {command}\n\n"
+
+
 @contextmanager
 def offered() -> Iterator[None]:
     """Print the link, and open it. Any account can read a browser's command line, so that names only a private file."""
     bound = st.get_option("server.address")
     link = f"{_address(_EVERY_ADDRESS.get(bound, bound))}?token={TOKEN}"
+    if bound == _LOOPBACK:
+        print(tunnel(st.get_option("server.port")), end="")
     print(f"Open this link, and keep it to yourself: it gives access to your files.\n\n    {link}\n", flush=True)
     if bound in _EVERY_ADDRESS:
         print(

@@ -1,4 +1,1 @@
-"""The slice viewer: one canvas component for cases, registrations and lessons.
-
-Python describes a scene as layers, each with the address of its data. The browser fetches the data and draws.
-"""
+"""The viewer, the charts and the lists as parts of the dashboard, with the addresses that serve their data."""

@@ -1,10 +1,7 @@
 """Mounting the viewer, the charts, and the list of places that steers them."""
 
-import math
-import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import plotly
 import streamlit as st
@@ -12,8 +9,12 @@ from plotly.io.json import to_json_plotly
 
 from segsight.plots import style
 from segsight.version import __version__
+from segsight.viewer import lists
+from segsight.viewer.lists import ListLook, Row
+from segsight.viewer.scene import as_sent, layers_of
+from segsight.viewer.types import Chosen, Scene
 
-from .types import Chosen, Scene
+from . import routes
 
 # The modules are served as files, so that they can import each other without a build step.
 _LOADER = """
@@ -55,7 +56,10 @@ def viewer(scene: Scene, chosen: Chosen, key: str, on_event: Callable[[dict[str,
     """An event has what is now ``chosen``; a ``step`` through the failures; a ``structure`` that was clicked at a
     ``voxel``; or, with a brush in the scene, the ``stroke`` of indices that was painted.
     """
-    _filling("viewer", key, {**scene, "chosen": chosen, "key": key}, on_event)
+    for layer in layers_of(scene):
+        if "source" in layer:
+            routes.offer(layer["source"])
+    _filling("viewer", key, {**as_sent(scene), "chosen": chosen, "key": key}, on_event)
 
 
 def chart(
@@ -70,10 +74,8 @@ def chart(
 
     Streamlit keeps the callbacks of every key until the tab closes, so a key must name a place and not its content.
     """
-    content = figure | {"layout": figure["layout"] | {"template": style.TEMPLATE}}
     handlers = {kind: handler for kind, handler in (("click", on_click), ("range", on_range)) if handler}
-    config = {"showTips": False, "displayModeBar": False}
-    data = {"figure": to_json_plotly(content), "config": config, "events": list(handlers)}
+    data = {"figure": to_json_plotly(style.with_template(figure)), "config": style.CONFIG, "events": list(handlers)}
     _filling("chart", key, data, lambda event: handlers[event["kind"]](event["value"]))
 
 
@@ -92,28 +94,6 @@ def sentence(parts: Sequence[tuple[str, int | None]], key: str, on_click: Callab
     _mount("sentence", key, {"parts": list(parts)}, on_click)
 
 
-@dataclass(frozen=True)
-class Row:
-    """A title, a second line and some numbers. Without ``cells`` it is a heading.
-
-    ``values`` are what each column sorts by, ``bars`` the share of each cell that is filled, and ``flag`` a warning.
-    """
-
-    title: str
-    detail: str = ""
-    cells: Sequence[str] | None = None
-    values: Sequence[float | str] | None = None
-    bars: Sequence[float] | None = None
-    flag: str = ""
-
-
-def _sortable(value: float | str) -> float | str | None:
-    """As JSON can hold it."""
-    if isinstance(value, str):
-        return value
-    return None if math.isnan(value) else max(min(float(value), sys.float_info.max), -sys.float_info.max)
-
-
 def places(
     headings: Sequence[str],
     rows: Sequence[Row],
@@ -121,10 +101,9 @@ def places(
     on_click: Callable[[int], None],
     chosen: int | None = None,
     *,
-    look: Literal["list", "wide", "wordy", "findings", "strip", "table"] = "list",
+    look: ListLook = "list",
     hints: Sequence[str] = (),
 ) -> None:
     """A click gives the row's position. A ``table`` is as high as its rows, and the others fill their column."""
-    sent = [vars(row) | {"values": [_sortable(value) for value in row.values] if row.values else None} for row in rows]
-    data = {"headings": list(headings), "rows": sent, "chosen": chosen, "look": look, "hints": list(hints)}
+    data = lists.as_sent(headings, rows, chosen, look=look, hints=hints)
     (_mount if look == "table" else _filling)("places", key, data, lambda event: on_click(event["row"]))

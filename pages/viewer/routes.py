@@ -4,13 +4,10 @@ Bulk data does not go through Streamlit's messages, so a rerun costs nothing for
 address answers only the browser for which it was made.
 """
 
-import base64
-import hmac
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 from weakref import WeakValueDictionary
@@ -24,35 +21,28 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from segsight.errors import InputError
+from segsight.viewer.sources import Producer, Source, digest
 
 from ..server import access
 
-Payload = list[bytes | memoryview]
-Producer = Callable[[Mapping[str, str]], Payload]
 Action = Callable[[Mapping[str, str]], None]
 Endpoint = Callable[[Request], Response]
 Item = TypeVar("Item")
 
 _CHUNK = 4 << 20
-_SECRET = secrets.token_bytes(32)
 _producers: LRUCache[tuple[str, str], Producer] = LRUCache(4096)
 _lock = threading.Lock()
 
 
-def digest(key: object) -> str:
-    """The same for equal keys, and not to be guessed."""
-    return hmac.new(_SECRET, repr(key).encode(errors="replace"), "sha256").hexdigest()[:32]
+def offer(source: Source) -> str:
+    with _lock:
+        _producers[access.browser(), source.token] = source.produce
+    return source.address
 
 
 def publish(key: object, produce: Producer) -> str:
-    """An address for data that is made when the browser asks. The key must change whenever the data does.
-
-    The producer outlives the page, so it should hold a way to get its data, not large data itself.
-    """
-    token = digest(key)
-    with _lock:
-        _producers[access.browser(), token] = produce
-    return f"segsight/data/{token}"
+    """An address for data that is made when the browser asks, as a `Source` has it."""
+    return offer(Source(digest(key), produce))
 
 
 _actions: LRUCache[tuple[str, str], Action] = LRUCache(1024)
@@ -69,13 +59,6 @@ def accept(key: object, act: Action) -> str:
 def _act(act: Action, request: Request) -> Response:
     act(request.query_params)
     return Response(status_code=204)
-
-
-def enclose(address: str) -> str:
-    """A small layer's data as Base64, to go with its scene and spare the browser a request."""
-    with _lock:
-        produce = _producers[access.browser(), address.rpartition("/")[2]]
-    return base64.b64encode(b"".join(produce({}))).decode()
 
 
 def _answering(offered: Mapping[tuple[str, str], Item], respond: Callable[[Item, Request], Response]) -> Endpoint:
@@ -145,5 +128,5 @@ def routes() -> list[BaseRoute]:
         Route(f"{base}/act/{{token}}", _answering(_actions, _act), methods=["POST"]),
         Route(f"{base}/download/{{token}}", _answering(_files, _download)),
         Route(f"{base}/plotly.js", _plotly),
-        Mount(f"{base}/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        Mount(f"{base}/static", StaticFiles(packages=[("segsight.viewer", "static")])),
     ]

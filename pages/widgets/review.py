@@ -11,11 +11,12 @@ import streamlit as st
 from segsight.errors import InputError
 from segsight.study.cohort import Cohort
 from segsight.study.study import CaseFiles
+from segsight.viewer.sources import digest
 
 from ..state import address, workspace
 from ..state.studies import OpenStudy
 from ..viewer import components
-from ..viewer.routes import accept, digest
+from ..viewer.routes import accept
 from . import show
 
 MARKS = ("Accept", "Unsure", "Reject")

@@ -1,13 +1,10 @@
 """Choosing within a case: the methods, the structure and the percentile."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 from segsight.case.result import Result, StructureScores
 from segsight.masks.structure import find
-from segsight.scores.catalog import percentile_key
-from segsight.scores.comparison import Status
 
 from ..state import address, cache
 from ..state.cache import Request
@@ -56,18 +53,10 @@ def _wanted(by_label: dict[str, StructureScores]) -> str | None:
     return str(found.label) if found else None
 
 
-def worst_first(result: Result, method: str, percentile: float) -> list[StructureScores]:
-    every = result.by_method(method)
-    values = dict(zip(every, result.measure(percentile_key(percentile), every), strict=True))
-    return sorted(every, key=lambda one: (math.isnan(values[one]), -values[one], one.score("dice")))
-
-
 def pick_structure(result: Result, method: str, percentile: float) -> StructureScores:
-    """It opens on the worst structure that both masks have."""
-    by_label = {str(scored.structure.label): scored for scored in worst_first(result, method, percentile)}
+    by_label = {str(scored.structure.label): scored for scored in result.worst_first(method, percentile)}
     labels = list(by_label)
-    found = (label for label in labels if by_label[label].comparison.status is Status.OK)
-    label = _wanted(by_label) or next(found, labels[0])
+    label = _wanted(by_label) or str(result.worst(method, percentile).structure.label)
     linked.shown(
         "structure",
         "Structure",

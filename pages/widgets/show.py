@@ -14,9 +14,10 @@ from segsight.options import OPTIONS, as_text
 from segsight.report import text as layouts
 from segsight.scores.catalog import Metric
 from segsight.study.roles import ROLES
+from segsight.viewer.sources import digest
 
 from ..state import address
-from ..viewer.routes import digest, offer_file
+from ..viewer.routes import offer_file
 
 
 def _as_controls(remedy: Remedy) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from segsight.viewer.types import Chosen, Scene
+
 from ..state import address
 from ..viewer import components
-from ..viewer.types import Chosen, Scene
 
 Steer = Callable[[dict[str, Any]], None]
 

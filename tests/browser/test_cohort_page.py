@@ -79,7 +79,7 @@ def test_marks_are_saved_with_the_results_and_exported(tmp_path, open_tab, comma
     tab.requests.clear()
     tab.page.goto((tmp_path / "report.html").as_uri())
     assert tab.page.locator(".js-plotly-plot .point").count() > 10
-    assert tab.page.locator("img").evaluate_all("all => all.map((one) => one.naturalWidth > 0)") == [True] * 3
+    tab.page.locator(".viewer[data-ready]:not([data-ready=''])").nth(2).wait_for()
     assert tab.requests.pop(0).startswith("file:")
 
 

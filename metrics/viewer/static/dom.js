@@ -6,7 +6,7 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-const sheet = fetch(new URL("viewer.css", import.meta.url))
+const sheet = fetch(import.meta.resolve("./viewer.css"))
   .then((response) => response.text())
   .then((text) => new CSSStyleSheet().replace(text));
 

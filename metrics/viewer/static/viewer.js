@@ -70,7 +70,7 @@ class Viewer {
   }
 
   show(scene) {
-    const text = JSON.stringify(scene);
+    const text = JSON.stringify({ ...scene, enclosed: null });
     if (text === this.text && !scene.brush) return;
     const layout = (one) => JSON.stringify([one?.grid.planes, one?.panes.length, Boolean(one?.structure)]);
     const [rebuild, isFirst] = [layout(scene) !== layout(this.scene), !this.scene];

@@ -3,26 +3,24 @@
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar, Unpack, cast, get_args
+from typing import Any, TypeVar, Unpack, get_args
 
 import pandas
 
-from ..case.result import Result
 from ..errors import InputError
 from ..io import files
 from ..io.read import Source, is_path
 from ..options import OPTIONS, CohortOptions, Group, Options, RegistrationOptions, as_text, parse_options
-from ..registration.result import Registration
-from . import methods
-from .build import make_study
-from .cohort import Cohort
-from .loading import load_one
-from .naming import suggested_aliases
-from .roles import OF_THE_CASES, Task
-from .runner import score_and_save
-from .store import Store
-from .study import Study
-from .workers import Progress, Resources
+from ..study import given
+from ..study.loading import load_one
+from ..study.naming import suggested_aliases
+from ..study.roles import OF_THE_CASES
+from ..study.runner import score_and_save
+from ..study.saving_arrays import without_arrays
+from ..study.store import Store
+from ..study.study import Study
+from ..study.workers import Progress, Resources
+from .results import Cohort, Registration, Result, shown_as
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _FOR_THE_RUN = {
@@ -38,7 +36,7 @@ class RegistrationKeywords(CohortKeywords, RegistrationOptions, total=False):
     pass
 
 
-def _with_keywords(function: Function) -> Function:
+def with_keywords(function: Function) -> Function:
     """Spell the options out, in the signature that notebooks show and in what `help` prints."""
     signature = inspect.signature(function)
     *named, rest = signature.parameters.values()
@@ -58,7 +56,7 @@ def _with_keywords(function: Function) -> Function:
     return function
 
 
-@_with_keywords
+@with_keywords
 def evaluate(
     reference: Source,
     prediction: Source | Sequence[Source] | Mapping[str, Source] = (),
@@ -89,12 +87,11 @@ def evaluate(
     >>> evaluate(square, np.roll(square, 2, axis=0), spacing=(0.5, 1.0)).score("hd")
     1.0
     """
-    shared = {"reference": reference, "image": image, "raters": raters}
-    study = make_study(Task.SEGMENTATION, shared, methods.from_predictions(prediction), options, one_case=True)
-    return cast(Result, load_one(study))
+    study = given.segmentations(reference, prediction, options, image=image, raters=raters, one_case=True)
+    return shown_as(Result, load_one(study), study=without_arrays(study))
 
 
-@_with_keywords
+@with_keywords
 def evaluate_cohort(
     references: Source = None,
     predictions: Source | Sequence[Source] | Mapping[str, Source] = (),
@@ -135,12 +132,11 @@ def evaluate_cohort(
     20
     """
     for_study, for_run = _split(options)
-    shared = {"reference": references, "image": image, "raters": raters}
-    study = make_study(Task.SEGMENTATION, shared, methods.from_predictions(predictions), for_study, manifest=manifest)
+    study = given.segmentations(references, predictions, for_study, image=image, raters=raters, manifest=manifest)
     return _run(study, save, progress, for_run)
 
 
-@_with_keywords
+@with_keywords
 def evaluate_registration(
     fixed_labels: Source = None,
     moving_labels: Source = None,
@@ -196,18 +192,16 @@ def evaluate_registration(
     for_study, for_run = _split(options)
     shared = {"fixed_labels": fixed_labels, "fixed": fixed, "fixed_landmarks": fixed_landmarks, "mask": mask}
     shared |= {"moving_labels": moving_labels, "moving": moving, "moving_landmarks": moving_landmarks}
-    results = methods.from_results(
-        {"transform": transform, "inverse": inverse, "warped_labels": warped_labels, "warped": warped}
-    )
-    study = make_study(Task.REGISTRATION, shared, results, for_study, manifest=manifest)
+    results = {"transform": transform, "inverse": inverse, "warped_labels": warped_labels, "warped": warped}
+    study = given.registrations(shared | results, for_study, manifest)
     if study.is_cohort:
         return _run(study, save, progress, for_run)
     if save is not None or for_run.get("scheduler"):
         raise InputError("Only folders of pairs are saved, or scored on a cluster, and this is one pair.")
-    return cast(Registration, load_one(study))
+    return shown_as(Registration, load_one(study), study=without_arrays(study))
 
 
-@_with_keywords
+@with_keywords
 def suggest_aliases(
     references: Source = None,
     predictions: Source | Sequence[Source] | Mapping[str, Source] = (),
@@ -222,9 +216,7 @@ def suggest_aliases(
     ``pairs`` of files in which that was matched, and their median ``dice``. To accept them all, give
     ``aliases=table.groupby("structure")["spelling"].agg(list).to_dict()``.
     """
-    shared = {"reference": references, "image": image}
-    given = methods.from_predictions(predictions)
-    return suggested_aliases(make_study(Task.SEGMENTATION, shared, given, options, manifest=manifest))
+    return suggested_aliases(given.segmentations(references, predictions, options, image=image, manifest=manifest))
 
 
 def _split(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -239,4 +231,4 @@ def _run(study: Study, save: Source, progress: Progress | None, options: dict[st
         raise InputError("A cohort is a folder of references and at least one folder of predictions.")
     overwrite = options.pop("overwrite", False)
     store = Store(None if save is None else files.as_path(save))
-    return score_and_save(study, store, Resources(**options, progress=progress), overwrite=overwrite)
+    return shown_as(Cohort, score_and_save(study, store, Resources(**options, progress=progress), overwrite=overwrite))

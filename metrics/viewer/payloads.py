@@ -8,18 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from segsight.errors import InputError
-from segsight.geometry.anatomy import anatomical
-from segsight.geometry.grid import Grid
-from segsight.geometry.volume import Volume
-from segsight.kernels.pool import parallel_map
-from segsight.masks.mask import Mask, unpack
-from segsight.plots import style
-from segsight.scores.comparison import Comparison
-from segsight.surfaces.meshes import error_mesh
+from ..errors import InputError
+from ..geometry.anatomy import anatomical
+from ..geometry.grid import Grid
+from ..geometry.volume import Volume
+from ..kernels.pool import parallel_map
+from ..masks.mask import Mask, unpack
+from ..plots import style
+from ..scores.comparison import Comparison
+from ..surfaces.meshes import error_mesh
 
-from .routes import Payload
-
+Payload = list[bytes | memoryview]
 OVERVIEW_VOXELS = 3_000_000
 WHOLE_BYTES = 330 << 20  # Above this, the browser gets full detail only around the crosshair.
 DETAIL_BYTES = 100 << 20
@@ -35,6 +34,11 @@ class Part:
     name: str = ""
     key: str = ""
     opacity: float = 1
+
+    def within(self, start: np.ndarray, stop: np.ndarray) -> "Part":
+        """A box of it."""
+        mask = self.mask.moved(-start).within((stop - start).tolist()).moved(start)
+        return replace(self, mask=mask, values=None if self.values is None else self.values[self.mask.ranks(mask)])
 
 
 def _pack(header: dict[str, Any], *arrays: np.ndarray) -> Payload:
@@ -92,12 +96,12 @@ def coloured_mesh(places: np.ndarray, triangles: np.ndarray, normals: np.ndarray
     return _pack(header, *floats, np.ascontiguousarray(triangles, "<i4"))
 
 
-def block(image: Volume, grid: Grid, query: Mapping[str, str]) -> Payload:
+def block(image: Volume, grid: Grid, query: Mapping[str, str], overview_voxels: int = OVERVIEW_VOXELS) -> Payload:
     """The image on a grid: a coarse overview, or with ``around=i,j,k`` as much full detail as a browser holds."""
     shape, start, step = np.array(grid.shape), np.zeros(3, int), np.ones(3, int)
     voxel_bytes = (3 if image.is_colour else 1) * (image.array.itemsize if image.shares_lattice(grid) else 4)
     if "around" not in query:
-        while grid.size / step.prod() > OVERVIEW_VOXELS:
+        while grid.size / step.prod() > overview_voxels:
             step[np.where(shape > step, step * grid.spacing, np.inf).argmin()] += 1
     elif grid.size * voxel_bytes > WHOLE_BYTES:
         try:

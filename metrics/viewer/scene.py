@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from segsight.failures.framing import Box
-from segsight.geometry.anatomy import planes
-from segsight.geometry.grid import LETTERS, Frame, Grid
-from segsight.geometry.volume import Volume
-from segsight.plots import style
-
-from . import payloads, routes
+from ..failures.framing import Box
+from ..geometry.anatomy import planes
+from ..geometry.grid import LETTERS, Frame, Grid
+from ..geometry.volume import Volume
+from ..plots import style
+from . import payloads
 from .payloads import Part
-from .types import Bar, Layer, Look, MaskKind, Overlay, Rules, Scene, Settings
+from .sources import Source, digest
+from .types import Bar, Layer, Look, MaskKind, Overlay, Rules, Scene, SceneFocus, Settings
 
 # Level and width in Hounsfield units.
 _CT_WINDOWS = {
@@ -50,16 +50,21 @@ class Place:
     side: str = "Prediction"
 
 
-def image_layer(identity: object, load: Callable[[], Volume], grid: Grid, **look: Unpack[Look]) -> Layer:
-    address = routes.publish(
-        (identity, grid.shape, grid.affine.tolist()), lambda query: payloads.block(load(), grid, query)
-    )
-    return {"kind": "image", "source": address, **look}
+def image_layer(
+    identity: object,
+    load: Callable[[], Volume],
+    grid: Grid,
+    overview_voxels: int = payloads.OVERVIEW_VOXELS,
+    **look: Unpack[Look],
+) -> Layer:
+    token = digest((identity, grid.shape, grid.affine.tolist()))
+    source = Source(token, lambda query: payloads.block(load(), grid, query, overview_voxels))
+    return {"kind": "image", "source": source, **look}
 
 
 def mask_layer(kind: MaskKind, identity: object, parts: Callable[[], Sequence[Part]], **look: Unpack[Look]) -> Layer:
     """An ``outline`` or a ``fill`` has a ``colour``. A ``field`` or a ``glow`` takes the overlay's colour bar."""
-    return {"kind": kind, "source": routes.publish(identity, lambda query: payloads.sparse(parts())), **look}
+    return {"kind": kind, "source": Source(digest(identity), lambda query: payloads.sparse(parts()), parts), **look}
 
 
 def contour_layers(
@@ -97,6 +102,18 @@ def windows(image: Volume | None) -> dict[str, tuple[float, float]]:
     return {"Automatic": image.window}
 
 
+def focus(identity: object, grid: Grid, place: Place) -> SceneFocus:
+    whole = np.zeros(3), np.array(grid.shape)
+    return {
+        "visit": digest((identity, place.visit)),
+        "voxel": np.asarray(place.voxel).tolist(),
+        "plane": place.plane,
+        "box": np.asarray(place.box or whole).tolist(),
+        "home": np.asarray(place.home or whole).tolist(),
+        "side": place.side,
+    }
+
+
 def scene(
     identity: object,
     grid: Grid,
@@ -106,9 +123,8 @@ def scene(
     **settings: Unpack[Settings],
 ) -> Scene:
     """The viewer keeps its window for one ``identity``."""
-    whole = np.zeros(3), np.array(grid.shape)
     return {
-        "identity": routes.digest(identity),
+        "identity": digest(identity),
         "grid": {
             "shape": grid.shape,
             "spacing": grid.spacing.tolist(),
@@ -121,14 +137,20 @@ def scene(
         "panes": [{"title": title, "layers": list(layers)} for title, layers in panes],
         "overlays": list(overlays),
         "contourKeys": [(style.REFERENCE, "Reference"), (style.PREDICTION, "Prediction")],
-        "focus": {
-            "visit": routes.digest((identity, place.visit)),
-            "voxel": np.asarray(place.voxel).tolist(),
-            "plane": place.plane,
-            "box": np.asarray(place.box or whole).tolist(),
-            "home": np.asarray(place.home or whole).tolist(),
-            "side": place.side,
-        },
+        "focus": focus(identity, grid, place),
         "rules": _RULES,
         **settings,
     }
+
+
+def layers_of(made: Scene) -> list[Layer]:
+    return [layer for pane in made["panes"] for layer in pane["layers"]]
+
+
+def addressed(layer: Layer) -> dict[str, Any]:
+    return {**layer, "source": layer["source"].address} if "source" in layer else dict(layer)
+
+
+def as_sent(made: Scene) -> dict[str, Any]:
+    """With each source as its address."""
+    return {**made, "panes": [{**pane, "layers": list(map(addressed, pane["layers"]))} for pane in made["panes"]]}

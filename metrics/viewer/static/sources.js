@@ -14,6 +14,13 @@ async function download(address, signal) {
   return bytes;
 }
 
+export async function inflated(text) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  return new Uint8Array(await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
+}
+
 function unpack(bytes) {
   const length = new DataView(bytes.buffer).getUint32(0, true);
   const header = JSON.parse(new TextDecoder().decode(bytes.subarray(4, 4 + length)));
@@ -33,8 +40,7 @@ class Source {
   async fetch(query, take) {
     this.busy = true;
     try {
-      const decoded = this.enclosed && !query && Uint8Array.from(atob(this.enclosed), (letter) => letter.charCodeAt(0));
-      take(unpack(await (decoded || download(this.address + query, this.stopper.signal))));
+      take(unpack(await (this.enclosed ? inflated(this.enclosed) : download(this.address + query, this.stopper.signal))));
       this.ready = true;
     } catch (error) {
       this.error = error.message;
@@ -165,7 +171,7 @@ export class Dense extends Source {
   }
 
   refine(cursor, shape) {
-    if (!this.ready || this.busy || this.error || this.overview.step.every((step) => step === 1)) return;
+    if (!this.ready || this.busy || this.error || this.enclosed || this.overview.step.every((step) => step === 1)) return;
     const block = this.detail;
     const roomy = (axis) => {
       const [low, high, margin] = [block.start[axis], block.start[axis] + block.shape[axis], block.shape[axis] / 10];

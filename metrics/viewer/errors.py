@@ -5,15 +5,15 @@ from typing import Unpack
 
 import numpy as np
 
-from segsight.case.result import StructureScores
-from segsight.masks.structure import Structure
-from segsight.plots import style
-from segsight.surfaces import marks
-from segsight.surfaces.distances import Field, with_slack
-
-from . import payloads, routes
+from ..case.result import StructureScores
+from ..masks.structure import Structure
+from ..plots import style
+from ..surfaces import marks
+from ..surfaces.distances import Field, with_slack
+from . import payloads
 from .payloads import Part
 from .scene import colour_bar, contour_layers, mask_layer, overlay
+from .sources import Source, digest
 from .types import Layer, Look, MaskKind, Overlay
 
 SURFACE, SIGNED, OVERLAP, COMPONENTS, PLAIN = "Surface error", "Signed", "Overlap", "Components", "None"
@@ -142,16 +142,20 @@ def partner_layer(identity: object, chosen: Chosen, percentile: float, **look: U
     return _layer("partners", (identity, "partners"), chosen, parts, **look) | {"overlays": overlays}
 
 
+def lit_range(ends: Sequence[float]) -> list[float]:
+    return [with_slack(max(end, -1)) for end in ends]
+
+
 def whole_layers(
     identity: object, chosen: Chosen, percentile: float, lit: tuple[float, float] | None, **look: Unpack[Look]
 ) -> list[Layer]:
     """One structure as a whole: the errors that the contact sheet lists, and its surfaces under each overlay."""
     scored = chosen()[0]
     origin = look.get("origin", (0, 0, 0))
-    source = routes.publish((identity, "meshes", origin), lambda query: payloads.meshes(chosen()[0].comparison, origin))
+    source = Source(digest((identity, "meshes", origin)), lambda query: payloads.meshes(chosen()[0].comparison, origin))
     plain = Layer(kind="mesh", source=source, **look)
     if lit:
-        plain["litRange"] = [with_slack(max(end, -1)) for end in lit]
+        plain["litRange"] = lit_range(lit)
 
     def coloured(least: Least, *overlays: str) -> Layer:
         return plain | {"above": with_slack(max(least(scored), -1)), "overlays": overlays}

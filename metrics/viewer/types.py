@@ -6,6 +6,8 @@ A scene has panes that move together, each a stack of layers. It also has overla
 from collections.abc import Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
+from .sources import Source
+
 Colour = str
 Legend = Sequence[tuple[Colour, str]]
 ColourStops = Sequence[Any]
@@ -40,7 +42,7 @@ MaskKind = Literal["outline", "fill", "field", "glow", "hidden", "errors", "part
 
 class Layer(Look):
     kind: MaskKind | Literal["image", "grid", "vectors", "arrows", "mark", "mesh"]
-    source: NotRequired[str]  # The address of its data.
+    source: NotRequired[Source]  # The browser gets its address.
 
 
 class Bar(TypedDict):
@@ -126,7 +128,7 @@ class Settings(TypedDict, total=False):
     hint: str
     tools: bool
     brush: Brush
-    enclosed: dict[str, str]  # By address, data that comes with the scene.
+    enclosed: dict[str, str]  # By address, the `enclosure` of data that comes with the scene.
 
 
 class Scene(Settings):

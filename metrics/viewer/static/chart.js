@@ -2,7 +2,7 @@
 
 import { clamp, element } from "./dom.js";
 
-const library = new Promise((onload, onerror) =>
+const library = window.Plotly ?? new Promise((onload, onerror) =>
   document.head.append(element("script", { src: new URL(`../plotly.js${new URL(import.meta.url).search}`, import.meta.url), onload, onerror })),
 );
 

@@ -1,0 +1,1 @@
+"""What `import segsight` offers: the entry points, and results that can show themselves."""

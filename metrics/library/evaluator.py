@@ -1,0 +1,216 @@
+"""Scoring a training loop's batches as they come. Only the scores are kept."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from ..case.scoring import chosen_metrics
+from ..errors import InputError, counted, listed
+from ..io import tensors
+from ..io.batches import Batch
+from ..options import Options, Protocol
+from ..study.batches import ReadBatch
+from ..study.build import check_options, make_protocol
+from ..study.records import Record
+from ..study.roles import Task
+from ..study.runs import Run
+from ..study.store import Store
+from ..study.study import CaseFiles, Sources, Study, hashed
+from .entry_points import with_keywords
+from .results import Cohort
+
+_REFERENCE, _PREDICTION = "the reference", "prediction"
+_OF_FILES = ("frames", "key", "per_structure", "contour_grid", "consensus")
+
+
+class _Scored(NamedTuple):
+    """One item, with a record for each method. It may have no name."""
+
+    name: str
+    records: dict[str, Record]
+
+    @property
+    def reference(self) -> tuple[str, dict[str, float]]:
+        """Enough of it to tell it from another."""
+        record = next(iter(self.records.values()))
+        return record.grid, {label: sizes[0] for label, sizes in record.volumes.items() if sizes[0]}
+
+
+class Evaluator:
+    @with_keywords
+    def __init__(self, **options: Unpack[Options]) -> None:
+        """Scores batches, and gives a `Cohort` of all their items. Evaluators pickle, and add.
+
+        Examples
+        --------
+        >>> squares = np.pad(np.ones((3, 8, 8), int), ((0, 0), (4, 4), (4, 4)))
+        >>> evaluator = Evaluator(metrics=["dice", "hd"])
+        >>> evaluator.update(squares, np.roll(squares, 2, axis=1), spacing=(0.5, 1.0))
+        >>> evaluator.compute().summary()["mean"].tolist()
+        [0.75, 1.0]
+        """
+        self.protocol = make_protocol(Sources(task=Task.SEGMENTATION), dict(options))[0]
+        if unfit := [name for name in _OF_FILES if getattr(self.protocol, name)]:
+            raise InputError(f"{unfit[0]} is an option for files, and an evaluator takes arrays.")
+        chosen_metrics(self.protocol)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all items, as at the start of an epoch."""
+        self._scored: list[_Scored] = []
+        self._names: set[str] = set()
+        self._methods: list[str] = []
+        self._channels = ""
+        self._repeated: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._scored)
+
+    def update(self, references: Any, predictions: Any, *, spacing: Any = None, cases: Any = None) -> None:
+        """Score a batch. If that raises an `InputError`, nothing of it is kept.
+
+        Parameters
+        ----------
+        references
+            A tensor or an array whose first axis counts the items, or a list of items of any sizes. They are label
+            maps or one-hot, with or without an axis of channels.
+        predictions
+            The same, or logits or probabilities. Several methods come as a dictionary by name.
+        spacing
+            The voxel size in mm: one for all items, or a row for each. A MetaTensor has its own.
+        cases
+            Each item's name. By default they are numbered.
+        """
+        by_method = predictions if isinstance(predictions, Mapping) else {_PREDICTION: predictions}
+        methods = list(map(str, by_method))
+        self._check_methods(methods)
+        sides = [_batches(references, _REFERENCE)]
+        sides += [_batches(one, _role(str(method))) for method, one in by_method.items()]
+        counts = [sum(len(part.array) for part in side) for side in sides]
+        if len(set(counts)) > 1 or not counts[0]:
+            raise InputError(f"The batch has {counted(counts[0], 'reference')}, and {listed(counts[1:])} predictions.")
+        names, spacings = self._new_names(cases, counts[0]), _spacings(spacing, self.protocol, counts[0])
+        if any(len(side) > 1 for side in sides):
+            sides = [[part[number] for part in side for number in range(len(part.array))] for side in sides]
+        all_methods = self._study(methods, ["case"]).methods
+        found: list[dict[str, Record]] = []
+        channels = self._channels
+        for reference, *answers in zip(*sides, strict=True):
+            own = spacings[len(found) : len(found) + len(reference.array)]
+            read = ReadBatch(reference, dict(zip(methods, answers, strict=True)), own, self.protocol)
+            channels = _same_reading(channels, read.references.channels)
+            found += read.score(all_methods)
+        self._scored += map(_Scored, names, found)
+        self._names.update(filter(None, names))
+        self._methods, self._channels = methods, channels
+
+    def _check_methods(self, methods: list[str]) -> None:
+        if not methods:
+            raise InputError("There is no prediction to score.")
+        if self._methods and set(methods) != set(self._methods):
+            raise InputError(f"The methods were {listed(self._methods)}, and are now {listed(methods)}.")
+
+    def _new_names(self, cases: Any, count: int) -> list[str]:
+        if cases is None:
+            return [""] * count
+        given = [cases] if isinstance(cases, str) else cases.tolist() if hasattr(cases, "tolist") else cases
+        if len(names := list(map(str, given))) != count:
+            raise InputError(f"The batch has {counted(count, 'item')}, and {counted(len(names), 'name')}.")
+        if repeated := [name for number, name in enumerate(names) if name in self._names or name in names[:number]]:
+            raise InputError(f"The case {repeated[0]} came twice.", "Name each once, or reset() for a new epoch.")
+        return names
+
+    def __add__(self, other: "Evaluator") -> "Evaluator":
+        """A named case that both have counts once, since a distributed sampler repeats some to even out its ranks."""
+        if not isinstance(other, Evaluator):
+            return NotImplemented
+        if self.protocol != other.protocol:
+            raise InputError(f"These evaluators have other options: {self.protocol} and {other.protocol}.")
+        if other._methods:
+            self._check_methods(other._methods)
+        ours = {one.name: one for one in self._scored if one.name}
+        repeated = [one for one in other._scored if one.name in ours]
+        if clashing := [one.name for one in repeated if one.reference != ours[one.name].reference]:
+            raise InputError(f"Two different cases are called {clashing[0]}.", "Give each its own name, or none.")
+        total = object.__new__(Evaluator)
+        total.protocol, total._methods = self.protocol, self._methods or other._methods
+        total._channels = _same_reading(self._channels, other._channels)
+        total._scored = self._scored + [one for one in other._scored if one.name not in ours]
+        total._names = self._names | other._names
+        total._repeated = [*self._repeated, *other._repeated, *(one.name for one in repeated)]
+        return total
+
+    def __radd__(self, other: object) -> "Evaluator":
+        """So that `sum` takes a list of them."""
+        return self if other == 0 else NotImplemented
+
+    def _study(self, methods: Sequence[str], names: Sequence[str]) -> Study:
+        none: dict[str, dict[str, Any]] = {method: {} for method in methods}
+        cases = tuple(CaseFiles({}, none, name=name) for name in names)
+        study = Study(Sources({}, none, task=Task.SEGMENTATION), cases, self.protocol, is_cohort=True)
+        study = study.with_steps(methods) if self.protocol.postprocess else study
+        check_options(study)
+        return study
+
+    def compute(self) -> Cohort:
+        """All items so far, with every statistic that needs only their scores."""
+        if not self._scored:
+            raise InputError("The evaluator has seen no batch.", "Call update() first.")
+        numbers = (f"item {number:0{len(str(len(self) - 1))}}" for number in range(2 * len(self)))
+        free = (name for name in numbers if name not in self._names)
+        names = [one.name or next(free) for one in self._scored]
+        study = self._study(self._methods, names)
+        if self._repeated:
+            note = f"These cases came more than once, and count once: {listed(dict.fromkeys(self._repeated))}."
+            study = replace(study, remarks=(note,))
+        keys = {name: {method: hashed([name, method]) for method in study.methods} for name in names}
+        records = {
+            keys[name][method]: record
+            for name, one in zip(names, self._scored, strict=True)
+            for method, record in one.records.items()
+        }
+        return Cohort(Run(study, keys), records, Store())
+
+    def __repr__(self) -> str:
+        return f"<Evaluator of {counted(len(self), 'item')}: {', '.join(self.protocol.metrics)}>"
+
+
+def _role(method: str) -> str:
+    return "the prediction" if method == _PREDICTION else f"the prediction of {method}"
+
+
+def _batches(source: Any, name: str) -> list[Batch]:
+    if isinstance(source, list | tuple):
+        return [Batch.of(item, name, is_one_item=True) for item in source]
+    return [Batch.of(source, name)]
+
+
+def _spacings(given: Any, protocol: Protocol, count: int) -> list[tuple[float, ...] | None]:
+    """Each item's. PyTorch's default collation turns a tuple for each item into a tensor for each axis."""
+    if given is None:
+        return [protocol.spacing] * count
+    if isinstance(given, list | tuple) and all(tensors.is_tensor(one) and one.ndim == 1 for one in given):
+        rows = [one.tolist() for one in given]
+        if len(rows) == count == len(rows[0]):
+            raise InputError("This spacing could have a tensor for each item or for each axis.", "Stack it in rows.")
+        given = rows if len(rows) == count else list(zip(*rows, strict=True))
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if not (isinstance(given, list | tuple) and given and np.ndim(given[0])):
+        return [Protocol(spacing=given).spacing] * count
+    if len(given) != count:
+        raise InputError(f"The batch has {counted(count, 'item')}, and {counted(len(given), 'spacing')}.")
+    parsed = lru_cache(lambda row: Protocol(spacing=row).spacing)
+    return [parsed(tuple(map(float, row))) for row in given]
+
+
+def _same_reading(earlier: str, now: str) -> str:
+    if earlier and now and earlier != now:
+        raise InputError(
+            "The reference's channels add up to 1 in some batches, as classes do, and not in others.",
+            "If channel 0 is the background, say so.",
+            [{"threshold": "argmax"}],
+        )
+    return earlier or now

@@ -13,7 +13,7 @@ from scipy import ndimage
 
 import segsight
 from segsight import InputError
-from segsight.io.read import read_image
+from segsight.io.read import open_source, read_image
 
 SHAPE = (20, 24, 12)
 GRID = affine()
@@ -173,3 +173,30 @@ def test_a_wider_gap_matters_only_beside_a_contour(tmp_path, wider, heights, is_
     assert ("uneven" in " ".join(result.notes), "nearest is shown" in result.case.image.notes[0]) == (True, True)
     with pytest.raises(InputError, match="unevenly spaced"):
         read_image(scan)
+
+
+@pytest.mark.parametrize("syntax", ["ImplicitVRLittleEndian", "ExplicitVRLittleEndian"])
+@pytest.mark.parametrize(("open_sequences", "open_items"), [(False, False), (False, True), (True, True)])
+def test_contours_are_read_alike_whether_or_not_their_lengths_are_stated(
+    data, tmp_path, syntax, open_sequences, open_items
+):
+    path = data / "ibsi_rtstruct/dicom/STS_019/CT/mask/RS.dcm"
+    dataset = pydicom.dcmread(path)
+    expected = [
+        np.reshape(one.ContourData, (-1, 3)) * [-1, -1, 1]
+        for roi in dataset.ROIContourSequence
+        for one in roi.ContourSequence
+    ]
+    for element in (one for one in dataset.iterall() if one.VR == "SQ"):
+        element.is_undefined_length = open_sequences
+        for item in element.value:
+            item.is_undefined_length_sequence_item = open_items
+    dataset.file_meta.TransferSyntaxUID = getattr(pydicom.uid, syntax)
+    pydicom.dcmwrite(tmp_path / "rs.dcm", dataset, implicit_vr="Imp" in syntax, little_endian=True, force_encoding=True)
+    found, original = (open_source(one, "", segsight.Protocol()) for one in (tmp_path / "rs.dcm", path))
+    np.testing.assert_allclose(np.concatenate(found.rings), np.concatenate(expected), rtol=1e-15)
+    assert (found.drawn_on, list(found.on_images), len(found.drawn_on) > 1) == (
+        original.drawn_on,
+        list(original.on_images),
+        True,
+    )

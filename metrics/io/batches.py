@@ -1,6 +1,5 @@
 """A training loop's batches: which axes are space, what the channels mean, and each item's masks."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -191,12 +190,8 @@ def _decoded(array: Array, name: str, protocol: Protocol) -> Items:
     decoded = decode(value_runs, name, Protocol(values="labels") if are_labels else protocol)
     stacked, order = (0, 1, 2) if len(shape) == 3 else (2, 0, 1), flat_first((*shape, 1)[:3])
     items: list[Masks] = [{} for _ in range(count)]
-    shifts = np.arange(count + 1) * (depth * runs.PLANE)
     for label, mask in decoded.masks.items():
-        edges = mask.reordered((0, 1, 2)).edges
-        cuts = np.searchsorted(edges, runs.ORIGIN + shifts)
-        edges = edges - shifts[:-1].repeat(np.diff(cuts))
-        for masks, (start, stop) in zip(items, itertools.pairwise(cuts.tolist()), strict=True):
-            if start < stop:
-                masks[label] = Mask(edges[start:stop], stacked).reordered(order)
+        for masks, part in zip(items, mask.reordered((0, 1, 2)).by_plane(count, depth), strict=True):
+            if part:
+                masks[label] = Mask(part.edges, stacked).reordered(order)
     return Items(items, shape, order, decoded.notes, decoded.threshold)

@@ -23,9 +23,10 @@ def grid_for(drawings: Sequence[Contours], pixel: float, scan: Grid | None = Non
     It is the same lattice for any contours in those planes.
     """
     rings = [ring for drawing in drawings for ring in drawing.rings] or [np.zeros((1, 3))]
-    axes = _axes(rings)
-    points = np.concatenate(rings) @ axes
-    heights = np.sort([(ring @ axes[:, 2]).mean() for ring in rings])
+    corners, counts = np.concatenate(rings).T.copy(), np.array(list(map(len, rings)))
+    axes = _axes(corners, counts)
+    points = (axes.T @ corners).T
+    heights = np.sort(np.add.reduceat(points[:, 2], counts.cumsum() - counts) / counts)
     gap = float(np.abs(axes[:, 2] @ scan.matrix).max()) if scan else _slice_gap(heights)
     low = np.array([*(np.floor(points[:, :2].min(axis=0) / pixel) - _PHASE) * pixel, heights[0] - gap])
     sizes = np.array([pixel, pixel, gap])
@@ -40,9 +41,14 @@ def grid_for(drawings: Sequence[Contours], pixel: float, scan: Grid | None = Non
     return Grid(tuple(shape), affine)
 
 
-def _axes(rings: list[np.ndarray]) -> np.ndarray:
-    """As columns: two directions in the contours' planes, each near a world axis, and their normal."""
-    areas = np.array([np.cross(ring - ring[0], np.roll(ring, -1, axis=0) - ring[0]).sum(axis=0) for ring in rings])
+def _axes(corners: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """As columns: two directions in the contours' planes, each near a world axis, and their normal.
+
+    ``corners`` are 3×n, and each contour has its count of them.
+    """
+    firsts = counts.cumsum() - counts
+    spokes = corners - corners[:, firsts].repeat(counts, axis=1)  # The first is 0, which closes the contour before it.
+    areas = np.add.reduceat(np.cross(spokes, np.roll(spokes, -1, axis=1), axis=0), firsts, axis=1).T
     largest = areas[np.linalg.norm(areas, axis=1).argmax()]
     normal = np.sign(areas @ largest) @ areas if largest.any() else np.array([0.0, 0.0, 1.0])
     nearest = np.abs(normal).argmax()

@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from ..geometry.grid import Frame, Grid
 from ..geometry.limits import check_shape
 from ..geometry.placement import SLACK
 from ..geometry.volume import Volume
+from ..kernels.pool import parallel_map
+from ..kernels.runs import PLANE
 from ..masks.alignment import check_frames_of_reference
 from ..masks.mask import Mask, Order
-from ..masks.polygons import fill_planes, is_on_centres
+from ..masks.polygons import Ring, as_rings, fill_planes
 from ..masks.segmentation import Segmentation
 
 _OFF_PLANE = 0.25  # How far a contour may lie from a slice, as a share of the slice gap.
@@ -102,16 +105,18 @@ class Contours:
             raise InputError(
                 f"{self.name} holds contours in patient coordinates, which {grid_name} does not have.", *_GIVE_THE_SCAN
             )
-        indexed = {label: [grid.to_index(ring) for ring in rings] for label, rings in self.polygons.items()}
+        indexed = dict(
+            zip(self.polygons, parallel_map(partial(as_rings, grid=grid), self.polygons.values()), strict=True)
+        )
         rings = [ring for outlines in indexed.values() for ring in outlines]
         start, stop = np.zeros(3, int), np.array(grid.shape)
         if rings:
-            points = np.concatenate(rings)
-            check_shape(np.ceil(np.maximum(points.max(0), stop) - np.minimum(points.min(0), 0)), self.name)
+            centres, extents = np.array([ring.centre for ring in rings]), np.array([ring.extent for ring in rings])
+            check_shape(np.ceil(np.maximum(np.ptp([*centres, start, stop], axis=0), extents.max(axis=0))), self.name)
         across = _flattest_axis(rings)
         order: Order = (across, *(axis for axis in (2, 1, 0) if axis != across))
         flat = {
-            label: [ring for ring in outlines if np.ptp(ring[:, across]) <= 2 * _OFF_PLANE]
+            label: [ring for ring in outlines if ring.extent[across] <= 2 * _OFF_PLANE]
             for label, outlines in indexed.items()
         }
         thickness = _slab_thickness(flat.values(), across, grid.spacing[across]) if slabs else 1.0
@@ -126,8 +131,11 @@ class Contours:
             raise InputError(f"The contours of {self.name} do not lie on the slices of {grid_name}.", *_GIVE_THE_SCAN)
 
         slack = min(SAME_PLANE / grid.spacing[across], _OFF_PLANE)
-        planes = {label: _by_plane(outlines, across, slack) for label, outlines in flat.items()}
-        masks = {label: _fill(planes[label], order, thickness, label in self.exclusive) for label in planes}
+
+        def filled(label: int) -> Mask:
+            return _fill(_by_plane(flat[label], across, slack), order, thickness, label in self.exclusive)
+
+        masks = dict(zip(flat, parallel_map(filled, flat), strict=True))
         for mask in filter(None, masks.values()):
             low, high = mask.bounds()
             start, stop = np.minimum(start, low), np.maximum(stop, high)
@@ -170,27 +178,27 @@ def some_of(structure: str, count: int, total: int) -> str:
     return structure if count == total else f"{structure} ({count} of {total} contours)"
 
 
-def _flattest_axis(rings: list[np.ndarray]) -> int:
+def _flattest_axis(rings: list[Ring]) -> int:
     """The axis along which the contours do not extend; the last one, if they are points."""
-    extents = sum((np.ptp(ring, axis=0) for ring in rings), np.zeros(3)).round(3)
+    extents = np.sum([np.zeros(3), *(ring.extent for ring in rings)], axis=0).round(3)
     return 2 - int(extents[::-1].argmin())
 
 
-def _is_astray(ring: np.ndarray, across: int) -> bool:
-    height = ring[:, across].mean()
-    return bool(abs(height - np.rint(height)) > _OFF_PLANE)
+def _is_astray(ring: Ring, across: int) -> bool:
+    height = float(ring.centre[across])
+    return abs(height - round(height)) > _OFF_PLANE
 
 
-def _slab_thickness(structures: Iterable[list[np.ndarray]], across: int, slice_gap: float) -> float:
+def _slab_thickness(structures: Iterable[list[Ring]], across: int, slice_gap: float) -> float:
     """In slices: the least distance that recurs between a structure's contours.
 
     It is one slice if any contours are that near. So it is if no distance recurs in contours traced from this grid.
     """
     gaps, is_traced = [], True
     for rings in structures:
-        heights = sorted(ring[:, across].mean() for ring in rings)
+        heights = sorted(ring.centre[across] for ring in rings)
         gaps += [gap for gap in np.diff(heights) if SLACK < gap <= THICKEST / slice_gap]
-        is_traced = is_traced and all(map(is_on_centres, rings))
+        is_traced = is_traced and all(ring.is_on_centres for ring in rings)
     gaps.sort()
     if not gaps or any(abs(gap - 1) < SLACK for gap in gaps):
         return 1.0
@@ -199,25 +207,26 @@ def _slab_thickness(structures: Iterable[list[np.ndarray]], across: int, slice_g
     return round(float(least), 3) if least > 1 + SLACK else 1.0
 
 
-def _by_plane(rings: list[np.ndarray], across: int, slack: float) -> list[list[np.ndarray]]:
+def _by_plane(rings: list[Ring], across: int, slack: float) -> list[list[Ring]]:
     """Grouped by the plane in which they were drawn, which may be tilted a little against the grid's."""
     if not rings:
         return []
-    centres = np.array([ring.mean(axis=0) for ring in rings])
-    spans = np.concatenate([ring - centre for ring, centre in zip(rings, centres, strict=True)])
-    slopes = np.linalg.lstsq(np.delete(spans, across, axis=1), spans[:, across], rcond=_LINE_LIKE)[0]
+    centres, slopes = np.array([ring.centre for ring in rings]), np.zeros(2)
+    if any(ring.extent[across] for ring in rings):
+        spans = np.concatenate([ring.corners - ring.centre for ring in rings])
+        slopes = np.linalg.lstsq(np.delete(spans, across, axis=1), spans[:, across], rcond=_LINE_LIKE)[0]
     heights = centres[:, across] - np.delete(centres, across, axis=1) @ slopes
     rising = np.argsort(heights)
     groups = np.split(rising, np.flatnonzero(np.diff(heights[rising]) > slack) + 1)
     return [[rings[at] for at in sorted(group)] for group in groups]
 
 
-def _fill(drawn: list[list[np.ndarray]], order: Order, thickness: float, exclusive: bool) -> Mask:
+def _fill(drawn: list[list[Ring]], order: Order, thickness: float, exclusive: bool) -> Mask:
     """Of several planes that fall on one slice, it takes the nearest."""
     across = order[0]
     candidates = defaultdict(list)
     for rings in drawn:
-        height = np.mean([ring[:, across].mean() for ring in rings])
+        height = sum(ring.centre[across] for ring in rings) / len(rings)
         place = round(height, 1 if thickness > 1 else 0)
         candidates[place].append((abs(height - place), rings))
     planes = {place: min(found, key=lambda one: one[0])[1] for place, found in candidates.items()}
@@ -227,8 +236,9 @@ def _fill(drawn: list[list[np.ndarray]], order: Order, thickness: float, exclusi
         if cuts[at + 1] - cuts[at] < 2 * SLACK:  # Slabs that meet share one border, so no slice falls between.
             cuts[at] = cuts[at + 1] = (cuts[at] + cuts[at + 1]) / 2
     slices = np.ceil(np.round(cuts, 3)).astype(int).reshape(-1, 2)
-    step = np.eye(3, dtype=int)[across]
     filled = fill_planes([planes[height] for height in heights], order, exclusive=exclusive)
-    return Mask.union(
-        (mask.moved(step * index) for mask, span in zip(filled, slices, strict=True) for index in range(*span)), order
-    )
+    # The slabs rise and do not overlap, so their runs are in order.
+    moved = [
+        mask.edges + index * PLANE for mask, span in zip(filled, slices.tolist(), strict=True) for index in range(*span)
+    ]
+    return Mask(np.concatenate(moved), order) if moved else Mask.empty(order)

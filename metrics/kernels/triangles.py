@@ -43,7 +43,7 @@ def _from_triangle(point: Vector, a: Vector, b: Vector, c: Vector, best: float) 
 
 @kernel
 def fans(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The triangles at vertex n are ``members[firsts[n]:firsts[n + 1]]``. Returns those two, and their largest slack."""
+    """``firsts``, ``members`` and each vertex's largest slack. Vertex n has ``members[firsts[n]:firsts[n + 1]]``."""
     firsts, slacks = np.zeros(len(vertices) + 2, np.uint32), np.zeros(len(vertices))
     for face in range(len(faces)):
         a, b, c = row(vertices, faces[face, 0]), row(vertices, faces[face, 1]), row(vertices, faces[face, 2])

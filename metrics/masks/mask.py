@@ -218,6 +218,13 @@ class Mask:
         cuts = [0, *(2 * np.cumsum(np.bincount(numbers))).tolist()]
         return [Mask(edges[start:stop], self.order) for start, stop in itertools.pairwise(cuts)]
 
+    def by_plane(self, count: int, depth: int = 1) -> list["Mask"]:
+        """Its first so many slabs of ``depth`` planes along its slowest axis, each moved to the start."""
+        shifts = np.arange(count + 1) * (depth * runs.PLANE)
+        cuts = np.searchsorted(self.edges, shifts + runs.BIAS * runs.PLANE)
+        edges = self.edges[: cuts[-1]] - shifts[:-1].repeat(np.diff(cuts))
+        return [Mask(edges[start:stop], self.order) for start, stop in itertools.pairwise(cuts.tolist())]
+
     def select(self, chosen: np.ndarray) -> "Mask":
         """The runs whose flag is true."""
         return Mask(self.edges.reshape(-1, 2)[chosen].ravel(), self.order)

@@ -4,16 +4,18 @@ That suits both kinds of writer: planning systems draw around the voxels, and tr
 draw through the centres of the structure's outermost voxels, also around its holes.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels import runs
-from .mask import Mask, Order, pack
+from ..geometry.grid import Grid
+from ..kernels import outlines
+from .mask import Mask, Order
 
 _ON_CENTRE = 0.02  # In voxels. Coordinates that were rounded to two decimals are this near a traced voxel's centre.
-_ON_PATH = 1e-6
 _DECIMALS = 6  # Of a voxel. Corners are rounded, so that a change of coordinates cannot move one off a row.
 
 
@@ -24,6 +26,7 @@ class _Polygon:
     corners: np.ndarray
     inside: Mask
     closed: Mask
+    is_traced: bool
 
     def encloses(self, other: "_Polygon") -> bool:
         if (other.corners.min(axis=0) < self.corners.min(axis=0)).any() or other.closed - self.closed:
@@ -34,66 +37,69 @@ class _Polygon:
         """A repeated polygon is no hole. But around a wall one voxel thick, a tracer goes the same way back."""
         if not other.encloses(self):
             return False
-        goes_back = is_on_centres(self.corners) and _area(self.corners) * _area(other.corners) < 0
+        goes_back = self.is_traced and _area(self.corners) * _area(other.corners) < 0
         return goes_back or not self.encloses(other)
 
 
-def fill_planes(planes: Sequence[Sequence[np.ndarray]], order: Order, *, exclusive: bool) -> list[Mask]:
-    """For each plane's polygons, in indices, the voxels that they hold, all in plane 0 of axis ``order[0]``.
+class Ring(NamedTuple):
+    """A polygon's corners as indices, their mean and extent, and whether all lie on voxels' centres."""
+
+    corners: np.ndarray
+    centre: np.ndarray
+    extent: np.ndarray
+    is_on_centres: bool
+
+
+def _joined(polygons: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """All their corners, and where each one's begin, with the end after the last."""
+    return np.concatenate(polygons), np.cumsum([0, *map(len, polygons)])
+
+
+def _are_on_centres(corners: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    is_off = np.abs(corners - np.rint(corners)).ravel() > _ON_CENTRE
+    return ~np.logical_or.reduceat(is_off, corners.shape[1] * firsts[:-1])
+
+
+def as_rings(polygons: Sequence[np.ndarray], grid: Grid) -> list[Ring]:
+    """From polygons in the world, all at once."""
+    if not polygons:
+        return []
+    points, firsts = _joined(polygons)
+    corners = grid.to_index(points)
+    sums, highs, lows = (
+        np.column_stack([way.reduceat(axis, firsts[:-1]) for axis in np.ascontiguousarray(corners.T)])
+        for way in (np.add, np.maximum, np.minimum)
+    )
+    each = (corners[first:stop] for first, stop in itertools.pairwise(firsts.tolist()))
+    are_on_centres = _are_on_centres(corners, firsts).tolist()
+    return list(map(Ring, each, sums / np.diff(firsts)[:, None], highs - lows, are_on_centres))
+
+
+def fill_planes(planes: Sequence[Sequence[Ring]], order: Order, *, exclusive: bool) -> list[Mask]:
+    """For each plane's polygons, the voxels that they hold, all in plane 0 of axis ``order[0]``.
 
     Polygons add up, and one inside another is a hole. If they are ``exclusive``, every overlap is a hole.
     """
-    polygons = iter(_fill_each([_corners(ring, order) for rings in planes for ring in rings], order))
+    polygons = iter(_fill_each([ring.corners for rings in planes for ring in rings], order))
     combine = _exclusive_or if exclusive else _nest
     return [combine([next(polygons) for _ in rings], order) for rings in planes]
 
 
-def is_on_centres(corners: np.ndarray) -> bool:
-    return bool(np.abs(corners - np.rint(corners)).max() <= _ON_CENTRE)
-
-
-def _corners(ring: np.ndarray, order: Order) -> np.ndarray:
-    corners = ring[:, order[1:]]
-    return np.rint(corners) if is_on_centres(corners) else corners.round(_DECIMALS)
-
-
-def _fill_each(outlines: list[np.ndarray], order: Order) -> list[_Polygon]:
+def _fill_each(polygons: list[np.ndarray], order: Order) -> list[_Polygon]:
     """All at once, each in a plane of its own. Each crossing of a row by a side starts or stops a run."""
-    if not outlines:
+    if not polygons:
         return []
-    starts = np.concatenate(outlines)
-    ends = np.concatenate([np.roll(corners, -1, axis=0) for corners in outlines])
-    planes = np.repeat(np.arange(len(outlines)), [len(corners) for corners in outlines])
-
-    def keys(sides: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return pack(np.column_stack([planes[sides], rows, columns]), (0, 1, 2))
-
-    def meetings(along: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each side with each whole coordinate that it reaches along one axis, and the other coordinate there."""
-        low, high = np.sort([starts[:, along], ends[:, along]], axis=0)
-        first = np.ceil(low).astype(int)
-        counts = np.floor(high).astype(int) + 1 - first
-        sides = np.repeat(np.arange(len(starts)), counts)
-        whole = first[sides] + np.arange(len(sides)) - np.repeat(np.cumsum(counts) - counts, counts)
-        origins, steps = starts[sides], (ends - starts)[sides]
-        shares = (whole - origins[:, along]) / np.where(steps[:, along] == 0, 1, steps[:, along])
-        return sides, whole, origins[:, 1 - along] + shares * steps[:, 1 - along]
-
-    sides, rows, columns = meetings(0)
-    crosses = rows < np.maximum(starts[sides, 0], ends[sides, 0])  # A corner on a row counts for one of its sides.
-    edges, counts = np.unique(keys(sides, rows, np.ceil(columns))[crosses], return_counts=True)
-    area = Mask(edges[counts % 2 == 1], order)
-    hits = [keys(sides, rows, np.rint(columns))[np.abs(columns - np.rint(columns)) <= _ON_PATH]]
-    sides, columns, rows = meetings(1)
-    hits.append(keys(sides, np.rint(rows), columns)[np.abs(rows - np.rint(rows)) <= _ON_PATH])
-    path = Mask.from_keys(np.unique(np.concatenate(hits)), order)
-    inside, closed = (_by_plane(mask, len(outlines)) for mask in (area - path, area | path))
-    return [_Polygon(*parts) for parts in zip(outlines, inside, closed, strict=True)]
-
-
-def _by_plane(mask: Mask, count: int) -> list[Mask]:
-    cuts = np.searchsorted(mask.edges, (np.arange(1, count) + runs.BIAS) * runs.PLANE)
-    return [Mask(edges - plane * runs.PLANE, mask.order) for plane, edges in enumerate(np.split(mask.edges, cuts))]
+    points, firsts = _joined(polygons)
+    exact = points.take(order[1:], axis=1)
+    are_traced, corners = _are_on_centres(exact, firsts), exact.round(_DECIMALS)
+    if are_traced.any():
+        corners = np.where(are_traced.repeat(np.diff(firsts))[:, None], np.rint(exact), corners)
+    crossings, hits = outlines.meetings(corners, firsts)
+    edges, counts = np.unique(crossings, return_counts=True)
+    area, path = Mask(edges[counts % 2 == 1], order), Mask.from_keys(np.unique(hits), order)
+    inside, closed = (mask.by_plane(len(polygons)) for mask in (area - path, area | path))
+    each = (corners[first:stop] for first, stop in itertools.pairwise(firsts.tolist()))
+    return list(map(_Polygon, each, inside, closed, are_traced.tolist()))
 
 
 def _area(corners: np.ndarray) -> float:

@@ -16,6 +16,8 @@ SECTIONS = (
     "finding",
     "registration",
     "commands",
+    "release",
+    "features",
     "diagnosis",
     "verdict",
     "inspector",

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -30,11 +29,16 @@ for path in sorted(pathlib.Path(sys.argv[1], "truth").iterdir()):
     scores.append(numpy.stack([found[key][0] for key in metrics], axis=1))
 numpy.save(pathlib.Path(sys.argv[1], "loop.npy"), numpy.concatenate(scores))
 """
-_DECOMPRESS = """
-import sys, os, pathlib, deflate, concurrent.futures
+_INFLATE = """
+import sys, os, pathlib, concurrent.futures
+from isal import igzip
+def inflate(path):
+    buffer = bytearray(1 << 19)
+    with igzip.open(path) as stream:
+        while stream.readinto(buffer):
+            pass
 with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-    paths = pathlib.Path(sys.argv[1]).glob("*/*.gz")
-    list(pool.map(lambda path: len(deflate.gzip_decompress(path.read_bytes())), paths))
+    list(pool.map(inflate, pathlib.Path(sys.argv[1]).glob("*/*.gz")))
 """
 # A child counts the memory of the process that forked it, so a small process in between measures the peak.
 _PEAK = """
@@ -50,18 +54,22 @@ def call(*command: object, **environment: str) -> str:
     ).stdout
 
 
-def _cohort(folder: Path, count: int, originals: Sequence[Path]) -> Path:
-    for side, original in zip(("truth", "model"), originals, strict=True):
-        (folder / side).mkdir(parents=True)
-        for number in range(count):
+def copies(folder: Path, count: int, pair: cases.LabelMaps, kind: type = np.uint8) -> Path:
+    for side, array in (("truth", pair.reference), ("model", pair.prediction)):
+        original = cases.save(folder / side / "case000.nii.gz", array.astype(kind), pair.spacing)
+        for number in range(1, count):
             shutil.copy(original, folder / side / f"case{number:03}.nii.gz")
     return folder
 
 
-def _score(folder: Path, *before: object) -> str:
+def score(folder: Path, *before: object, **environment: str) -> str:
     (folder / "scores.segsight").unlink(missing_ok=True)
     options = ("--metrics", ",".join(engine.KEYS), "-o", folder / "scores.csv")
-    return call(*before, *SEGSIGHT, "score", folder / "truth", folder / "model", *options)
+    return call(*before, *SEGSIGHT, "score", folder / "truth", folder / "model", *options, **environment)
+
+
+def peak(folder: Path, **environment: str) -> float:
+    return float(score(folder, sys.executable, "-c", _PEAK, **environment))
 
 
 def run(folder: Path) -> None:
@@ -79,15 +87,11 @@ def run(folder: Path) -> None:
     row("--help", duration(race(partial(call, *SEGSIGHT, "--help"))[0]), "", "")
 
     pair = cases.abdomen()
-    originals = [
-        cases.save(folder / f"{n}.nii.gz", array, pair.spacing)
-        for n, array in enumerate((pair.reference, pair.prediction))
-    ]
-    forty, many = _cohort(folder / "40", 40, originals), _cohort(folder / "400", 400, originals)
+    forty, many = copies(folder / "40", 40, pair), copies(folder / "400", 400, pair)
     mine, loop, unpack = race(
-        partial(_score, forty),
+        partial(score, forty),
         partial(call, sys.executable, "-c", _LOOP, forty),
-        partial(call, sys.executable, "-c", _DECOMPRESS, forty),
+        partial(call, sys.executable, "-c", _INFLATE, forty),
     )
     np.testing.assert_allclose(
         pandas.read_csv(forty / "scores.csv")[engine.KEYS], np.load(forty / "loop.npy"), atol=1e-4
@@ -98,11 +102,15 @@ def run(folder: Path) -> None:
         f"a nibabel and exacta loop: {duration(loop)}",
         at_least(loop / mine, 5),
     )
-    row("The same", duration(mine), f"only decompressing: {duration(unpack)}", at_most(mine / unpack, 2))
-    peaks = [float(_score(forty, sys.executable, "-c", _PEAK))]
-    longer = seconds(lambda: peaks.append(float(_score(many, sys.executable, "-c", _PEAK))))
+    row("The same", duration(mine), f"only inflating: {duration(unpack)}", at_most(mine / unpack, 2))
+    peaks = [peak(forty)]
+    longer = seconds(lambda: peaks.append(peak(many)))
     row("400 such pairs", duration(longer), f"40: {duration(mine)}", at_most(longer / mine, 12))
     row("Their peak memory", f"{peaks[1]:.0f} MB", f"40: {peaks[0]:.0f} MB", at_most(peaks[1] / peaks[0], 1.2))
+    doubles = copies(folder / "doubles", 36, pair, np.float64)
+    mine, unpack = race(partial(score, doubles), partial(call, sys.executable, "-c", _INFLATE, doubles), patience=15)
+    row("36 such pairs as float64", duration(mine), f"only inflating: {duration(unpack)}", at_most(mine / unpack, 2))
+    row("Their peak memory", f"{(memory := peak(doubles)):.0f} MB", "600 MB", at_most(memory / 600, 1))
     sample = [FOLDER / "cohort" / name for name in ("labels", "unet", "swin")]
     brain = [FOLDER / f"brain/{name}.nii.gz" for name in ("reference", "model_a")]
     registered = [f"--{side}-labels={FOLDER}/registration/{side}_labels.nii.gz" for side in ("fixed", "moving")]

@@ -13,7 +13,7 @@ from .cases import LabelMaps
 from .timing import at_least, duration, heading, peak_megabytes, race, row
 
 KEYS = ["dice", "hd", "hd95", "assd"]
-TARGETS = {"atlas": 12, "organ": 25, "far": 10}
+TARGETS = {"atlas": 20, "organ": 40, "far": 20}
 
 
 def ours(pair: LabelMaps, **options: Any) -> Any:

@@ -15,7 +15,8 @@ _FRAME = generate_uid(entropy_srcs=["frame"])
 
 def _item(**values: Any) -> Dataset:
     item = Dataset()
-    item.update(values)
+    for keyword, value in values.items():
+        setattr(item, keyword, value)
     return item
 
 
@@ -31,7 +32,7 @@ def _contour(points: np.ndarray, number: int) -> Dataset:
     )
 
 
-def save(path: Path, seed: int, organs: int = 40) -> Path:
+def save(path: Path, seed: int, organs: int = 40, *, states_lengths: bool = True) -> Path:
     """Lumpy ellipsoids of 30 to 120 slices, with a point at about every 1.5 mm. The seed moves their outlines."""
     layout, error = np.random.default_rng(0), np.random.default_rng(seed)
     names, drawn = [], []
@@ -47,7 +48,9 @@ def save(path: Path, seed: int, organs: int = 40) -> Path:
         names.append(_item(ROINumber=number, ROIName=f"organ {number}", ReferencedFrameOfReferenceUID=_FRAME))
         drawn.append(_item(ReferencedROINumber=number, ContourSequence=contours))
     whole = _item(SOPClassUID=RTStructureSetStorage, SOPInstanceUID=generate_uid(), Modality="RTSTRUCT")
-    whole.update({"StructureSetROISequence": names, "ROIContourSequence": drawn, "RTROIObservationsSequence": []})
+    whole.update(_item(StructureSetROISequence=names, ROIContourSequence=drawn, RTROIObservationsSequence=[]))
+    for element in whole.iterall():
+        element.is_undefined_length = element.VR == "SQ" and not states_lengths
     whole.file_meta = FileMetaDataset(_item(TransferSyntaxUID=ImplicitVRLittleEndian))
     whole.save_as(path, enforce_file_format=True)
     return path

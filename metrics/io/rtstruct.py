@@ -75,7 +75,8 @@ def _items(item: Item, tag: int) -> list[Item]:
     stored = _element(item, tag)
     if not isinstance(stored, RawDataElement):
         return list(stored.value) if stored else []
-    stream, items = BytesIO(stored.value or b""), []
+    stream = BytesIO(stored.value or b"")
+    items: list[Item] = []
     encoding = stored.is_implicit_VR or stored.VR == "UN", stored.is_little_endian
     while header := stream.read(8):
         *mark, length = struct.unpack("<HHL" if stored.is_little_endian else ">HHL", header)

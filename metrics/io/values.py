@@ -189,6 +189,8 @@ def _snap(value_runs: ValueRuns, levels: np.ndarray, name: str) -> Decoded:
 
 def _is_scan(value_runs: ValueRuns) -> bool:
     """Whether many values follow each other in short steps, as intensities do and labels do not."""
+    if float(value_runs.values.max()) - float(value_runs.values.min()) + 1 < _FEWEST_SCAN_VALUES:
+        return False
     middle = len(value_runs.values) // 2
     around = slice(max(middle - _SCAN_RUNS, 0), middle + _SCAN_RUNS)
     values, lengths = value_runs.values[around], np.diff(value_runs.starts[around.start : around.stop + 1])

@@ -120,8 +120,8 @@ def explore(page, cell):
     cell.locator(".toolbar button[data-name='3D']").click()
     until(cell, "v.isComplete && v.large[0].name === '3D' && v.large[0].meshes.length === 2")
     cell.locator(".ss-chart").scroll_into_view_if_needed()
-    bar = cell.locator(".trace.bars .point").nth(1).bounding_box()
-    page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] + bar["height"] / 2, steps=3)
+    bar = cell.locator(".trace.bars .point").nth(6).bounding_box()
+    page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] + 10, steps=3)  # On a log axis, a bar has no foot.
     cell.locator(".hovertext").first.wait_for()
     page.mouse.down()
     page.mouse.up()

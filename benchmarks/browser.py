@@ -8,9 +8,9 @@ from typing import Any
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/browser"))
 
-from driver import Tab, chromium, dashboard
+from driver import Tab, chromium, dashboard, free_port, running
 
-__all__ = ["Tab", "chromium", "dashboard", "option", "until_shown"]
+__all__ = ["Tab", "chromium", "dashboard", "free_port", "option", "running", "until_shown"]
 
 # From the next press of a key or a button until the frame after the one in which a condition first holds
 # and every chart is drawn.

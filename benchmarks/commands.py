@@ -33,7 +33,7 @@ _INFLATE = """
 import sys, os, pathlib, concurrent.futures
 from isal import igzip
 def inflate(path):
-    buffer = bytearray(1 << 19)
+    buffer = bytearray(1 << 21)
     with igzip.open(path) as stream:
         while stream.readinto(buffer):
             pass

@@ -18,6 +18,7 @@ from scipy import ndimage, stats
 import segsight
 from segsight.plots import style
 from segsight.plots.pair_pictures import pair_picture
+from segsight.registration.check import advise
 
 FAULTS = {
     "in voxels": lambda vectors: vectors * [-1, -1, 1],
@@ -199,3 +200,16 @@ def test_undefined_vectors_fail_a_pair_only_if_no_landmark_lands():
     assert lost.scores["after"]["tre_mean"] == np.inf
     with pytest.raises(segsight.InputError, match="All vectors"):
         segsight.evaluate_registration(**sides, transform=vectors * np.nan, field_format="voxel")
+
+
+def test_one_failed_pair_does_not_hide_the_reading_that_the_others_show():
+    def trial(given, negated):
+        return {
+            "readings": ["given", "unmoved", '{"field_format": "itk+negated"}'],
+            "the labels": [given, 0.3, negated],
+        }
+
+    trials = [trial(0.3 + 0.002 * number, 0.22) for number in range(7)]
+    for more in ([], [trial(0.4, 0.9)]):
+        assert advise("m", trials + more, "mm", is_alone=True).options == {"field_format": "itk+negated"}
+    assert advise("m", [trial(0.2, 0.2 + 0.02 * (-1) ** number) for number in range(8)], "mm", is_alone=True) is None

@@ -1,5 +1,6 @@
 """Folders as ANTs, elastix and Learn2Reg leave them. `make_tool_outputs.py` ran the tools."""
 
+import itertools
 import json
 import os
 import shutil
@@ -227,3 +228,44 @@ def test_learn2reg_s_pairs_may_differ_only_in_their_modalities(tmp_path):
     labels = tmp_path / "labelsTr"
     cohort = segsight.evaluate_registration(labels, labels, transform=tmp_path / "four", field_format="voxel")
     assert dict(cohort.pairs.query("method == 'four'")[["case", "dice_mean"]].to_numpy()) == dict.fromkeys(shifts, 1)
+
+
+def test_antspy_s_list_of_inverse_transforms_gives_the_folder_s_inverse_error():
+    affine, warp, back = (
+        OUTPUTS / f"ants/out_{n}" for n in ("0GenericAffine.mat", "1Warp.nii.gz", "1InverseWarp.nii.gz")
+    )
+    listed = against_its_own("ants", {"m": [warp, affine]}, inverse={"m": [affine, back]}).scores["m"]
+    assert listed["ice_mean"] == against_its_own("ants", {"m": OUTPUTS / "ants"}).scores["m"]["ice_mean"] < 0.5
+
+
+def labels_of(folder, *cases):
+    (folder / "labels").mkdir()
+    for case in cases:
+        shutil.copy(OUTPUTS / "fixed_labels.nii.gz", folder / f"labels/{case}.nii.gz")
+    return folder / "labels"
+
+
+@pytest.mark.parametrize(
+    ("tool", "lost", "stages"),
+    [
+        ("ants", "out_0GenericAffine.mat", 2),
+        ("ants", "out_1Warp.nii.gz", 2),
+        ("elastix", "TransformParameters.3.txt", 4),
+    ],
+)
+def test_a_run_with_a_stage_less_than_the_others_is_named(tmp_path, tool, lost, stages):
+    for case in "abc":
+        shutil.copytree(OUTPUTS / tool, tmp_path / "m" / case)
+    (tmp_path / "m/b" / lost).unlink()
+    cohort = segsight.evaluate_registration(labels_of(tmp_path, *"abc"), MOVING, transform=tmp_path / "m")
+    assert (list(cohort.cases), set(cohort.pairs["status"])) == (list("abc"), {"ok"})
+    assert f"m has fewer than its {stages} stages for b." in " ".join(cohort.notes)
+
+
+def test_warps_that_are_numbered_by_case_keep_their_inverses(tmp_path):
+    (tmp_path / "m").mkdir()
+    for number, kind in itertools.product("12", ("Warp", "InverseWarp")):
+        shutil.copy(OUTPUTS / f"ants/out_1{kind}.nii.gz", tmp_path / f"m/case{number}{kind}.nii.gz")
+    cohort = segsight.evaluate_registration(labels_of(tmp_path, "case1", "case2"), MOVING, transform=tmp_path / "m")
+    own = cohort.pairs.query("method == 'm'")
+    assert (own["case"].tolist(), (own["ice_mean"] < 0.5).all()) == (["case1", "case2"], True)

@@ -9,7 +9,7 @@ from ..kernels import scan
 from ..kernels.lazy import lazy
 from ..masks.mask import ValueRuns
 
-_PIECE = 1 << 19  # Bytes, which stay in a core's cache between being inflated and being scanned.
+_PIECE = 1 << 21  # Bytes, which stay in the cache until they are scanned. With fewer, threads queue for the GIL.
 _SHORTEST_RUNS = 16  # Voxels, on average. With shorter ones, the runs would take as much room as the array.
 
 

@@ -25,6 +25,7 @@ _CLEARLY, _PLAINLY = 0.7, 0.4
 _SURELY, _CONFIDENCE = 0.95, 0.995  # Or if the pairs show, with this confidence, that it leaves less than this share.
 _ALIKE = 1.1  # Costs within this ratio fit alike, unless the pairs tell them apart.
 _AS_GOOD = 1.01  # Within this one, the plainer reading comes first.
+_TRIMMED = 0.2  # Of the pairs, at each end.
 _FEWEST = 3  # Pairs, from which their spread counts.
 
 
@@ -41,12 +42,19 @@ class Advice:
 
 
 def _upper_bound(logs: np.ndarray) -> np.ndarray:
-    """Of the mean over the pairs, which are rows."""
+    """Of the mean over the pairs, which are rows; or of the trimmed mean, so that one failed pair hides nothing."""
     if len(logs) < _FEWEST:
         return np.full(logs.shape[1:], np.inf)
+    return np.minimum(_trimmed_bound(logs, 0), _trimmed_bound(logs, int(_TRIMMED * len(logs))))
+
+
+def _trimmed_bound(logs: np.ndarray, cut: int) -> np.ndarray:
+    """Tukey and McLaughlin's, which with nothing cut is Student's."""
     from scipy.special import stdtrit
 
-    return logs.mean(axis=0) + stdtrit(len(logs) - 1, _CONFIDENCE) * logs.std(axis=0, ddof=1) / np.sqrt(len(logs))
+    kept = np.sort(logs, axis=0)[cut : len(logs) - cut]
+    error = logs.clip(kept[0], kept[-1]).std(axis=0, ddof=1) * np.sqrt(len(logs)) / len(kept)
+    return kept.mean(axis=0) + stdtrit(len(kept) - 1, _CONFIDENCE) * error
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +83,8 @@ class _Pool:
         given, unmoved = self.costs[kind][:, 0].mean(), self.logs[kind][:, 1].mean()
         if kind == WARPED_LABELS:
             return given > _DISAGREES
+        if kind == IMAGES and LABELS in self.costs:  # A method may rightly follow the labels against the intensities.
+            return False
         return unmoved < -np.log(_HARM) or (kind == LABELS and given > _NO_OVERLAP)
 
     def fitting(self) -> list[int]:

@@ -98,16 +98,15 @@ def _landmark_cost(transform: Transform, matched: MatchedLandmarks, landed: int)
 
 
 def _probes(pair: Pair, name: str) -> dict[str, Probes]:
-    """What the method's own tool warped says best what the transform means. Images serve where there are no labels."""
-    method, moving = pair.methods[name], pair.moving
+    """The labels that the method's own tool warped settle what the transform means, so need no images beside them."""
+    method, moving, found = pair.methods[name], pair.moving, {}
     if (target := method.labels or pair.fixed.labels) and moving.labels:
         both = [one for one in pair.counterparts(target, name) if one.reference and one.prediction]
-        kind = WARPED_LABELS if method.labels else LABELS
         if both:
-            return {kind: _label_probes(both, target.grid, moving.labels.grid)}
-    if (image := method.image or pair.fixed.image) and moving.image:
-        return {IMAGES: _image_probes(image, moving.image)}
-    return {}
+            found[WARPED_LABELS if method.labels else LABELS] = _label_probes(both, target.grid, moving.labels.grid)
+    if WARPED_LABELS not in found and (image := method.image or pair.fixed.image) and moving.image:
+        found[IMAGES] = _image_probes(image, moving.image)
+    return found
 
 
 def _other_landmarks(pair: Pair) -> Iterator[tuple[Options, MatchedLandmarks]]:

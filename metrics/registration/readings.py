@@ -83,8 +83,18 @@ class Reader:
         return tuple(map(self._step, stored))
 
     def inverse(self, steps: Sequence[Step], stored: Sequence[Stored]) -> Transform:
-        """From moving points to fixed ones. ANTs' InverseWarp undoes only its warp, and not the affines."""
-        if not all(_INVERSE_WARP in getattr(one, "name", "") for one in stored):
+        """From moving points to fixed ones. ANTs' InverseWarp undoes only its warp, and not the affines.
+
+        ANTsPy's ``invtransforms`` lists the forward affine first, and leaves it to the caller to invert it.
+        """
+        warps = [one for one in stored if _INVERSE_WARP in getattr(one, "name", "")]
+        affines_given = [one.name for one in stored if isinstance(one, StoredMatrix)]
+        if (
+            warps
+            and affines_given == [step.name for step in steps[::-1] if isinstance(step.stored, StoredMatrix)] != []
+        ):
+            stored = warps[::-1]
+        elif len(warps) < len(stored):
             backwards = Reader(self.protocol, self.moving, self.fixed, self.overrule)
             return Chain([step.transform for step in backwards.steps(stored)])
         if len(stored) != sum(not isinstance(step.transform, Affine) for step in steps):

@@ -51,6 +51,11 @@ class Registration(Pair):
         method = self.methods[name]
         notes = [*method.notes, *(note for step in method.steps for note in step.notes)]
         notes += self.aligned[name].notes if name in self.aligned else []
+        if method.image and self.fixed.image and not self.mask:
+            notes.append(
+                f"The image scores of {name} are of the warped image that it delivered, and count whatever its tool"
+                " padded that with. A mask leaves the padding out."
+            )
         if lone := self.one_sided(name):
             sides = (f"{one.title} ({'fixed' if one.reference else 'moving'})" for one in lone)
             notes.append(f"On one side only, and left out of the means: {listed(sides, 20)}.")

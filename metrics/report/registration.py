@@ -11,13 +11,15 @@ from ..study.cohort import Cohort
 
 def outliers(cohort: Cohort, method: str | None = None) -> str:
     pairs = cohort.worst_pairs()
-    pairs = pairs[(pairs["status"] == "ok") & pairs["method"].isin([method] if method else cohort.methods)]
+    pairs = pairs[pairs["method"].isin([method] if method else cohort.methods)]
+    lost, pairs = pairs[pairs["status"] != "ok"], pairs[pairs["status"] == "ok"]
+    unscored = f" There are no scores for {listed(dict.fromkeys(lost['case']), 4)}." if len(lost) else ""
     notable, is_one = pairs[pairs["why"] != ""], pairs["method"].nunique() == 1
     if notable.empty:
-        return "No pair stands out from the rest."
+        return f"No pair stands out from the rest.{unscored}"
     named = (f"{row.case} ({'' if is_one else f'{row.method}: '}{row.why})" for row in notable.itertuples())
     verb = "stands" if len(notable) == 1 else "stand"
-    return f"{counted(len(notable), 'pair')} of {len(pairs):,} {verb} out from the rest: {listed(named, 4)}."
+    return f"{counted(len(notable), 'pair')} of {len(pairs):,} {verb} out from the rest: {listed(named, 4)}.{unscored}"
 
 
 def order_metric(cohort: Cohort) -> str | None:

@@ -20,7 +20,7 @@ from .finding import learn2reg
 from .finding.found import Found, with_before
 from .finding.frames import by_frame
 from .finding.manifest import read_manifest
-from .finding.outputs import unpacked
+from .finding.outputs import unfinished, unpacked
 from .finding.pairing import leading_folder, pair_folders
 from .finding.scans import with_own_scan
 from .metadata import Metadata, read_metadata
@@ -161,6 +161,7 @@ def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], 
     cases, is_cohort = found.cases, bool(sources.manifest or leader)
     if is_registration:
         cases = tuple(map(_with_outputs, cases))
+        remarks += unfinished(cases)
     else:
         cases = tuple(with_own_scan(case, look_around=not leader) for case in cases)
         cases, on_frames = by_frame(cases, protocol) if are_paths else (_at_one_frame(cases[0], protocol), ())

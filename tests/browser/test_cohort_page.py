@@ -30,6 +30,7 @@ def check_opened_at_its_worst_place(tab, case, method, label):
     assert tab.viewer("v.cursor") == list(result.select(label).opening().voxel)
 
 
+@pytest.mark.long
 def test_a_point_or_a_cell_leads_to_its_case_and_back(server, open_tab):
     tab = open_tab(f"{server.url}/cohort?study=abdomen&ask=better")
     assert all(words in tab.text() for words in ("n = 20 cases", "1 missed structure", "diagonal", "Holm"))
@@ -48,6 +49,7 @@ def test_a_point_or_a_cell_leads_to_its_case_and_back(server, open_tab):
     assert "Comes first" in tab.text()
 
 
+@pytest.mark.long
 def test_marks_are_saved_with_the_results_and_exported(tmp_path, open_tab, command):
     for number in range(3):
         save(tmp_path / f"truth/c{number}.nii", organs()), save(tmp_path / f"model/c{number}.nii", organs(shift=number))
@@ -120,6 +122,7 @@ def test_refreshing_keeps_saved_scores_whose_files_are_gone(tmp_path, open_tab):
     pandas.testing.assert_frame_equal(segsight.Cohort.open(saved).table, before)
 
 
+@pytest.mark.long
 def test_the_conventions_page(server, open_tab):
     tab = open_tab(f"{server.url}/conventions?case=brain&structure=1&against=medpy")
     deepmind = segsight.evaluate(
@@ -154,6 +157,7 @@ def two_methods(root, cases=3):
     return [root / name for name in ("truth", "a", "b")]
 
 
+@pytest.mark.long
 def test_no_tab_and_no_way_back_erases_a_note(tmp_path, open_tab):
     truth, *methods = two_methods(tmp_path)
     cohort = segsight.evaluate_cohort(truth, methods, save=tmp_path / "kept.segsight")

@@ -129,6 +129,7 @@ def test_names_stay_text(tmp_path, open_files):
     assert f"{NAME}, on the reference's grid" in tab.page.get_by_test_id("stPopoverBody").inner_text()
 
 
+@pytest.mark.long
 def test_five_patients_go_from_their_export_folders_to_one_table(tmp_path, server, open_tab, command):
     export = clinic.export(tmp_path / "export")
     tab = open_tab(f"{server.url}/open")

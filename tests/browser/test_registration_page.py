@@ -53,6 +53,7 @@ def check_every_view(tab, names):
     assert len({picture.tobytes() for picture in pictures.values()}) == len(pictures)
 
 
+@pytest.mark.long
 def test_every_view_of_the_sample(server, open_tab):
     tab = open_tab(f"{server.url}/registration?pair=t1-t2&method=folding")
     assert tab.chart("histogram").evaluate("chart => chart.layout.shapes.map((one) => one.name)") == [
@@ -94,6 +95,7 @@ def test_every_view_of_the_sample(server, open_tab):
     assert shown == pytest.approx(both.distance("folding", "deformable").array[tuple(place.astype(int))], rel=2e-3)
 
 
+@pytest.mark.long
 def test_every_view_of_the_spinal_cord(data, open_tab):
     names = {
         "fixed": "t2/t2",
@@ -128,6 +130,7 @@ def test_the_page_asks_for_a_format_and_offers_the_reading_that_fits(tmp_path, s
     assert "→ 1.000" not in tab.text()
 
 
+@pytest.mark.long
 def test_many_pairs_go_worst_first_with_accuracy_against_folding(data, server, open_tab):
     folder, tab = data / "msd_hippocampus", open_tab(f"{server.url}/open")
     tab.click("Registrations", "radio")

@@ -38,6 +38,7 @@ def give(tab, reference, predictions):
     tab.type("Predictions: path", predictions)
 
 
+@pytest.mark.long
 def test_a_clicked_threshold_holds_on_every_page_and_after_a_reload(tmp_path, open_files):
     soft = sum(ball((30, 30, 20), (15, 15, 10), radius) for radius in range(3, 10)) / 7
     paths = save(tmp_path / "r.nii", soft > 0.5), save(tmp_path / "p.nii", soft)
@@ -56,6 +57,7 @@ def test_a_clicked_threshold_holds_on_every_page_and_after_a_reload(tmp_path, op
     assert tiles(tab)[1] == "0.00 mm"
 
 
+@pytest.mark.long
 def test_the_view_survives_a_reload_and_back(server, open_tab):
     def shown():
         selected = tab.page.locator("[role=tab][aria-selected=true]").inner_text()

@@ -56,6 +56,7 @@ def test_a_marker_on_the_left_is_on_the_side_lettered_l(tmp_path, open_files, co
         assert box[2] - box[0] == pytest.approx(box[3] - box[1], abs=2)  # A cube is square.
 
 
+@pytest.mark.long
 def test_only_errors_beyond_the_tolerance_are_coloured_each_by_its_distance(tmp_path, open_files):
     masks = ball(SHAPE, (30, 25, 15), (14, 10, 7)), ball(SHAPE, (34, 24, 15), (17, 10, 7))
     paths = [save(tmp_path / f"{name}.nii", image(mask)) for name, mask in zip("rp", masks, strict=True)]

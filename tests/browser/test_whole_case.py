@@ -64,6 +64,7 @@ def test_a_click_in_3d_lands_on_that_voxel(tmp_path, open_files, codes):
         assert np.linalg.norm(clicked(row, column) - CENTRE - (RADIUS - 0.5) * direction) < 2.2
 
 
+@pytest.mark.long
 def test_the_strip_the_headline_and_the_picture_choose_structures(data, open_files):
     paths = [data / f"totalseg/example_{name}.nii.gz" for name in ("seg", "seg_fast", "ct_sm")]
     tab, result = open_files(*paths), segsight.evaluate(*paths[:2])
@@ -175,6 +176,7 @@ def test_two_methods_on_different_grids_share_the_reference_s_numbering_and_one_
     assert "by padded, axial slice 13" in download.value.path().read_text()
 
 
+@pytest.mark.long
 def test_frames_step_in_place_and_objects_are_listed(tmp_path, open_files):
     cells = np.pad(np.kron(np.arange(1, 7).reshape(2, 3, 1), np.ones((8, 8, 4), int)), 3).astype(np.uint8)
     series = np.stack([cells] * 3, axis=-1)

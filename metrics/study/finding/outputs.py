@@ -7,9 +7,11 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...errors import listed
 from ...io import files, patterns
 from ...io.read import Source, is_path
 from ..roles import ROLES, find_role, keyed
+from ..study import CaseFiles
 
 _LINEAR = r"(?:GenericAffine|Affine|Rigid|Similarity|Translation|DerivedInitialMovingTranslation)\.mat"
 _NIFTI = r"\.nii(?:\.gz)?"
@@ -59,8 +61,12 @@ def outputs_among(members: Sequence[Path]) -> list[Output]:
             stages[stage[1]][int(stage[2])] = path
     for prefix, numbered in stages.items():
         output = run(prefix, [numbered[number] for number in sorted(numbered, reverse=True)])
-        if sorted(numbered) == list(range(len(numbered))) and _is_of_ants(output):
+        if (sorted(numbered) == list(range(len(numbered))) and _is_of_ants(output)) or (
+            output.inverse and len(numbered) == 1
+        ):
             found.setdefault(prefix, output)
+        elif output.inverse and all(files.stem(step).endswith("Warp") for step in output.transform):
+            found |= {f"{prefix}{number}": run(f"{prefix}{number}", [path]) for number, path in numbered.items()}
     if numbers := [int(stage[1]) for stage in map(_ELASTIX.fullmatch, named) if stage]:
         last = max(numbers)
         found["elastix"] = Output("", [named[f"TransformParameters.{last}.txt"]], warped=volume(f"result.{last}"))
@@ -106,3 +112,23 @@ def unpacked(given: Mapping[str, Source], *, with_warped: bool) -> dict[str, Sou
         chains["inverse"] = chains["inverse"] or list(outputs[0].inverse)
         others = ({"warped": outputs[0].warped} if with_warped and outputs[0].warped else {}) | others
     return keyed(ROLES["transform"], chains["transform"]) | keyed(ROLES["inverse"], chains["inverse"]) | others
+
+
+def unfinished(cases: Sequence[CaseFiles]) -> tuple[str, ...]:
+    """Notes on the pairs whose run left fewer stages than their method's others did."""
+    notes = []
+    for method in cases[0].methods if cases else ():
+        stages = {case.name: count for case in cases if (count := _stages(case.methods.get(method, {})))}
+        most = max(stages.values(), default=0)
+        if short := [case for case, count in stages.items() if count < most]:
+            notes.append(
+                f"{method} has fewer than its {most} stages for {listed(short)}. Check that those runs finished."
+            )
+    return tuple(notes)
+
+
+def _stages(given: Mapping[str, Source]) -> int:
+    """elastix's last file stands for those before it."""
+    chain = [source for key, source in given.items() if find_role(key).name == "transform"]
+    last = _ELASTIX.fullmatch(chain[0].name) if len(chain) == 1 and isinstance(chain[0], Path) else None
+    return int(last[1]) + 1 if last else len(chain)

@@ -1,8 +1,9 @@
 """Each feature from its files to its answer, with nothing saved, through the library, the command and the dashboard."""
 
+import io
 import shutil
 from collections.abc import Callable
-from contextlib import chdir
+from contextlib import chdir, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -122,6 +123,7 @@ def _features(folder: Path) -> list[Feature]:
             folders,
             "score --figure g.pdf",
             "cohort?ask=paper",
+            "Figure, PDF",
         ),
         Feature(
             "The report, with maps and viewers",
@@ -144,7 +146,8 @@ def _on_the_page(browser: Any, feature: Feature) -> float:
         def work() -> None:
             tab.go(feature.address)
             if feature.downloading:
-                tab.click("Export", exact=False)
+                if not tab.page.get_by_text(feature.downloading).count():
+                    tab.click("Export", exact=False)
                 with tab.page.expect_download() as download:
                     tab.page.get_by_text(feature.downloading).first.click()
                 download.value.path()
@@ -166,5 +169,6 @@ def run(folder: Path) -> None:
         pair = cases.abdomen()
         result = segsight.evaluate(pair.reference, pair.prediction, image=cases.ct_of(pair.reference))
         row("show() of a CT-sized case", duration(seconds(lambda: result.show().page)), "", "")
-        opening = seconds(lambda: segsight.view(result, browser=False).stop())
-        row("view() of its arrays, until the link is there and stopped again", duration(opening), "", "")
+        with redirect_stdout(io.StringIO()):
+            opening = seconds(lambda: segsight.view(result, browser=False).stop())
+        row("view() of its arrays, started and stopped", duration(opening), "", "")

@@ -15,6 +15,7 @@ from phantoms import ball, folders, organs, random_mask, save, stored_as
 import segsight
 from segsight.masks.consensus import consensus
 from segsight.masks.mask import Mask
+from segsight.report.raters import skipped_words
 
 KEYS = ["dice", "sensitivity", "hd95", "assd", "nsd"]
 
@@ -177,7 +178,7 @@ def test_neither_skipped_structures_nor_missing_files_make_a_method_look_human(t
         one.against_raters("hd95").query("structure != 'label 1'").reset_index(drop=True) for one in (plain, partly)
     ]
     pandas.testing.assert_frame_equal(*tables)
-    assert "skips lacks label 2 in 6 cases" in segsight.report.raters.skipped_words(partly)
+    assert "skips lacks label 2 in 6 cases" in skipped_words(partly)
     lazy = plain.against_raters("hd95", misses="exclude").query("method == 'lazy'")
     assert (set(lazy["n"]), lazy["is_shown"].any()) == ({2}, False)
     ranks = segsight.evaluate_cohort(truth, [tmp_path / "lazy", near, poor]).ranking(["hd95"], misses="exclude")

@@ -5,6 +5,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
+import pandas
 
 from ..masks.structure import Structure
 from ..scores.comparison import Comparison, Status
@@ -54,5 +55,5 @@ def distance_counts(comparisons: list[Comparison]) -> list[list[float]]:
     if not pooled:
         return [[], []]
     distances, weights = (np.concatenate(side) for side in zip(*pooled, strict=True))
-    steps, places = np.unique(np.ceil(distances * STEPS_PER_UNIT * (1 - 1e-6)), return_inverse=True)
+    places, steps = pandas.factorize(np.ceil(distances * STEPS_PER_UNIT * (1 - 1e-6)), sort=True)
     return [steps.tolist(), np.bincount(places, weights).tolist()]

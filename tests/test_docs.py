@@ -1,6 +1,7 @@
 """The manual's code runs, and its tables follow the catalog."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -18,7 +19,7 @@ from segsight.scores.lesions import RULES
 from segsight.surfaces.conventions import CONVENTIONS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # The README speaks of a user's own files, for which samples stand in.
 STAND_INS = {
     "reference.nii.gz": "brain/reference.nii.gz",
@@ -70,15 +71,32 @@ def test_the_tables_follow_the_code():
     )
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "tests/stored/manual_0_1_0.md"], ids=lambda page: page.name)
+def test_the_generated_pages_are_current_and_leave_nothing_unexplained():
+    for page, lines in runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"].items():
+        assert (ROOT / "docs" / page).read_text("utf-8") == "\n".join(lines()) + "\n"
+        assert [line for line in lines() if line.endswith(("|  |", "| . |"))] == []
+
+
+def test_each_link_to_a_heading_finds_it():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#([^)]+)", page.read_text("utf-8")):
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / path if path else page).read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], page.name
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "tests/stored/manual_0_1_0.md"], ids=lambda page: f"{page.parent.name}/{page.name}"
+)
 def test_links_lead_somewhere_and_code_blocks_run(page, tmp_path, monkeypatch, command):
     text = page.read_text("utf-8")
     assert [link for link in re.findall(r"\]\((?!https:)([^)#]+)", text) if not (page.parent / link).exists()] == []
     shutil.copytree(FOLDER, tmp_path / "sample_data")
     for name, sample in STAND_INS.items():
         (shutil.copytree if (FOLDER / sample).is_dir() else shutil.copy)(FOLDER / sample, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-        monkeypatch.chdir(tmp_path)
+        if language == "python" or code.startswith("cd "):  # A shell stays where it was.
+            monkeypatch.chdir(tmp_path)
         if language == "python":
             exec(code, {})
         for line in code.replace("\\\n", "").splitlines() if language == "sh" else ():

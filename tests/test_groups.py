@@ -10,6 +10,7 @@ from phantoms import folders, save
 from scipy import stats
 
 import segsight
+from segsight.cohort.groups import Attributes
 from segsight.cohort.volumes import icc
 from segsight.study import analyses
 
@@ -147,3 +148,12 @@ def test_icc_is_shrout_and_fleiss_s():
     ratings = np.array([[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]])
     assert icc(ratings) == pytest.approx((0.29, 0.019, 0.76), abs=0.002)
     assert icc(ratings[:, [0, 0]]) == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "meant"),
+    [(["950", "1,200", "47.5"], "1200"), (["950", "1 200", "47,5"], "1200"), (["950", "1,200", "47,5"], "1.2")],
+)
+def test_thousands_are_told_from_decimal_commas_by_the_whole_column(cells, meant):
+    attributes = Attributes(pandas.DataFrame({"dose": cells}), pandas.DataFrame())
+    assert attributes.groups("dose").tolist() == ["950", meant, "47.5"]

@@ -19,7 +19,7 @@ from segsight.cohort import significance
 from segsight.cohort.misses import Misses
 from segsight.io import nifti
 from segsight.plots import cohorts as figures
-from segsight.report import display, export, paper
+from segsight.report import export, paper, summaries
 from segsight.sample_data import FOLDER
 from segsight.scores.catalog import find_metric
 
@@ -255,7 +255,7 @@ def test_nobody_gains_by_a_corrupt_file(tmp_path):
     sides = [reason.partition(" cannot be read")[0] for reason in cohort.problems["reason"][1:]]
     assert (sides, cohort.worst_first[:2]) == (["The prediction", "The reference"], ["case003", "case002"])
     counts = "Failures: 1 missing prediction, 1 unusable prediction. Left out: 1 case with an unreadable reference."
-    assert all(counts in words(cohort, Misses()) for words in (display.counts, paper.methods_paragraph))
+    assert all(counts in words(cohort, Misses()) for words in (summaries.counts, paper.methods_paragraph))
 
 
 def test_contours_without_a_scan_still_fail_a_missing_prediction(tmp_path):
@@ -290,7 +290,7 @@ def test_signed_metrics_are_compared_by_size_and_a_miss_is_the_worst(tmp_path):
         for folder, stop in ((truth, 10), (large, 11), (small, 6 if number else 0)):
             save(folder / f"case00{number}.nii.gz", (np.indices((20, 4, 4))[0] < stop).astype(np.uint8))
     cohort = segsight.evaluate_cohort(truth, [large, small], metrics="rvd")
-    cells = display.comparison_cells(cohort.compare()).iloc[0]
+    cells = summaries.comparison_cells(cohort.compare()).iloc[0]
     assert cells[["Methods", "Difference of absolute values", "Test favours"]].tolist() == ["|a| − |b|", "-0.450", "a"]
     assert cohort.verdict("rvd").startswith("a has the best mean absolute RVD: 0.100 against 0.550")
     heat = figures.heatmap(cohort, "rvd")["data"][0]

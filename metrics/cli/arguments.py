@@ -62,7 +62,9 @@ def _registration_inputs(parser: argparse.ArgumentParser) -> None:
 
 
 def _server(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next free one")
+    parser.add_argument(
+        "--port", type=int, metavar="N", help="the port to listen on (default: 8501, or the next free one)"
+    )
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--address", metavar="IP", help="listen there, as on 0.0.0.0 for a class (default: 127.0.0.1)")
     parser.add_argument("--forget", action="store_true", help="keep no recent studies, scores or marks afterwards")
@@ -98,7 +100,7 @@ def aliases(parser: argparse.ArgumentParser) -> None:
 
 def report(parser: argparse.ArgumentParser) -> None:
     _pair(parser)
-    parser.add_argument("-o", "--output", metavar="FILE.html", required=True)
+    parser.add_argument("-o", "--output", metavar="FILE.html", required=True, help="write the report there")
     _options(parser)
 
 

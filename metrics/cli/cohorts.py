@@ -10,7 +10,7 @@ from ..errors import InputError, counted, listed
 from ..io import files, writing
 from ..io.names import find_dataset
 from ..options import OPTIONS, parse_options, parsing
-from ..report import display, text
+from ..report import display, summaries, text
 from ..scores.catalog import find_metric
 from ..study.cohort import Cohort
 from ..study.roles import Task
@@ -122,8 +122,8 @@ def summarised(cohort: Cohort, options: Namespace) -> Cohort:
 def print_summary(cohort: Cohort, misses: Misses, options: Namespace) -> None:
     from ..report.paper import verdicts
 
-    print(text.plain(display.summary_cells(cohort, cohort.summary(by=options.by, misses=misses.rule))), end="\n\n")
-    paragraph(f"Mean ± SD. {display.counts(cohort, misses)} {display.definition(cohort)}")
+    print(text.plain(summaries.summary_cells(cohort, cohort.summary(by=options.by, misses=misses.rule))), end="\n\n")
+    paragraph(f"Mean ± SD. {summaries.counts(cohort, misses)} {display.definition(cohort)}")
     if cohort.study.is_filtered:
         paragraph(cohort.study.remarks[-1])
     for verdict in verdicts(cohort, misses):
@@ -146,8 +146,8 @@ def finish(cohort: Cohort, options: Namespace) -> int:
 
         path = files.as_path(options.figure)
         writing.write_whole(path, to_bytes(qualitative(cohort, misses=options.misses), path.suffix.lower()[1:], 400))
-    for line in display.problem_lines(cohort)[:_MOST_PROBLEMS]:
+    for line in summaries.problem_lines(cohort)[:_MOST_PROBLEMS]:
         say(line)
     if len(cohort.problems):
-        say(display.failure_counts(cohort))
+        say(summaries.failure_counts(cohort))
     return 1 if len(cohort.problems) or cohort.unusable_raters else 0

@@ -7,7 +7,7 @@ from ..case.conventions import KEYS, ConventionScores
 from ..case.result import Result
 from ..cohort import robustness
 from ..errors import InputError
-from ..report import display, text
+from ..report import differences, summaries, text
 from ..scores.catalog import find_metric
 from ..study.loading import load_one
 from ..study.study import Study
@@ -27,18 +27,18 @@ def run(options: Namespace) -> int:
     for scored in result.scored:
         conventions = ConventionScores.of(scored)
         paragraph(f"{scored.structure.title}, {scored.method}")
-        print(text.plain(display.convention_cells(conventions)), end="\n\n")
+        print(text.plain(differences.convention_cells(conventions)), end="\n\n")
         if conventions.comparison.status != "ok":
             paragraph(f"{scored.summary()} No convention can measure a distance here.")
             print()
             continue
         if between:
-            paragraph(display.gap_words(conventions, between[0], between[1], key) + "\n")
+            paragraph(differences.gap_words(conventions, between[0], between[1], key) + "\n")
             print()
         if options.reported:
             matches = conventions.identify(options.reported, options.metric and key)
-            paragraph(display.match_words(matches, options.reported))
-            print(text.plain(display.match_cells(matches)) + "\n" if len(matches) else "")
+            paragraph(differences.match_words(matches, options.reported))
+            print(text.plain(differences.match_cells(matches)) + "\n" if len(matches) else "")
     return 0
 
 
@@ -51,6 +51,6 @@ def _cohort(study: Study, key: str, options: Namespace) -> int:
     if cohort.structures:
         with progress_bar("Scoring under every convention") as progress:
             ranks = cohort.ranks_by_convention(key, misses, cohorts.resources(options, progress))
-        print(text.plain(display.rank_by_convention_cells(ranks, key)), end="\n\n")
-        paragraph(f"{robustness.conclusion(ranks, key)} {display.counts(cohort, misses)}")
+        print(text.plain(differences.rank_by_convention_cells(ranks, key)), end="\n\n")
+        paragraph(f"{robustness.conclusion(ranks, key)} {summaries.counts(cohort, misses)}")
     return cohorts.finish(cohort, options)

@@ -17,6 +17,8 @@ VOLUME, THICKNESS = "volume", "slice thickness"
 UNKNOWN = "unknown"
 MOST_GROUPS = 24  # An attribute with more values names cases, and does not group them.
 _FEW_NUMBERS = 6  # So many different numbers are codes, and so are more if they come up three times each.
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_THOUSANDS = {True: r"(?<=\d)[,\s](?=\d{3}\b)", False: r"(?<=\d)\s(?=\d{3}\b)"}
 _THIRDS = ("smallest third", "middle third", "largest third")
 
 
@@ -156,10 +158,16 @@ def _natural_order(text: str) -> list[tuple[int, float, str]]:
     return [(1, float(part), "") if number % 2 else (0, 0, part) for number, part in enumerate(parts)]
 
 
+def _numbers(cells: Sequence[str]) -> np.ndarray:
+    """A comma groups thousands if it does so throughout the column, and is otherwise a decimal comma."""
+    are_grouped = all(_GROUPED.fullmatch(cell) for cell in cells if "," in cell)
+    return np.array([read_number(re.sub(_THOUSANDS[are_grouped], "", cell)) for cell in cells])
+
+
 def _by_text(column: pandas.Series) -> pandas.Series:
     """Measurements are cut into thirds. Anything else is grouped by its value."""
     cells = column.tolist()
-    numbers = np.array([read_number(cell) for cell in cells])
+    numbers = _numbers(cells)
     numbers[np.isinf(numbers)] = np.nan
     known = numbers[~np.isnan(numbers)]
     words = {cell for cell, number in zip(cells, numbers, strict=True) if cell and np.isnan(number)}

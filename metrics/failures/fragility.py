@@ -16,7 +16,7 @@ _SMALL_DEPTH_VOXELS = 2  # A structure with nothing deeper than this is mostly b
 
 @dataclass(frozen=True)
 class Caution:
-    """``topic`` is ``cliff``, ``small``, ``edge`` or ``steps``."""
+    """A reason why a score is fragile, as ``text``. Its ``topic`` is ``cliff``, ``small``, ``edge`` or ``steps``."""
 
     topic: str
     text: str

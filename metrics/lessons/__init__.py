@@ -3,4 +3,4 @@
 Importing this package fills the course, in the order of these modules.
 """
 
-from . import numbers, pitfalls, rankings, mistakes  # noqa: F401, I001
+from . import numbers, pitfalls, mistakes, studies, registering  # noqa: F401, I001

@@ -54,7 +54,7 @@ def recommend(facts: Collection[str], tolerance: float = 2) -> Recommendation:
     option = f" --tolerance {tolerance:g}" if {"nsd", "apl"} & set(reasons) else ""
     if {"lesions", "small"} <= set(facts):
         remarks.append("A tiny lesion that is one voxel off fails a match by IoU, so these are matched by nearness.")
-        option += " --lesion-rule brats-metastases"
+        option += " --lesion-rule nearby"
     return Recommendation(
         reasons, remarks, f"segsight score REFERENCE PREDICTION --metrics {','.join(reasons)}{option}"
     )

@@ -4,16 +4,18 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ..case.result import Result, StructureScores
+from ..geometry.volume import Volume
+from ..registration.result import Registration
 from ..scores.catalog import Metric, Unit, find_metric
 from ..surfaces.conventions import CONVENTIONS
 
 Setting = float | str
-WHAT, WHERE, CODE = "What the numbers are", "Where they mislead", "Mistakes in code"
+WHAT, WHERE, STUDIES, REGISTRATION = "What the numbers are", "Where they mislead", "Whole studies", "Registration"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class Reading(NamedTuple):
     def is_distance(self) -> bool:
         return self.metric.unit is Unit.DISTANCE
 
+    @property
+    def text(self) -> str:
+        return f"{self.metric.format(self.value)} {self.metric.symbol('mm', 'mm²')}".strip()
+
 
 def read(scored: StructureScores, key: str, *, name: str = "", convention: str = "", plotted: bool = True) -> Reading:
     metric, comparison = find_metric(key), scored.comparison
@@ -60,9 +66,34 @@ def read(scored: StructureScores, key: str, *, name: str = "", convention: str =
     return Reading(name or metric.short + within + under, value, metric, plotted)
 
 
+def read_pair(pair: Registration, key: str, *, plotted: bool = True) -> Reading:
+    metric = find_metric(key)
+    return Reading(metric.short, pair.scores["after"][key], metric, plotted)
+
+
+class Dots(NamedTuple):
+    """A chart of a few numbered things: what they are, what is measured, and each series' values."""
+
+    things: str
+    measure: str
+    series: Mapping[str, Sequence[float]]
+
+
+class Pane(NamedTuple):
+    """Of a registration: a scan, under the grid of some ``moves`` or under the Jacobian's ``determinants``."""
+
+    title: str
+    scan: Volume
+    moves: Volume | None = None
+    determinants: Volume | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A lesson at one setting. ``arrows`` is n×2×3 indices, and ``marked`` names a boolean array to point out."""
+    """A lesson at one setting. ``arrows`` is n×2×3 indices, and ``marked`` names a boolean array to point out.
+
+    A registration's has its ``pair``, and ``panes`` in place of one for each method.
+    """
 
     result: Result
     readings: Sequence[Reading]
@@ -70,8 +101,19 @@ class Example:
     overlay: str = "Surface error"
     arrows: np.ndarray | None = None
     marked: Mapping[str, np.ndarray] = field(default_factory=dict)
-    sorted_distances: bool = False
+    chart: Literal["histogram", "sorted"] | Dots | None = None
     code: str = ""
+    shows_pixels: bool = False
+    pair: Registration | None = None
+    panes: Sequence[Pane] = ()
+    has_outlines: bool = True
+
+    def with_metric(self, metric: Metric) -> list[Reading]:
+        """The readings, led by that of one more metric if it is not among them."""
+        if any(reading.metric is metric for reading in self.readings):
+            return list(self.readings)
+        more = read_pair(self.pair, metric.key) if self.pair else read(self.result.scored[0], metric.key)
+        return [more, *self.readings]
 
 
 @dataclass(frozen=True, eq=False)

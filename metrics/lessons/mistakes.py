@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from ..case.result import Result
 from ..surfaces import search
-from .course import CODE, Example, Reading, choice, lesson, read, slider
+from .course import WHERE, Example, Reading, choice, lesson, read, slider
 from .scoring import evaluate
 from .shapes import bump, disc, polar
 
@@ -18,7 +18,7 @@ Masks = tuple[np.ndarray, np.ndarray]
 
 def _bulge(error: float) -> Masks:
     radius, angle = polar(-8, size=100, spacing=_SPACING)
-    return radius < 28, radius < 29 + error * bump(angle, 0.16)
+    return radius < 28, radius < 28 + error * (0.08 + 0.92 * bump(angle, 0.16))
 
 
 def _box(error: float) -> Masks:
@@ -34,7 +34,7 @@ def _ragged(error: float) -> Masks:
 
 def _hollow(error: float) -> Masks:
     whole = disc(40, size=100, spacing=_SPACING)
-    return whole, whole & ~disc(22 + 0.8 * error, size=100, spacing=_SPACING)
+    return whole, whole & ~disc(2.1 * error, size=100, spacing=_SPACING)
 
 
 def _between(result: Result, points: list[np.ndarray]) -> np.ndarray:
@@ -110,7 +110,7 @@ MISTAKES = {
         "assd",
         _bulge,
         _thinned,
-        "Most points lose their true partner, so even a perfect boundary seems off.",
+        "Many points lose their true partner, so a small error comes out too large.",
         "points = np.argwhere(surface)[::3]",
     ),
     "Two means averaged, as ASSD": Mistake(
@@ -124,7 +124,7 @@ MISTAKES = {
         "hd",
         _hollow,
         lambda result, _: result.score("hd"),
-        "The missed pixel furthest from the prediction is where the arrow starts, on no surface.",
+        "The missed pixel that is furthest from the prediction lies in the middle of the hole, on no surface.",
         "worst = hd(boundary(reference), boundary(prediction))",
         "simpleitk",
         "HD of the surfaces, taken for it",
@@ -133,7 +133,7 @@ MISTAKES = {
 
 
 @lesson(
-    CODE,
+    WHERE,
     "Mistakes in tutorials",
     formulas="hd95 assd masd",
     mistake=choice("Mistake", *MISTAKES),
@@ -142,10 +142,10 @@ MISTAKES = {
 def mistakes(mistake: str, error: float) -> Example:
     """A script makes this mistake, and its number looks plausible. Is it right?
 
-    Each of these is in published tutorials. None raises an error, and some even agree with the truth on the
-    simple shape that their author tried.
+    None of these mistakes raises an error. All but one give the right number for a perfect prediction, so a test on
+    one passes.
 
-    Check your code against a shape with a known answer, with unequal spacing, or use a tested library.
+    Check your code on a shape with a known error and unequal spacing, or use a tested library.
     """
     chosen = MISTAKES[mistake]
     masks = chosen.masks(error)
@@ -156,7 +156,7 @@ def mistakes(mistake: str, error: float) -> Example:
         right._replace(name=f"Right {name}"),
         Reading(chosen.wrong_name, float(chosen.wrong(result, masks)), right.metric),
     ]
-    if not chosen.convention:
+    if not (chosen.convention and right.value):
         return Example(result, readings, chosen.why, code=chosen.code)
     side, worst = evaluate(*masks, spacing=_SPACING, convention=chosen.convention).surfaces().worst()
     arrow = np.stack([side.points[[worst]], side.target.partners(side.points[[worst]])], axis=1)

@@ -28,6 +28,5 @@ class Sandbox:
     @lazy
     def example(self) -> Example:
         result = evaluate(self.reference, self.prediction, spacing=1, names={1: "shape"})
-        return Example(
-            result, [read(result.select(), key) for key in ("dice", "hd", "hd95", "assd", "nsd")], result.summary()
-        )
+        readings = [read(result.select(), key) for key in ("dice", "hd", "hd95", "assd", "nsd")]
+        return Example(result, readings, result.summary(), chart="histogram", shows_pixels=True)

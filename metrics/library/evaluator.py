@@ -40,6 +40,8 @@ class _Scored(NamedTuple):
 
 
 class Evaluator:
+    """Scores a training loop's batches, and keeps only the scores."""
+
     @with_keywords
     def __init__(self, **options: Unpack[Options]) -> None:
         """Scores batches, and gives a `Cohort` of all their items. Evaluators pickle, and add.

@@ -90,7 +90,8 @@ class Options(TypedDict, total=False):
         Group.SCORING, "Tolerance", "For NSD and failure regions, in mm or px. It may differ by structure.",
         parsing.distance, "2,liver=5", 2.0)]
     lesion_rule: Annotated[str, Option(
-        Group.SCORING, "Lesion rule", "How lesions are matched: iou, brats, brats-meningioma or brats-metastases.",
+        Group.SCORING, "Lesion rule",
+        "How lesions are matched: iou, nearby, brats, brats-meningioma or brats-metastases.",
         parsing.word, "brats", "iou")]
     device: Annotated[str | None, Option(
         Group.SCORING, "Device", "Search for nearest points through PyTorch, such as on cuda.",

@@ -105,7 +105,7 @@ def qualitative(
     scale: float | None = None,
     width: float = PAGE_MM,
 ) -> Figure:
-    """The cases are chosen by their mean over the ``methods``, which by default are the five best.
+    """The best, the median and the worst case, by their mean over the ``methods``, by default the five best.
 
     Over all structures, each row shows its case's worst. ``scale`` is the error at which the colours end, and ``width``
     is in mm.

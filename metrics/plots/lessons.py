@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..case.result import StructureScores
-from ..lessons.course import Control, Reading, Setting
+from ..lessons.course import Control, Dots, Reading, Setting
 from . import style
 
+_MOST_NUMBERED = 10
 _LOG_FROM_MM = 60  # A distance beyond this flattens the other curves, unless the axis is logarithmic.
 _LOG_LEAST_MM = 0.5  # A logarithmic axis cannot show 0, so all distances must be above this.
 
@@ -78,4 +79,25 @@ def sorted_distances(scored: StructureScores) -> style.Chart:
             {"text": f"{name} {level:.2f}", "x": 10 + 22 * n, "y": level, "yshift": 7, "showarrow": False}
             for n, (name, level) in enumerate(levels.items())
         ],
+    )
+
+
+def dots(chart: Dots) -> style.Chart:
+    traces = [
+        style.trace(
+            "scatter",
+            name=name,
+            x=np.arange(len(values)) + 1,
+            y=values,
+            mode="markers",
+            marker={"color": style.method_colour(number), "size": 10},
+        )
+        for number, (name, values) in enumerate(chart.series.items())
+    ]
+    is_many = max(map(len, chart.series.values())) > _MOST_NUMBERED
+    return style.figure(
+        traces,
+        xaxis=style.axis(chart.things, dtick=5 if is_many else 1),
+        yaxis=style.axis(chart.measure, rangemode="tozero" if "mm" in chart.measure else "normal"),
+        showlegend=len(traces) > 1,
     )

@@ -276,6 +276,7 @@ class Pair:
         return {}
 
     def folds(self, method: str) -> list[jacobians.Fold]:
+        """The connected regions in which det J is 0 or less."""
         if method not in self._folds:
             found = self.jacobian(method)
             self._folds[method] = (

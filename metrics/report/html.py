@@ -21,7 +21,7 @@ from ..study.cohort import Cohort
 from ..study.loading import load, load_labels
 from ..study.roles import Task
 from ..viewer import bundle
-from . import display, export, html_case, html_diagnosis, html_registration, paper, raters, text
+from . import export, html_case, html_diagnosis, html_registration, paper, raters, summaries, text
 from .html_parts import Part, plot, viewer
 
 _METRICS_ACROSS = 4
@@ -33,8 +33,8 @@ def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
     summary, keys = cohort.summary(misses=misses.rule), [metric.key for metric in cohort.metrics]
     for first in range(0, len(keys), _METRICS_ACROSS):
         across = summary["metric"].isin(keys[first : first + _METRICS_ACROSS])
-        yield "table", display.summary_cells(cohort, summary[across])
-    yield "quiet", f"Mean ± SD. {display.counts(cohort, misses)}"
+        yield "table", summaries.summary_cells(cohort, summary[across])
+    yield "quiet", f"Mean ± SD. {summaries.counts(cohort, misses)}"
     if cohort.study.task is Task.REGISTRATION:
         yield plot(figures.accuracy_against_folding(cohort))
 
@@ -71,10 +71,10 @@ def _metric(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:
     yield "quiet", find_metric(key).meaning
     yield "plain", cohort.verdict(key, misses=misses.rule)
     yield plot(figures.distributions(cohort, key, misses=misses.rule), max(380, 18 * len(cohort.methods)))
-    yield "table", display.statistics_cells(cohort, cohort.summary([key], misses=misses.rule))
+    yield "table", summaries.statistics_cells(cohort, cohort.summary([key], misses=misses.rule))
     if _is_contest(cohort):
-        yield "table", display.comparison_cells(display.listed_tests(cohort, key, misses))
-        yield "table", display.ranking_cells(cohort.ranking(key, misses=misses.rule), key)
+        yield "table", summaries.comparison_cells(summaries.listed_tests(cohort, key, misses))
+        yield "table", summaries.ranking_cells(cohort.ranking(key, misses=misses.rule), key)
 
 
 def _cases(cohort: Cohort, key: str, misses: Misses) -> Iterator[Part]:

@@ -9,7 +9,7 @@ from ..case.result import Result
 from ..failures.regions import Kind
 from ..plots.histogram import distance_histogram
 from ..scores.comparison import Status
-from . import display
+from . import display, summaries
 from .html_parts import Part, plot, viewer
 
 _MOST_PICTURES = 8
@@ -28,7 +28,7 @@ def sections(result: Result) -> list[tuple[str, Any]]:
     ]
     problems = [("plain", f"{method} could not be scored. {error.problem}") for method, error in result.errors.items()]
     more = f" The {len(worst)} with the worst HD95 follow." if len(worst) < len(drawn) else ""
-    scores = [("table", cells) for cells in display.in_parts(display.score_cells(result))]
+    scores = [("table", cells) for cells in summaries.in_parts(display.score_cells(result))]
     found: list[tuple[str, Any]] = [
         ("Scores", [*problems, *overviews, *scores, ("quiet", display.definition(result) + more)])
     ]

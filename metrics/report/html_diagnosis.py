@@ -9,7 +9,7 @@ from ..errors import listed
 from ..plots import cohorts, shapes
 from ..plots import diagnosis as figures
 from ..study.cohort import Cohort
-from . import diagnosis, display
+from . import diagnosis, summaries
 from .html_parts import Part, picture, plot
 
 _MOST_FINDINGS = 10
@@ -70,7 +70,7 @@ def for_whom(cohort: Cohort, key: str, misses: Misses, by: str | None) -> Iterat
     if shown := by or next(iter(worse["attribute"]), None):
         yield plot(cohorts.distributions(cohort, key, by=shown, misses=misses.rule))
     if by:
-        yield "table", display.statistics_cells(cohort, cohort.summary(key, by=by, misses=misses.rule))
+        yield "table", summaries.statistics_cells(cohort, cohort.summary(key, by=by, misses=misses.rule))
 
 
 def volumes(cohort: Cohort, by: str | None) -> Iterator[Part]:

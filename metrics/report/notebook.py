@@ -18,7 +18,7 @@ from ..scores.catalog import find_metric, percentile_key
 from ..study.cohort import Cohort
 from ..viewer import bundle, standalone
 from ..viewer.lists import Row, as_sent
-from . import display, text
+from . import display, summaries, text
 
 _MOST_ROWS = 60
 _MOST_NOTES = 12
@@ -53,9 +53,9 @@ def result_html(result: Result) -> str:
 
 
 def cohort_html(cohort: Cohort) -> str:
-    table = _table(display.summary_cells(cohort, cohort.summary()), "summary()") if cohort.has_scores else ""
-    notes = [*cohort.notes, *display.problem_lines(cohort), *cohort.gathered_notes(_MOST_NOTES)]
-    about = f"Mean ± SD. {display.counts(cohort, Misses())} {display.definition(cohort)}"
+    table = _table(summaries.summary_cells(cohort, cohort.summary()), "summary()") if cohort.has_scores else ""
+    notes = [*cohort.notes, *summaries.problem_lines(cohort), *cohort.gathered_notes(_MOST_NOTES)]
+    about = f"Mean ± SD. {summaries.counts(cohort, Misses())} {display.definition(cohort)}"
     return _without_formulas(table + _notes(notes) + _quiet([about]))
 
 

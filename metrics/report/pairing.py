@@ -13,9 +13,21 @@ from ..study.roles import Task, find_role
 from ..study.study import Study
 from .command import as_flags, flag
 
+_LONGEST_NAME = 40  # A DICOM file with a longer one is named by its UID, and known to people by its title.
+
+
+def _title(path: Path) -> str:
+    if not (path.is_file() and files.format_of(path) == "dicom"):
+        return ""
+    from ..io.dicom_index import entry  # pydicom takes long to import.
+
+    return entry(path).title
+
 
 def _short(path: Path, source: Path | None) -> str:
     """From inside the folder that was given."""
+    if len(path.name) > _LONGEST_NAME and (title := _title(path)):
+        path = path.with_name(f"{path.name[:6]}…{path.name[-10:]} ({title.replace('/', ' ')})")
     root = source and files.place_of(source)
     return str(path.relative_to(root)) if root and root != path and path.is_relative_to(root) else path.name
 

@@ -16,7 +16,7 @@ from ..scores.catalog import Better
 from ..study.cohort import Cohort
 from ..study.study import FILTERED
 from ..surfaces.conventions import find_convention
-from . import display, export, raters, text
+from . import export, raters, summaries, text
 from .latex import latex
 from .table import Table, make_table
 from .workbook import workbook
@@ -29,7 +29,7 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
     chosen, left_out = "chosen " if cohort.study.is_subset else "", cohort.study.left_out
     unit = "case is the unit" if cohort.units is None else f"{cohort.noun} is the unit, with the mean of its cases"
     sentences = [
-        f"We scored {display.scored_cases(cohort)} {chosen}cases with segsight {cohort.run.version}.",
+        f"We scored {summaries.scored_cases(cohort)} {chosen}cases with segsight {cohort.run.version}.",
         *(remark for remark in cohort.study.remarks if remark.startswith(FILTERED)),
         f"We left out {left_out} more, for which no method had a prediction." if left_out else "",
         (
@@ -40,9 +40,9 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
         (
             "A missed or spurious structure, or a prediction that is missing or unusable, has an overlap of 0, and its"
             f" distances {misses.describe(cohort.unit)}; a structure absent from both masks is not counted."
-            + display.unmatched_words(cohort)
+            + summaries.unmatched_words(cohort)
         ),
-        display.failure_counts(cohort),
+        summaries.failure_counts(cohort),
         (f"The {unit}, and intervals are 95% percentile intervals from {RESAMPLES:,} seeded bootstrap resamples."),
     ]
     if cohort.study.raters:

@@ -17,7 +17,7 @@ from ..errors import InputError, counted, listed
 from ..options.declarations import DEFAULT_METRICS
 from ..scores.catalog import Better
 from ..study.cohort import Cohort
-from . import display
+from . import summaries
 
 ACROSS = ("methods", "structures")
 WORSE, FAILED = "*", "†"
@@ -86,7 +86,7 @@ def make_table(
     methods, is_contest = cohort.ranked_methods, len(cohort.methods) > 1 and not cohort.study.has_only_raters
     found = [_cells(cohort, values, median, by, is_contest) for values in every]
     subjects = list(dict.fromkeys(subject for cells, _ in found for subject, _ in cells))
-    total = display.unit_count(cohort)
+    total = summaries.unit_count(cohort)
 
     def title(subject: tuple[str, str]) -> str:
         counts = sorted(

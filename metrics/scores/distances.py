@@ -88,7 +88,7 @@ def bias(surfaces: SurfaceDistances) -> float:
 @metric(
     "Normalised surface Dice",
     short="NSD",
-    lesson="thick",
+    lesson="tolerance",
     formula="share of d(P→R) and d(R→P) that are ≤ the tolerance",
     unit=Unit.FRACTION,
     better=Better.HIGHER,

@@ -40,6 +40,7 @@ RULES = {
     "brats": Rule("BraTS 2023's rule for gliomas", 3, 50),
     "brats-meningioma": Rule("BraTS 2023's rule for meningiomas", 1, 50),
     "brats-metastases": Rule("BraTS 2023's rule for metastases", 1, 2),
+    "nearby": Rule("BraTS 2023's rule for metastases, but with every lesion counted", 1),
 }
 
 
@@ -97,6 +98,8 @@ def lesion_table(rows: Sequence[Sequence[Any]], *first_columns: str) -> pandas.D
 
 @dataclass(frozen=True, eq=False)
 class Lesions:
+    """One structure's lesions: those that were ``found``, ``missed`` and ``false``, and a ``table`` of them."""
+
     found: list[Lesion]
     missed: list[Lesion]
     false: list[Lesion]

@@ -71,8 +71,10 @@ def _over_landmarks(registered: Registered, reduce: Callable[[np.ndarray], np.fl
 _lower = partial(metric, unit=Unit.NUMBER, better=Better.LOWER, lesson="registration", source=sources.LEARN2REG)
 _higher = partial(_lower, better=Better.HIGHER)
 _neither = partial(_lower, better=Better.NEITHER, source=sources.FORMULA)
-_tre = partial(_lower, unit=Unit.DISTANCE, source=sources.FITZPATRICK)
-_inverse = partial(_lower, unit=Unit.DISTANCE, source=sources.FORMULA)
+_tre = partial(_lower, unit=Unit.DISTANCE, source=sources.FITZPATRICK, lesson="landmarks")
+_of_field = partial(_lower, lesson="jacobian")
+_determinant = partial(_of_field, better=Better.NEITHER, source=sources.FORMULA)
+_inverse = partial(_of_field, unit=Unit.DISTANCE, source=sources.FORMULA)
 
 
 @_higher("Mean Dice", formula="mean Dice of the structures that both sides have", unit=Unit.FRACTION)
@@ -135,13 +137,13 @@ def tre_max(registered: Registered) -> float:
     return _over_landmarks(registered, np.max)
 
 
-@_lower("Folding", formula="share of voxels with det J ≤ 0", unit=Unit.FRACTION, digits=".3%")
+@_of_field("Folding", formula="share of voxels with det J ≤ 0", unit=Unit.FRACTION, digits=".3%")
 def folding(registered: Registered) -> float:
     """Share of voxels with det J ≤ 0."""
     return registered.jacobians.folded
 
 
-@_lower(
+@_of_field(
     "Non-diffeomorphic volume",
     short="NDV",
     formula="volume of the tetrahedra between voxels that T turns inside out, over the whole volume",
@@ -166,31 +168,31 @@ def ice_max(registered: Registered) -> float:
     return registered.round_trip.largest
 
 
-@_lower("SDlogJ", formula="SD of log det J, where det J > 0")
+@_of_field("SDlogJ", formula="SD of log det J, where det J > 0")
 def sdlogj(registered: Registered) -> float:
     """How unevenly volume changes."""
     return registered.jacobians.log_deviation
 
 
-@_lower("Learn2Reg's SDlogJ", formula="SD of log(det J + 3), without two voxels at each edge")
+@_of_field("Learn2Reg's SDlogJ", formula="SD of log(det J + 3), without two voxels at each edge")
 def sdlogj_learn2reg(registered: Registered) -> float:
     """The same, as that challenge's script computes it."""
     return registered.jacobians.shifted_log_deviation
 
 
-@_neither("Least det J", formula="min of det J")
+@_determinant("Least det J", formula="min of det J")
 def jacobian_min(registered: Registered) -> float:
     """The strongest shrinking, or the deepest fold."""
     return registered.jacobians.least
 
 
-@_neither("Largest det J", formula="max of det J")
+@_determinant("Largest det J", formula="max of det J")
 def jacobian_max(registered: Registered) -> float:
     """The strongest growth."""
     return registered.jacobians.largest
 
 
-@_lower("Undefined", formula="voxels at which det J has no value", unit=Unit.COUNT, source=sources.FORMULA)
+@_of_field("Undefined", formula="voxels at which det J has no value", unit=Unit.COUNT, source=sources.FORMULA)
 def undefined(registered: Registered) -> float:
     """Voxels without a Jacobian, which are left out."""
     return registered.jacobians.undefined

@@ -29,7 +29,7 @@ def _band(mask: Mask, grid: Grid, width: float) -> Mask:
     unit=Unit.FRACTION,
     better=Better.HIGHER,
     when_missed=0.0,
-    lesson="same-dice",
+    lesson="tolerance",
     source=sources.CHENG,
 )
 def boundary_iou(comparison: Comparison, *, tolerance: float) -> float:
@@ -44,7 +44,7 @@ def boundary_iou(comparison: Comparison, *, tolerance: float) -> float:
     formula="R's contour pixels beyond the tolerance from P's in the same axial slice × the mean pixel size",
     unit=Unit.LENGTH,
     better=Better.LOWER,
-    lesson="thick",
+    lesson="tolerance",
     source=sources.VAASSEN,
 )
 def apl(comparison: Comparison, *, tolerance: float) -> float:

@@ -37,6 +37,8 @@ _FROM_FORMAT_1 = (_MARKS, f"INSERT INTO marks {_MARKS_OF_FORMAT_1}", "DROP TABLE
 
 
 class Review(NamedTuple):
+    """What a person said of one method's result on one case: a ``mark`` and a ``note``."""
+
     mark: str = ""
     note: str = ""
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-ListLook = Literal["list", "wide", "wordy", "findings", "strip", "table"]
+ListLook = Literal["tight", "list", "wide", "wordy", "findings", "strip", "table"]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from segsight.cohort.points import points
 from segsight.cohort.values import ALL
 from segsight.plots import cohorts as figures
 from segsight.plots.registration import tre_curve
-from segsight.report import display
+from segsight.report import summaries
 from segsight.study.roles import Task
 from segsight.viewer.lists import Row
 
@@ -122,12 +122,12 @@ def _statistics(scope: Scope) -> None:
     with st.container(key="fill-statistics"), st.container(key="scrolling"):
         is_long = len(cohort.structures) * len(cohort.methods) > _MOST_ROWS
         summary = scoring.summary(cohort, key, misses, scope.by, scope.structure if is_long else None)
-        show.cells(display.statistics_cells(cohort, summary))
-        show.words(display.miss_rule(cohort, misses), "quiet")
+        show.cells(summaries.statistics_cells(cohort, summary))
+        show.words(summaries.miss_rule(cohort, misses), "quiet")
         if len(cohort.methods) > 1 and not cohort.study.has_only_raters:
             tests = scoring.tests(cohort, key, misses)
-            show.cells(display.comparison_cells(tests[tests["structure"] == scope.structure] if is_long else tests))
-            show.cells(display.ranking_cells(cohort.ranking(key, scope.structure, misses=misses.rule), key))
+            show.cells(summaries.comparison_cells(tests[tests["structure"] == scope.structure] if is_long else tests))
+            show.cells(summaries.ranking_cells(cohort.ranking(key, scope.structure, misses=misses.rule), key))
 
 
 def worst_first(

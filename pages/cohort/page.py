@@ -6,7 +6,7 @@ from itertools import compress
 import streamlit as st
 
 from segsight.errors import InputError, worded
-from segsight.report import display, paper
+from segsight.report import paper, summaries
 from segsight.study.cohort import Cohort
 from segsight.study.roles import Task
 from segsight.study.study import PREDICTED
@@ -86,12 +86,12 @@ def _scores() -> str | None:
     linked.segmented("ask", "Question", list(titles), format_func=titles.get, size="medium", on_change=ask)
     with st.container(gap="xsmall", key="answer"), show.problems():
         questions[str(asked)][1](scope)
-    show.words(f"{shown.opened.about} {display.counts(scope.cohort, scope.misses)}".strip(), "quiet")
+    show.words(f"{shown.opened.about} {summaries.counts(scope.cohort, scope.misses, is_brief=True)}".strip(), "quiet")
     return paper.methods_paragraph(scope.cohort, scope.misses)
 
 
 def _notes(shown: Shown, cohort: Cohort) -> None:
-    errors = list(compress(display.problem_lines(cohort), cohort.problems["status"] == "error"))
+    errors = list(compress(summaries.problem_lines(cohort), cohort.problems["status"] == "error"))
     with st.container(gap="xsmall"):
         readings.offer(shown, cohort.advice)
         if notes := [

@@ -9,7 +9,7 @@ from segsight.cohort.subgroups import subgroup_words
 from segsight.errors import listed
 from segsight.plots import cohorts as figures
 from segsight.plots import diagnosis as charts
-from segsight.report import diagnosis, display
+from segsight.report import diagnosis, display, summaries
 from segsight.scores.catalog import Better
 from segsight.study.roles import Task
 
@@ -70,7 +70,7 @@ def _groups(scope: Scope, lead: st.delta_generator.DeltaGenerator) -> None:
                 figures.distributions(cohort, scope.key, scope.structure, methods=scope.methods, **settings), "groups"
             )
             summary = scoring.summary(cohort, scope.key, scope.misses, by, scope.structure)
-            cells = display.statistics_cells(cohort, summary[summary["method"].isin(scope.methods)])
+            cells = summaries.statistics_cells(cohort, summary[summary["method"].isin(scope.methods)])
             with st.container(key="short"):
                 show.cells(cells.drop(columns=["Structure", "Errors"]))
         with st.container(key="panels"):

@@ -8,7 +8,7 @@ from segsight.case.conventions import KEYS, ConventionScores
 from segsight.cohort import robustness
 from segsight.cohort.misses import Misses
 from segsight.plots import conventions as figures
-from segsight.report import display
+from segsight.report import differences, summaries
 from segsight.scores.catalog import find_metric
 from segsight.surfaces.conventions import CONVENTIONS
 
@@ -57,12 +57,13 @@ def _compared() -> None:
         conventions = _conventions(request.under(convention="monai"), scored.structure.label, method)
     with lead:
         is_ok = scored.comparison.status == "ok"
-        show.words(display.gap_words(conventions, first, second, key) if is_ok else scored.summary(), "lead")
+        show.words(differences.gap_words(conventions, first, second, key) if is_ok else scored.summary(), "lead")
 
     left, right = show.halves()
     with left:
         show.cells(
-            display.convention_cells(conventions), marked=[list(CONVENTIONS).index(name) for name in (first, second)]
+            differences.convention_cells(conventions),
+            marked=[list(CONVENTIONS).index(name) for name in (first, second)],
         )
         for convention in map(CONVENTIONS.__getitem__, (first, second)):
             show.words(f"{convention.name}: {convention.used_by}. {convention.definition} {convention.note}", "quiet")
@@ -103,9 +104,9 @@ def _identify(conventions: ConventionScores) -> None:
         return
     with show.problems(), st.spinner("Trying each convention and slip"):
         matches = conventions.identify(reported, key or None)
-        show.words(display.match_words(matches, reported))
+        show.words(differences.match_words(matches, reported))
         if len(matches):
-            show.cells(display.match_cells(matches))
+            show.cells(differences.match_cells(matches))
 
 
 def _ranking(shown: Shown, key: str) -> None:
@@ -117,4 +118,4 @@ def _ranking(shown: Shown, key: str) -> None:
     ranks = robustness.rankings({name: cohort.values(key, Misses()) for name, cohort in cohorts.items()})
     show.words(robustness.conclusion(ranks, key))
     chart(figures.ranking_by_convention(ranks, first.methods, first.heading(find_metric(key))), "ranking")
-    show.words(display.counts(first, Misses()), "quiet")
+    show.words(summaries.counts(first, Misses(), is_brief=True), "quiet")

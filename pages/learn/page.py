@@ -6,14 +6,28 @@ from segsight.lessons.course import COURSE
 from segsight.viewer.lists import Row
 
 from ..state import address
+from ..state.view import SUBJECT
 from ..viewer.components import places
 from ..widgets import show
-from . import teaching
+from .advice import advice_view
+from .guessing import guessing_view
+from .lesson import lesson_view
+from .own_case import own_case_view
+from .sandbox import sandbox_view
 
+OWN_CASE = "my-case"
 _PRACTICE = {
-    "sandbox": ("Sandbox", teaching.sandbox_view),
-    "which": ("Which metric should I report?", teaching.advice_view),
+    "guess": ("Guess first", guessing_view),
+    "sandbox": ("Sandbox", sandbox_view),
+    OWN_CASE: ("Try it on my case", own_case_view),
+    "which": ("Which metric to report?", advice_view),
 }
+
+
+def _choose(key: str) -> None:
+    """Only one's own case has a study in its address, which is taken from the page that was open last."""
+    subject = address.latest_subject() if key == OWN_CASE else dict.fromkeys(SUBJECT)
+    address.edit(**subject, lesson=key, overlay=None, metric=None)
 
 
 def page() -> None:
@@ -37,15 +51,9 @@ def page() -> None:
 
     with show.screen(), st.container(horizontal=True, wrap=False, key="body"):
         with st.container(key="contents"):
-            places(
-                [entries[0][1]],
-                rows,
-                "course",
-                lambda row: address.edit(lesson=keys[row], overlay=None),
-                keys.index(key),
-            )
-        with st.container(gap="xsmall", key="inspector"):
+            places([entries[0][1]], rows, "course", lambda row: _choose(keys[row]), keys.index(key), look="tight")
+        with st.container(gap="xsmall", key="lesson"):
             if key in COURSE:
-                teaching.lesson_view(COURSE[key])
+                lesson_view(COURSE[key])
             else:
                 _PRACTICE[key][1]()

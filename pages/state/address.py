@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from .view import View, named_in
+from .view import SUBJECT, View, named_in
 
 
 @dataclass
@@ -63,6 +63,12 @@ def resume(fits: Callable[[str], bool]) -> bool:
         latest = next((view for key, view in reversed(tab.recent.items()) if fits(key)), tab.view)
         tab.view = replace(latest, page=tab.view.page)
     return bool(tab.view.study)
+
+
+def latest_subject() -> dict[str, str | None]:
+    """What the tab last showed of any study on the Case page."""
+    latest = next((one for one in reversed(_tab().recent.values()) if one.page == "case"), View(""))
+    return {name: latest.get(name) for name in SUBJECT}
 
 
 def fill_in(**values: str | None) -> None:

@@ -9,6 +9,7 @@ from immutabledict import immutabledict
 CHANGES: tuple[str, ...] = ("convention", "tolerance", "lesion_rule", "by_method", "postprocess", "cases")
 CHANGES += ("landmark_space", "reverse_landmarks")
 _CHOSEN = ("method", "structure", "name")
+SUBJECT = ("study", "case", *_CHOSEN, *CHANGES)
 # These point into one structure's errors, so they lapse when anything else is shown.
 _FOCUS = ("place", "row", "brush", "listed", "window")
 _NOTHING: Mapping[str, str] = immutabledict()

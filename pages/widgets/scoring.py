@@ -9,7 +9,7 @@ import streamlit as st
 
 from segsight.cohort.misses import Misses
 from segsight.cohort.statistics import summarise
-from segsight.report.display import listed_tests
+from segsight.report.summaries import listed_tests
 from segsight.study.cohort import Cohort
 from segsight.study.workers import Resources
 

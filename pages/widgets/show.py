@@ -85,8 +85,9 @@ def about(sample: str) -> None:
             st.button("Open your files", icon=":material/folder_open:", size="small", on_click=leave)
 
 
-def lesson_link(lesson: str, label: str, hint: str = "", kind: str = "") -> str:
-    return f'<a class="{kind}" href="learn?lesson={lesson}" target="_blank" title="{escape(hint)}">{escape(label)}</a>'
+def lesson_link(lesson: str, label: str, hint: str = "", kind: str = "", *, metric: str = "") -> str:
+    query = f"lesson={lesson}&amp;metric={metric}" if metric else f"lesson={lesson}"
+    return f'<a class="{kind}" href="learn?{query}" target="_blank" title="{escape(hint)}">{escape(label)}</a>'
 
 
 def tiles(items: Sequence[tuple[str, str, str]]) -> None:
@@ -100,7 +101,7 @@ def tiles(items: Sequence[tuple[str, str, str]]) -> None:
 
 def metric_tile(metric: Metric, value: str, unit: str, tolerance: float) -> tuple[str, str, str]:
     hint = f"{metric.name}: {metric.formula}. Defined by {metric.source}. Click for its lesson."
-    return lesson_link(metric.lesson, metric.title(unit, tolerance), hint), value, metric.meaning
+    return lesson_link(metric.lesson, metric.title(unit, tolerance), hint, metric=metric.key), value, metric.meaning
 
 
 def metric_help(metric: Metric) -> str:

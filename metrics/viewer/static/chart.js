@@ -42,7 +42,7 @@ class Chart {
     if (wanted !== this.wanted) {
       this.wanted = wanted;
       const figure = JSON.parse(data.figure);
-      const layout = { ...figure.layout, width: box.clientWidth, height: box.clientHeight, font: { color, family } };
+      const layout = { ...figure.layout, width: box.clientWidth, height: box.clientHeight, font: { ...figure.layout.font, color, family } };
       const isFirst = !box.on;
       this.drawn = window.Plotly.react(box, figure.data, layout, { ...data.config, plotGlPixelRatio: devicePixelRatio });
       if (isFirst) this.listen();

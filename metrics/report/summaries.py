@@ -1,0 +1,171 @@
+"""A cohort's statistics as formatted cells, and the words that go under them."""
+
+from typing import Any
+
+import numpy as np
+import pandas
+
+from ..cohort.misses import REFERENCE, Misses
+from ..cohort.significance import p_text
+from ..cohort.statistics import compare
+from ..errors import counted, prefixed
+from ..scores.catalog import Better, find_metric
+from ..scores.comparison import Status
+from ..scores.lesions import RULES
+from ..study.cohort import Cohort
+from .display import TEXT_COLUMNS
+
+_MOST_PAIRED = 4
+
+
+def unmatched_words(cohort: Cohort) -> str:
+    keys = {metric.key for metric in cohort.metrics} & {"lesion_dice", "lesion_hd95"}
+    if RULES[cohort.protocol.lesion_rule].dilations:
+        return " With no lesion to count, lesion-wise Dice is 1 and lesion-wise HD95 is 0." if keys else ""
+    return " Lesion-wise HD95 fails in the same way where no lesion is matched." if "lesion_hd95" in keys else ""
+
+
+def miss_rule(cohort: Cohort, misses: Misses) -> str:
+    return (
+        "Failures are missed or spurious structures, and predictions that are missing or cannot be scored: their"
+        f" overlap is 0, and their distances {misses.describe(cohort.unit)}.{unmatched_words(cohort)} Errors are cases"
+        " whose reference cannot be read, which are left out for all methods."
+    )
+
+
+def _mean_and_sd(row: Any) -> str:
+    show = find_metric(row.metric).format
+    return f"{show(row.mean)} ± {show(row.sd)}" if row.n > 1 else show(row.mean)
+
+
+def by_rank(cohort: Cohort, table: pandas.DataFrame) -> pandas.DataFrame:
+    """Each stretch of rows that runs through the methods, with the best first."""
+    places = table["method"].map({method: number for number, method in enumerate(cohort.ranked_methods)})
+    return table.iloc[np.lexsort((places, table.groupby("method").cumcount()))]
+
+
+def in_parts(cells: pandas.DataFrame, most: int = 8) -> list[pandas.DataFrame]:
+    """A wide table of scores as several, each with the columns that name its rows."""
+    names = [column for column in cells if column in (*TEXT_COLUMNS, "Label")]
+    rest = [column for column in cells if column not in names]
+    return [cells[names + rest[first : first + most]] for first in range(0, len(rest), most)]
+
+
+def _groups(summary: pandas.DataFrame) -> list[dict[str, str]]:
+    """For each row, the cell of its group, if the summary has groups."""
+    return (
+        [{"Group": group} for group in summary[summary.attrs["by"]]] if "by" in summary.attrs else [{}] * len(summary)
+    )
+
+
+def summary_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame:
+    """A row for each structure and method, with mean ± SD for each metric."""
+    summary = by_rank(cohort, summary)
+    cells: dict[tuple[str, ...], dict[str, str]] = {}
+    for row, group in zip(summary.itertuples(), _groups(summary), strict=True):
+        metric, counts = (
+            find_metric(row.metric),
+            {"n": str(row.n), "Failures": str(row.failures), "Errors": str(row.errors)},
+        )
+        line = cells.setdefault(
+            (row.structure, *group.values(), row.method),
+            {"Structure": row.structure, **group, "Method": row.method, **counts},
+        )
+        fewer = f" (n = {row.n})" if str(row.n) != line["n"] else ""
+        failed = f" ({row.failures} failed)" if str(row.failures) != line["Failures"] else ""
+        line[cohort.heading(metric)] = f"{_mean_and_sd(row)}{fewer}{failed}"
+    return pandas.DataFrame(cells.values()).fillna("")
+
+
+def statistics_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFrame:
+    """All the statistics of one metric's summary."""
+    summary = by_rank(cohort, summary)
+    rows = []
+    for row in summary.itertuples():
+        show = find_metric(row.metric).format
+        counts = (row.structure, row.method, str(row.n), str(row.failures), str(row.errors))
+        mean, interval = _mean_and_sd(row), f"{show(row.ci_low)} to {show(row.ci_high)}"
+        rows.append((*counts, mean, interval, f"{show(row.median)} [{show(row.q1)}, {show(row.q3)}]"))
+    columns = ["Structure", "Method", "n", "Failures", "Errors", "Mean ± SD", "95% interval", "Median [IQR]"]
+    cells = pandas.DataFrame(rows, columns=columns)
+    if "by" in summary.attrs:
+        cells.insert(1, "Group", summary[summary.attrs["by"]].tolist())
+    return cells
+
+
+def listed_tests(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
+    """Of many methods, only the leader's. Holm's correction is still over all."""
+    return compare(
+        [cohort.values(key, misses)], cohort.ranked_methods[0] if len(cohort.methods) > _MOST_PAIRED else None
+    )
+
+
+def comparison_cells(tests: pandas.DataFrame) -> pandas.DataFrame:
+    rows = []
+    for row in tests.itertuples():
+        show = find_metric(row.metric).format
+        methods = f"|{row.method}| − |{row.other}|" if row.absolute else f"{row.method} − {row.other}"
+        difference = show(row.difference), f"{show(row.ci_low)} to {show(row.ci_high)}"
+        outcome = f"{row.wins} : {row.losses}", row.favours or "neither", p_text(row.p), p_text(row.p_holm)
+        rows.append((row.structure, methods, str(row.n), *difference, *outcome))
+    heading = "Difference of absolute values" if tests["absolute"].any() else "Difference"
+    columns = ["Structure", "Methods", "n", heading, "95% interval", "Won : lost", "Test favours", "p", "Holm's p"]
+    return pandas.DataFrame(rows, columns=columns)
+
+
+def ranking_cells(ranking: pandas.DataFrame, key: str) -> pandas.DataFrame:
+    metric = find_metric(key)
+    rows = [
+        (
+            str(row.rank),
+            row.method,
+            str(row.n),
+            metric.format(row.mean),
+            f"{row.keeps_rank:.0%}",
+            f"{row.comes_first:.0%}",
+        )
+        for row in ranking.itertuples()
+    ]
+    mean = "Mean absolute value" if metric.better is Better.ZERO else "Mean"
+    return pandas.DataFrame(rows, columns=["Rank", "Method", "n", mean, "Keeps its rank", "Comes first"])
+
+
+def problem_lines(cohort: Cohort) -> list[str]:
+    return [
+        prefixed(f"{', '.join(filter(None, (row.case, row.method)))}: ", row.reason)
+        for row in cohort.problems.itertuples()
+    ]
+
+
+def failure_counts(cohort: Cohort) -> str:
+    """Files are counted as files, and structures as structures. Post-processed methods would repeat them."""
+    problems, rows = cohort.problems, cohort.table["status"][cohort.table["method"].isin(cohort.study.originals)]
+    is_error, is_reference = problems["status"] == Status.ERROR.value, problems["at_fault"] == REFERENCE
+    kinds = {
+        "missing prediction": ~is_error,
+        "unusable prediction": is_error & ~is_reference,
+        "missed structure": rows == Status.MISSED.value,
+        "spurious structure": rows == Status.SPURIOUS.value,
+    }
+    found = [counted(flags.sum(), kind) for kind, flags in kinds.items() if flags.any()]
+    left_out = f" Left out: {counted(is_reference.sum(), 'case')} with an unreadable reference."
+    return f"Failures: {', '.join(found) or 'none'}.{left_out if is_reference.any() else ''}"
+
+
+def scored_cases(cohort: Cohort) -> int:
+    return len(cohort.cases) - int((cohort.problems["at_fault"] == REFERENCE).sum())
+
+
+def unit_count(cohort: Cohort) -> int:
+    if cohort.units is None:
+        return scored_cases(cohort)
+    return cohort.units.drop(cohort.problems["case"][cohort.problems["at_fault"] == REFERENCE]).nunique()
+
+
+def counts(cohort: Cohort, misses: Misses, *, is_brief: bool = False) -> str:
+    """What every summary must show: n, the failures and the rule. One that ``is_brief`` defines no words."""
+    n = counted(unit_count(cohort), cohort.noun)
+    if cohort.units is not None:
+        n += f", each the mean of its cases, of which there are {scored_cases(cohort):,}"
+    rule = f"A failure's distances {misses.describe(cohort.unit)}." if is_brief else miss_rule(cohort, misses)
+    return f"n = {n}. {failure_counts(cohort)} {rule}"

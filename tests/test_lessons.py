@@ -164,10 +164,10 @@ def test_thick():
     found = curves("thick", "thickness")
     assert (found["NSD"][0], values("thick")["NSD"] < 0.95, found["NSD"].min() < 0.8) == (1, True, True)
     assert found["HD95"][0] <= 2 < 3 * 1.5 < found["HD95"].max()
-    for thickness in ends("thick", "thickness"):
+    for thickness, is_seen in ((1, True), (5, True), (8, False)):
         side = COURSE["thick"].example(thickness=thickness).result.surfaces().worst()[0]
         steps = np.abs(side.target.partners(side.points) - side.points)[:, 0]
-        assert (side.distances >= steps * thickness - 1e-9).all() and steps.any()
+        assert (side.distances >= steps * thickness - 1e-9).all() and steps.any() == is_seen
 
 
 @claims("empty", "An empty mask", "Each hard case", "If a miss counts")

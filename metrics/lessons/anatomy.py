@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..io.read import read_image
 from ..sample_data import FOLDER
 
+_Lengths = float | np.ndarray
 _SOFT_TISSUE, _BYTES = (-160, 240), (0, 255)
 _ROUNDING = 1.0  # In mm. It takes the steps of the sample's own voxels out of an outline.
 # For rows and for columns, the sample's axis and its direction.
@@ -23,7 +23,7 @@ class Section:
     scan: np.ndarray
     depth: np.ndarray
 
-    def mask(self, *, down: ArrayLike = 0, right: ArrayLike = 0, grown: ArrayLike = 0) -> np.ndarray:
+    def mask(self, *, down: _Lengths = 0, right: _Lengths = 0, grown: _Lengths = 0) -> np.ndarray:
         """The structure, moved and grown by so many mm, alike everywhere or pixel by pixel."""
         return moved(self.depth, down, right) + grown > 0
 
@@ -33,7 +33,7 @@ class Section:
         return np.hypot(columns - right, rows - down), np.arctan2(rows - down, columns - right)
 
 
-def moved(picture: np.ndarray, down: ArrayLike, right: ArrayLike) -> np.ndarray:
+def moved(picture: np.ndarray, down: _Lengths, right: _Lengths) -> np.ndarray:
     rows, columns = np.indices(picture.shape)
     return ndimage.map_coordinates(picture, [rows - down, columns - right], order=1, mode="nearest")
 

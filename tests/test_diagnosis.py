@@ -207,6 +207,31 @@ def test_one_saved_pass_answers_every_question(tmp_path, monkeypatch):
     assert (ask(segsight.Cohort.open(tmp_path / "s.segsight")), len(examined)) == (first, 8)
 
 
+def test_a_command_that_diagnoses_reads_each_case_once(tmp_path, command, monkeypatch):
+    truth, *methods = folders(tmp_path, 4)
+    (methods[0] / "case001.nii.gz").unlink()
+    apart = segsight.evaluate_cohort(truth, methods)
+    expected = apart.error_budget()
+    read, load = [], analyses.load
+    monkeypatch.setattr(analyses, "load", lambda *given, **options: read.append(1) or load(*given, **options))
+    command("score", truth, *methods, "--failures", "-o", tmp_path / "s.segsight")
+    together = segsight.Cohort.open(tmp_path / "s.segsight")
+    pandas.testing.assert_frame_equal(together.table, apart.table)
+    pandas.testing.assert_frame_equal(together.error_budget(), expected)
+    assert len(read) == 4
+
+
+def test_a_diagnosis_that_fails_costs_no_score(tmp_path, command, monkeypatch):
+    def exhausted(*given):
+        raise MemoryError
+
+    truth, *methods = folders(tmp_path, 3)
+    monkeypatch.setattr(analyses, "examine", exhausted)
+    command("score", truth, *methods, "--failures", "-o", tmp_path / "s.segsight")
+    saved = segsight.Cohort.open(tmp_path / "s.segsight")
+    pandas.testing.assert_frame_equal(saved.table, segsight.evaluate_cohort(truth, methods).table)
+
+
 def test_processes_give_what_threads_give(root, cohort, monkeypatch):
     monkeypatch.setattr(workers, "_PROCESSES_FROM", 0)
     here, examine = [], analyses.examine

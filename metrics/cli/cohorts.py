@@ -12,6 +12,7 @@ from ..io.names import find_dataset
 from ..options import OPTIONS, parse_options, parsing
 from ..report import display, summaries, text
 from ..scores.catalog import find_metric
+from ..study.analyses import SCORES, SCORES_AND_DIAGNOSIS
 from ..study.cohort import Cohort
 from ..study.roles import Task
 from ..study.runner import score_and_save
@@ -66,8 +67,8 @@ def refuse_options(options: Namespace) -> None:
         raise InputError(f"{' and '.join(names)} can only be given for folders of cases, and this is one case.")
 
 
-def score_cohort(study: Study, options: Namespace, beside: Path | None) -> Cohort:
-    """The results are kept beside the output, and nowhere if there is none."""
+def score_cohort(study: Study, options: Namespace, beside: Path | None, *, diagnose: bool = False) -> Cohort:
+    """The results are kept beside the output, and nowhere if there is none. ``diagnose`` saves a second reading."""
     known = [*dict.fromkeys(name for case in study.cases for name in case.attributes), THICKNESS, VOLUME]
     for name in filter(None, [options.by, options.per, *_wanted(options)]):
         find_attribute(name, known)
@@ -91,8 +92,9 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None) -> Cohor
         say(f"Finished cases are kept in {store.name}, which `segsight view` opens.")
     elif len(study.cases) > 100:
         say("With -o FILE, finished cases are kept, and an interrupted run carries on.")
+    analysis = SCORES_AND_DIAGNOSIS if diagnose else SCORES
     with progress_bar("Scoring") as progress:
-        cohort = score_and_save(study, store, resources(options, progress), overwrite=bool(options.overwrite))
+        cohort = score_and_save(study, store, resources(options, progress), analysis, overwrite=bool(options.overwrite))
     say_notes(note for note in cohort.notes if note not in study.notes)
     say_notes(cohort.gathered_notes(_MOST_NOTES))
     return cohort

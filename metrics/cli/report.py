@@ -6,8 +6,13 @@ from ..io import files, writing
 from ..report.html import report
 from ..study.loading import load_one
 from ..study.roles import Task
+from ..study.study import Study
 from . import cohorts, inputs
 from .output import progress_bar
+
+
+def _is_diagnosed(study: Study) -> bool:
+    return study.task is Task.SEGMENTATION and len(study.cases) > 1 and not study.has_only_raters
 
 
 def run(options: Namespace) -> int:
@@ -21,9 +26,10 @@ def run(options: Namespace) -> int:
         cohorts.check_outputs(options, study, path)
         if not study.is_cohort:
             load_one(study)  # One case that cannot be read is bad input, not a row of errors.
-        cohort = cohorts.score_cohort(study, options, path.with_suffix(".report.html") if study.is_cohort else None)
+        beside = path.with_suffix(".report.html") if study.is_cohort else None
+        cohort = cohorts.score_cohort(study, options, beside, diagnose=_is_diagnosed(study))
     cohort = cohorts.summarised(cohort, options)
-    if cohort.study.task is Task.SEGMENTATION and len(cohort.cases) > 1 and not cohort.study.has_only_raters:
+    if _is_diagnosed(cohort.study):
         with progress_bar("Finding failures") as progress:
             cohort.diagnose(cohorts.resources(options, progress))
     writing.write_whole(path, report(cohort, misses, options.by))

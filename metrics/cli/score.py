@@ -35,7 +35,8 @@ def run(options: Namespace) -> int:
         writing.check_destination(lesions, (".csv",))
     cohorts.check_outputs(options, study, path, lesions, *_planned_exports(options, study))
     if study.is_cohort:
-        return _report(saved or cohorts.score_cohort(study, options, path), options, path, misses)
+        cohort = saved or cohorts.score_cohort(study, options, path, diagnose=options.failures)
+        return _report(cohort, options, path, misses)
 
     cohorts.refuse_options(options)
     result = cast(Result, load_one(study))

@@ -45,7 +45,10 @@ class Analysis:
             if record.error and case.methods[method]:
                 without_files = case.without([method])
                 record = replace(
-                    self._attempt(task, without_files, protocol, [method])[method], error=record.error, notes=()
+                    self._attempt(task, without_files, protocol, [method])[method],
+                    error=record.error,
+                    notes=(),
+                    further={},
                 )
             records[method] = record
         return records
@@ -137,6 +140,15 @@ def _diagnosis(loaded: Loaded, method: str) -> Record:
     return _by_label(loaded, method, lambda scored: examine(scored, metrics))
 
 
+def _scores_and_diagnosis(loaded: Loaded, method: str) -> Record:
+    """A diagnosis that fails costs no score. It is tried again when it is asked for."""
+    scores = _scores(loaded, method)
+    try:
+        return replace(scores, further={DIAGNOSIS.name: _diagnosis(loaded, method)})
+    except (InputError, MemoryError):
+        return scores
+
+
 def _conventions(loaded: Loaded, method: str) -> Record:
     return _by_label(loaded, method, lambda scored: ConventionScores.of(scored).table().to_numpy().tolist())
 
@@ -151,5 +163,6 @@ def _lesions(loaded: Loaded, method: str) -> Record:
 
 SCORES = Analysis("scores", _scores)
 DIAGNOSIS = Analysis("diagnosis", _diagnosis, python_time=0.002)
+SCORES_AND_DIAGNOSIS = replace(SCORES, describe=_scores_and_diagnosis, python_time=DIAGNOSIS.python_time)
 LESIONS = Analysis("lesions", _lesions)
 CONVENTIONS = Analysis("conventions", _conventions)

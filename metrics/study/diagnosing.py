@@ -19,6 +19,7 @@ from ..errors import InputError, listed
 from ..kernels.lazy import lazy
 from ..scores.catalog import Better, Metric, find_metric
 from . import analyses
+from .records import further_key
 from .roles import Task
 from .scores import Outcomes, Scores
 from .study import NO_FILES
@@ -46,15 +47,13 @@ class Diagnosing(Scores):
         return self._answers[key]
 
     def _analysed(self, analysis: analyses.Analysis, resources: Resources | None) -> Outcomes:
-        """Its records' keys extend those of the scores, so they stand for the same bytes and last as long."""
         if not self.study.has_files:
             raise InputError(NO_FILES, "Save the predictions, and use evaluate_cohort().")
         keys = {
-            case: {method: f"{key} {analysis.name}" for method, key in self.run.keys[case].items()}
+            case: {method: further_key(key, analysis.name) for method, key in self.run.keys[case].items()}
             for case in self.cases
         }
-        python_time = analysis.python_time * len(self.table) / len(self.outcomes)
-        records = complete(analysis, self.run, keys, self.store, resources or Resources(), python_time)
+        records = complete(analysis, self.run, keys, self.store, resources or Resources(), analysis.python_time)
         return {(case, method): records[key] for case in keys for method, key in keys[case].items()}
 
     def diagnose(self, resources: Resources | None = None) -> Diagnosis:

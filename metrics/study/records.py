@@ -26,7 +26,8 @@ class Record:
     ``stored_labels`` has a few labels of each side, enough to tell a binary mask from a label map. ``summary``,
     ``landmarks``, ``moving_volumes`` and the ``trials`` of other readings are a registration's. ``findings`` is what a
     further analysis found, by label. So are the ``volumes`` of the reference and the prediction.
-    ``thickness`` is the slices', where they are in mm.
+    ``thickness`` is the slices', where they are in mm. ``further`` has, by name, the records of analyses that were made
+    while the files were open. Each is stored under a key of its own.
     """
 
     rows: tuple[Row, ...] | None = None
@@ -46,6 +47,7 @@ class Record:
     thickness: float = 0
     moving_volumes: Mapping[str, float] = field(default_factory=dict)
     trials: dict[str, list[Any]] = field(default_factory=dict)
+    further: Mapping[str, "Record"] = field(default_factory=dict)
 
     @property
     def status(self) -> Status:
@@ -68,6 +70,11 @@ class Record:
         given["error"] = message_from_json(given.get("error", ""))
         given["landmarks"] = tuple(given.get("landmarks", ()))
         return cls(**given)
+
+
+def further_key(key: str, analysis: str) -> str:
+    """It extends that of the scores, so it stands for the same bytes and lasts as long."""
+    return f"{key} {analysis}"
 
 
 _NAMES_IN_FORMAT_1 = {"values": "stored_labels", "structures": "findings", "scores": "findings"}

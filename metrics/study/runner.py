@@ -9,7 +9,7 @@ from ..kernels.pool import parallel_map
 from ..options import Protocol
 from ..version import __version__
 from . import saving
-from .analyses import SCORES
+from .analyses import SCORES, Analysis
 from .cohort import Cohort
 from .records import Record
 from .roles import Task
@@ -21,19 +21,21 @@ from .workers import CHANGED, Resources, complete
 _ATTEMPTS = 3  # At scoring files that are written meanwhile.
 
 
-def score(study: Study, store: Store, resources: Resources) -> Cohort:
+def score(study: Study, store: Store, resources: Resources, analysis: Analysis = SCORES) -> Cohort:
     """Only what the store has no record of is read. The run that it holds, if any, stays."""
     for _ in range(_ATTEMPTS):
-        run, records = _score(_plan(study), store, resources)
+        run, records = _score(_plan(study), store, resources, analysis)
         if CHANGED not in records.values() and not any(parallel_map(run.has_changed, study.cases)):
             break
     return Cohort(run, records, store)
 
 
-def score_and_save(study: Study, store: Store, resources: Resources, *, overwrite: bool = False) -> Cohort:
+def score_and_save(
+    study: Study, store: Store, resources: Resources, analysis: Analysis = SCORES, *, overwrite: bool = False
+) -> Cohort:
     """As `score`, and the run takes the place of the store's."""
     with store.one_run_at_a_time():
-        cohort = score(check_saving(study, store, overwrite=overwrite), store, resources)
+        cohort = score(check_saving(study, store, overwrite=overwrite), store, resources, analysis)
         store.finish(cohort.records, lambda saved: saving.replaced(saved, cohort.run, store.name, overwrite=overwrite))
     return cohort
 
@@ -68,15 +70,15 @@ def _keys(contents: ByCase, protocol: Protocol) -> dict[str, dict[str, str]]:
     }
 
 
-def _score(run: Run, store: Store, resources: Resources) -> tuple[Run, dict[str, Record]]:
+def _score(run: Run, store: Store, resources: Resources, analysis: Analysis) -> tuple[Run, dict[str, Record]]:
     """The run as it ends, and all the records that were needed for it."""
-    records, study = complete(SCORES, run, run.keys, store, resources), run.study
+    records, study = complete(analysis, run, run.keys, store, resources, analysis.python_time), run.study
     sides = [labels for record in records.values() for labels in record.stored_labels]
     seen = {label for labels in sides for label in labels}
     are_masks = all(len(labels) < 2 for labels in sides)
     if study.protocol.binary is None and len(seen & {1, *WHITE}) > 1:
         run = _with_binary(run, records, are_masks and seen <= {1, *WHITE} - set(study.protocol.ignore))
-        records |= complete(SCORES, run, run.keys, store, resources)
+        records |= complete(analysis, run, run.keys, store, resources, analysis.python_time)
     is_one_grid = len({record.grid for record in records.values()}) == 1
     if len(study.cases) > 1 and is_one_grid and sides and are_masks and study.task is Task.SEGMENTATION:
         text = "All files have one structure, on one grid. If each is a structure of one case, say so."

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..io import files
 from ..kernels.pool import CORES
 from ..options import Protocol
-from .records import Record
+from .records import Record, further_key
 from .roles import Task
 from .runs import ByCase, Run
 from .store import Store
@@ -52,7 +52,7 @@ def complete(
     """The record under each key: from the store where it has one, and otherwise computed and saved at once.
 
     Where a case's bytes are not those that its keys stand for, its record is `CHANGED`. ``python_time`` is
-    about how many seconds each record takes in Python, which threads cannot share.
+    about how many seconds each structure takes in Python, which threads cannot share.
     """
     study = run.study
     stored = store.records(key for case in study.cases for key in keys[case.name].values())
@@ -72,13 +72,7 @@ def complete(
     if resources.scheduler:
         finished = _on_cluster(work, resources.scheduler)
     else:
-        count = _at_a_time(waiting.values(), resources)
-        is_long = python_time * sum(map(len, lacking.values())) > _PROCESSES_FROM
-        finished = (
-            _on_processes(work, count)
-            if is_long and count > 1 and _is_installed()
-            else _on({ThreadPoolExecutor(count): count + 1}, work)
-        )
+        finished = _here(work, _at_a_time(waiting.values(), resources), python_time)
     unsaved: dict[str, Record] = {}
     saved_at = 0.0
     with closing(finished):
@@ -88,8 +82,10 @@ def complete(
                     outcome = dict.fromkeys(lacking[name], CHANGED)
                 elif isinstance(outcome, str):
                     outcome = dict.fromkeys(lacking[name], Record(error=outcome))
-                unsaved |= {keys[name][method]: record for method, record in outcome.items()}
-                records |= unsaved
+                for method, record in outcome.items():
+                    key = keys[name][method]
+                    records[key] = unsaved[key] = replace(record, further={})
+                    unsaved |= {further_key(key, analysis): one for analysis, one in record.further.items()}
                 if time.monotonic() - saved_at > _SAVE_EVERY:
                     store.add(unsaved)
                     unsaved, saved_at = {}, time.monotonic()
@@ -124,6 +120,19 @@ def _at_a_time(cases: Iterable[CaseFiles], resources: Resources) -> int:
     )
     largest = _COPIES * max([1, *map(_unpacked_size, labels)])
     return max(min(resources.jobs or CORES, int(budget // largest)), 1)
+
+
+def _here(work: Mapping[str, Work], count: int, python_time: float) -> Finished:
+    """On threads, unless the first case that has structures shows that the rest would take long in Python."""
+    rest, structures = dict(work), 0
+    while python_time and count > 1 and rest and not structures:
+        outcome = rest.pop(case := next(iter(rest)))()
+        structures = sum(len(record.rows or record.findings) for record in outcome.values())
+        yield case, outcome
+    if python_time * structures * len(rest) > _PROCESSES_FROM and _is_installed():
+        yield from _on_processes(rest, count)
+    else:
+        yield from _on({ThreadPoolExecutor(count): count + 1}, rest)
 
 
 def _on(pools: Mapping[Executor, int], work: Mapping[str, Work]) -> Finished:

@@ -21,6 +21,7 @@ import segsight
 from segsight import InputError
 from segsight.cohort.misses import Misses
 from segsight.report import paper
+from segsight.study import analyses
 from segsight.study.cohort import Cohort
 from segsight.study.store import Store
 
@@ -280,7 +281,7 @@ def test_a_run_that_is_stopped_half_way_carries_on(tmp_path, command, blow):
     assert (tmp_path / "broken.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
 
 
-def test_dask_gives_the_same_table_with_a_worker_lost(tmp_path):
+def test_dask_gives_the_same_table_with_a_worker_lost(tmp_path, monkeypatch):
     from distributed import Client, LocalCluster
 
     truth, *methods = folders(tmp_path, 80)
@@ -295,8 +296,13 @@ def test_dask_gives_the_same_table_with_a_worker_lost(tmp_path):
                 os.kill(victims.pop(), signal.SIGKILL)
 
         remote = segsight.evaluate_cohort(truth, methods, scheduler=cluster.scheduler_address, progress=lose_a_worker)
+        with monkeypatch.context() as here:
+            here.setattr(analyses, "examine", None)  # So that only the cluster can do it.
+            remote.findings()
     assert not victims
-    pandas.testing.assert_frame_equal(remote.table, segsight.evaluate_cohort(truth, methods).table)
+    local = segsight.evaluate_cohort(truth, methods)
+    pandas.testing.assert_frame_equal(remote.table, local.table)
+    pandas.testing.assert_frame_equal(remote.error_budget(), local.error_budget())
 
 
 def test_a_full_disk_loses_nothing(tmp_path, command, monkeypatch):

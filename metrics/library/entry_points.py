@@ -231,4 +231,5 @@ def _run(study: Study, save: Source, progress: Progress | None, options: dict[st
         raise InputError("A cohort is a folder of references and at least one folder of predictions.")
     overwrite = options.pop("overwrite", False)
     store = Store(None if save is None else files.as_path(save))
-    return shown_as(Cohort, score_and_save(study, store, Resources(**options, progress=progress), overwrite=overwrite))
+    cohort = score_and_save(study, store, Resources(**options, progress=progress), overwrite=overwrite)
+    return shown_as(Cohort, cohort, resources=Resources(**options))

@@ -53,7 +53,7 @@ class Diagnosing(Scores):
             case: {method: further_key(key, analysis.name) for method, key in self.run.keys[case].items()}
             for case in self.cases
         }
-        records = complete(analysis, self.run, keys, self.store, resources or Resources(), analysis.python_time)
+        records = complete(analysis, self.run, keys, self.store, resources or self.resources, analysis.python_time)
         return {(case, method): records[key] for case in keys for method, key in keys[case].items()}
 
     def diagnose(self, resources: Resources | None = None) -> Diagnosis:

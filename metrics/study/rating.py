@@ -79,7 +79,7 @@ class Rating(Diagnosing):
                 own = self.run.keys[case]
                 keys[case] = {method: f"{own[method]} agreement" for method in self.study.automatic_methods}
                 keys[case][_HUMANS] = f"{next(iter(own.values()))} humans"
-            records = complete(_agreement, self.run, keys, self.store, resources or Resources())
+            records = complete(_agreement, self.run, keys, self.store, resources or self.resources)
             if changed := [case for case in keys if any(records[key] == CHANGED for key in keys[case].values())]:
                 raise InputError(
                     f"The files of {listed(changed)} have changed since they were scored.", "Score them again."

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pandas
@@ -26,6 +26,7 @@ from .records import Record, Row
 from .runs import Run
 from .store import Store
 from .study import CaseFiles, Study
+from .workers import Resources
 
 WHOLE = "Whole pair"
 _USUAL_PAIR_METRICS = ("tre_mean", "folding", "sdlogj", "ndv", "ice_mean")
@@ -40,7 +41,7 @@ class Scores:
     """``store`` holds the records, and the marks too unless ``marks`` is another.
 
     One that was cut from a ``whole`` takes its rows from there. ``unit_attribute`` is the one that says which cases
-    are one patient.
+    are one patient. A further pass over the files has these ``resources``, unless it is given others.
     """
 
     run: Run
@@ -49,6 +50,7 @@ class Scores:
     marks: Store | None = None
     whole: Self | None = None
     unit_attribute: str = ""
+    resources: Resources = field(default_factory=Resources)
 
     @property
     def study(self) -> Study:

@@ -261,3 +261,48 @@ def test_a_monai_validation_loop_gets_monai_s_numbers(tmp_path):
         assert (cohort.unit, 0.3 < cohort.table["dice"].min() < cohort.table["dice"].max() < 1) == ("mm", True)
         for key, metric in theirs.items():
             np.testing.assert_allclose(cohort.table[key], metric.get_buffer().ravel(), rtol=1e-5)
+
+
+def test_a_spacing_that_slices_cannot_use_is_refused():
+    slices = label_maps(0, 2, (12, 14))[:, None]
+    with pytest.raises(InputError, match="is a slice, but its spacing has three numbers"):
+        scored(slices, slices, spacing=(1.2, 1.5, 2.0))
+
+
+def test_slices_of_a_volume_s_metatensor_need_their_spacing_unless_monai_took_the_axis_out():
+    monai, torch = pytest.importorskip("monai"), pytest.importorskip("torch")
+    labels = np.zeros((2, 1, 12, 12, 12))
+    labels[0, :, 3:6, :, 3:6] = labels[1, :, 3:6, :, 5:8] = 1
+    volumes = [monai.data.MetaTensor(torch.tensor(one), affine=torch.tensor(affine())) for one in labels]
+    cut = [[one[:, :, 4]] for one in volumes]
+    with pytest.raises(InputError, match="its affine is that of a volume"):
+        scored(*cut)
+    squeezed = [[monai.transforms.SqueezeDim(2)(one[:, :, 4:5])] for one in volumes]
+    for cohort in (scored(*cut, spacing=(0.8, 2.5)), scored(*squeezed)):
+        assert cohort.table["hd95"].tolist() == pytest.approx([5.0])
+
+
+def test_a_batch_in_another_unit_is_refused_and_nothing_is_dropped():
+    slices, ours, theirs = label_maps(0, 2, (12, 14)), Evaluator(), Evaluator()
+    ours.update(slices, slices, spacing=(2, 2))
+    theirs.update(slices, slices)
+    for mix in (lambda: ours.update(slices, slices), lambda: ours + theirs):
+        with pytest.raises(InputError, match="different units"):
+            mix()
+    assert len(ours) == 2
+
+
+def test_channels_that_cannot_hold_the_reference_s_last_label_are_refused():
+    labels = np.array([organs()])
+    foreground = logits(labels)[:, 1:]
+    with pytest.raises(InputError, match="labels 0 to 1, but the reference has 2"):
+        scored(labels, foreground)
+    assert scored(one_hot(labels)[:, 1:], foreground).table["dice"].tolist() == [1, 1]
+    assert "are classes" in repr(scored(labels, foreground, threshold="argmax"))
+
+
+def test_the_methods_keep_the_order_of_the_first_batch():
+    slices, evaluator = label_maps(0, 2, (12, 14)), Evaluator()
+    for methods in ("ab", "ba"):
+        evaluator.update(slices, dict.fromkeys(methods, slices))
+    assert evaluator.compute().methods == ["a", "b"]

@@ -12,7 +12,7 @@ from scipy import ndimage, stats
 import segsight
 from segsight.failures.fragility import Caution
 from segsight.lessons.advice import QUESTIONS, recommend
-from segsight.lessons.altering import Alteration
+from segsight.lessons.altering import Alteration, steps_of
 from segsight.lessons.course import COURSE
 from segsight.lessons.guesses import GUESSES
 from segsight.lessons.mistakes import MISTAKES
@@ -323,6 +323,18 @@ def test_an_own_structure_is_grown_as_a_distance_map_grows_it(shape, growth):
     made = Alteration(growth=growth).of(result, result.select()).select().structure.prediction
     inside, outside = (ndimage.distance_transform_edt(one, spacing) for one in (organ, ~organ))
     assert (made.to_array((0, 0, 0), shape) == (outside <= growth if growth > 0 else inside > -growth)).all()
+
+
+@pytest.mark.parametrize("spacing", [(0.822266, 0.822266, 2.5), (3.3, 0.586, 0.586)])
+def test_each_step_of_an_own_structure_s_controls_is_the_distance_that_it_says(spacing):
+    organ = ball((40, 36, 20), (18, 18, 10), 6)
+    result = segsight.evaluate(*[image(organ, affine(spacing))] * 2)
+    sideways, finest = steps_of(result.select().aligned.grid)
+    for step, change in ((finest, ndimage.binary_dilation), (-finest, ndimage.binary_erosion)):
+        made = Alteration(growth=step).of(result, result.select()).select().structure.prediction
+        cross = np.expand_dims(ndimage.generate_binary_structure(2, 1), np.argmax(spacing))
+        assert (made.to_array((0, 0, 0), organ.shape) == change(organ, cross)).all()
+    assert Alteration(shift=2 * sideways).of(result, result.select()).score("hd") == pytest.approx(2 * spacing[0])
 
 
 def test_an_own_structure_is_shifted_and_given_an_island():

@@ -181,6 +181,16 @@ def test_the_command_the_report_the_leaderboard_and_the_table_serve_pairs(root, 
     assert all(words in " ".join(out.split()) for words in (result.finding("s04"), result.labels.summary(1, "s04")))
 
 
+def test_without_labels_the_methods_paragraph_speaks_of_what_was_scored(root, tmp_path, command):
+    shutil.copytree(root / "warps", tmp_path / "warps")
+    next((tmp_path / "warps").iterdir()).write_bytes(b"spoilt")
+    sides = "--fixed", root / "template.nii", "--moving", root / "images", "--transform", tmp_path / "warps"
+    _, out, _ = command("registration", *sides, "--summary", tmp_path / "t.md")
+    for words in (" ".join(out.split()), (tmp_path / "t.md").read_text("utf-8")):
+        assert re.search("no usable result, its values of NMI, NCC.* are left out", words)
+        assert not re.search("HD95|overlap|tolerance", words)
+
+
 def test_with_labels_alone_a_pair_with_another_s_transform_stands_out(root, tmp_path):
     shutil.copytree(root / "warps", tmp_path / "m")
     shutil.copy(root / "warps/s01.nii", tmp_path / "m/s04.nii")

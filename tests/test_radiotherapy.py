@@ -72,6 +72,24 @@ def test_one_broken_structure_set_is_its_method_s_failure_and_titles_name_method
     assert set(cohort.table.query("case == 'patient2'")["status"]) == {"no_prediction"}
 
 
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.9])
+def test_a_structure_set_that_is_cut_short_does_not_spoil_the_scan_beside_it(tmp_path, share):
+    export = clinic.export(tmp_path)
+    for path in (export / "patient2").glob("RS*"):
+        if pydicom.dcmread(path).StructureSetLabel == "DL v2":
+            path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    cohort = segsight.evaluate_cohort(export / "{case}/Approved", export / "{case}/DL v2", cases=["patient2"])
+    assert cohort.problems["at_fault"].tolist() == ["prediction"]
+    assert cohort.summary("dice")["mean"][0] == 0
+
+
+def test_notes_on_files_that_are_named_by_uids_say_which_side_they_mean(export):
+    cohort = segsight.evaluate_cohort(
+        export / "{case}/Approved", export / "{case}/DL v2", cases=["patient2", "patient3"]
+    )
+    assert "Each case: The contours of the reference were filled on the grid of the scan." in cohort.gathered_notes(8)
+
+
 def test_the_frame_of_reference_counts_for_more_than_a_file_s_name(export, tmp_path):
     for number in range(3):
         for path, side, shift in zip(sorted((export / f"patient{number}").glob("RS*")), "rp", (0, 1), strict=True):

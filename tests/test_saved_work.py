@@ -67,6 +67,23 @@ def test_a_registration_writes_only_the_tables_that_it_has(tmp_path, command):
     assert ((tmp_path / "landmarks.csv").read_text(), (tmp_path / "structures.csv").exists()) == ("mine", True)
 
 
+def test_a_registration_leaves_no_table_of_an_earlier_run(tmp_path, command):
+    fixed, moving = save(tmp_path / "f.nii", organs()), save(tmp_path / "m.nii", organs(shift=1))
+    command("registration", "--fixed-labels", fixed, "--moving-labels", moving, "-o", tmp_path / "out")
+    status, _, err = command("registration", "--fixed", fixed, "--moving", moving, "-o", tmp_path / "out")
+    assert (status, "structures.csv was removed" in err) == (0, True)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["summary.csv"]
+
+
+def test_marks_follow_a_method_that_is_renamed_and_a_dropped_one_is_named(tmp_path, command):
+    (truth, a, b), saved = folders(tmp_path, 3), tmp_path / "s.segsight"
+    segsight.evaluate_cohort(truth, [a, b], save=saved).review("case001", "b", "mark", "Reject")
+    assert command("score", truth, f"First={a}", f"Second={b}", "-o", saved)[0] == 0
+    assert Cohort.open(saved).reviews() == {("case001", "Second"): ("Reject", "")}
+    assert command("score", truth, f"Third={a}", "-o", saved)[0] == 2
+    assert "no longer has First" in command("score", truth, f"Second={b}", "-o", saved)[2]
+
+
 def test_a_private_output_stays_private(tmp_path, command):
     (tmp_path / "s.csv").touch(0o600)
     command("score", *folders(tmp_path, 2, "a"), "-o", tmp_path / "s.csv")

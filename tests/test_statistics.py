@@ -254,7 +254,7 @@ def test_nobody_gains_by_a_corrupt_file(tmp_path):
     ]
     sides = [reason.partition(" cannot be read")[0] for reason in cohort.problems["reason"][1:]]
     assert (sides, cohort.worst_first[:2]) == (["The prediction", "The reference"], ["case003", "case002"])
-    counts = "Failures: 1 missing prediction, 1 unusable prediction. Left out: 1 case with an unreadable reference."
+    counts = "Failures: 1 missing prediction, 1 unusable prediction. Left out: 1 case with an unusable reference."
     assert all(counts in words(cohort, Misses()) for words in (summaries.counts, paper.methods_paragraph))
 
 

@@ -1,5 +1,6 @@
 """A case: one reference, the predictions of one or more methods, and perhaps the image."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -30,6 +31,7 @@ from .panel import Drawn, Panel
 
 Matching = Callable[[Segmentation, Segmentation, Protocol], Matched]
 _NOTICEABLE_SHEAR = 0.05  # Degrees. Less than this is the rounding of a header.
+_UID = re.compile(r"[12](\.\d+){6,}")
 _UNSTRETCHED = np.eye(4)
 _THREADS_FROM_BYTES = 1 << 18  # A smaller array is scanned before a thread has started.
 
@@ -185,6 +187,7 @@ def align_prediction(
     if isinstance(prediction, Raster):
         partner = reference.grid if isinstance(reference, Segmentation) else None
         prediction = to_segmentation(prediction, protocol, partner)
+    reference, prediction = _readable(reference, "the reference"), _readable(prediction, "the prediction")
     reference = _spaced(reference, prediction, scan)
     prediction = _spaced(prediction, reference, scan)
     if isinstance(reference, Contours) and isinstance(prediction, Contours) and (protocol.contour_grid or not scan):
@@ -212,6 +215,11 @@ def align_prediction(
     notes = tuple(dict.fromkeys(notes + matched.notes))
     stretch = _UNSTRETCHED if grid is ours.grid else grid.affine @ np.linalg.inv(ours.grid.affine)
     return AlignedPrediction(grid, matched.structures, matched.labels, matched.ignored, notes, stored, stretch)
+
+
+def _readable(side: Segmentation | Contours, role: str) -> Segmentation | Contours:
+    """A file that is named by a DICOM UID goes by its role in the notes."""
+    return replace(side, name=role) if _UID.search(side.name) else side
 
 
 def _told_apart(reference: Segmentation, prediction: Segmentation) -> tuple[Segmentation, Segmentation]:

@@ -264,7 +264,7 @@ class Result:
 
     def overview(self, method: str | None = None, *, percentile: float = 95) -> str:
         """One line on the main problems of the whole case."""
-        phrase = overview(self.by_method(method), percentile)
+        phrase = overview(self.worst_first(method, percentile), percentile)
         return "".join(part if isinstance(part, str) else part.title for part in phrase)
 
     def agreement(self) -> pandas.DataFrame:

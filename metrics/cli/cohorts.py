@@ -92,9 +92,11 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None, *, diagn
         say(f"Finished cases are kept in {store.name}, which `segsight view` opens.")
     elif len(study.cases) > 100:
         say("With -o FILE, finished cases are kept, and an interrupted run carries on.")
-    analysis = SCORES_AND_DIAGNOSIS if diagnose else SCORES
+    analysis, earlier = SCORES_AND_DIAGNOSIS if diagnose else SCORES, store.saved().run
     with progress_bar("Scoring") as progress:
         cohort = score_and_save(study, store, resources(options, progress), analysis, overwrite=bool(options.overwrite))
+    if earlier and (gone := [method for method in earlier.study.methods if method not in study.methods]):
+        say(f"{store.name} no longer has {listed(gone)}, which this run does not name.")
     say_notes(note for note in cohort.notes if note not in study.notes)
     say_notes(cohort.gathered_notes(_MOST_NOTES))
     return cohort

@@ -17,7 +17,9 @@ from ..study.shelf import Entry
 from ..study.study import Study
 from . import cohorts, inputs, view
 from .failures import print_regions
-from .output import paragraph, say_notes
+from .output import paragraph, say, say_notes
+
+_NEEDS = {"structures.csv": "fixed_labels", "volumes.csv": "fixed_labels", "landmarks.csv": "fixed_landmarks"}
 
 
 def run(options: Namespace) -> int:
@@ -71,24 +73,30 @@ def run(options: Namespace) -> int:
 def _tables(study: Study) -> list[str]:
     """The names of those that these inputs can fill."""
     roles = {role for case in study.cases for role in case.shared}
-    needs = {"structures.csv": "fixed_labels", "volumes.csv": "fixed_labels", "landmarks.csv": "fixed_landmarks"}
-    return ["summary.csv", *(name for name, role in needs.items() if role in roles)]
+    return ["summary.csv", *(name for name, role in _NEEDS.items() if role in roles)]
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.readline(1 << 16).rstrip().endswith(b",protocol")
 
 
 def _check_ours(path: Path, *, overwrite: bool) -> None:
     """The user named the folder and not this file, so it may be replaced only if it is an earlier result."""
-    if path.exists() and not overwrite:
-        with path.open("rb") as stream:
-            if not stream.readline(1 << 16).rstrip().endswith(b",protocol"):
-                raise InputError(
-                    f"{path} was not written by segsight, and would be replaced.",
-                    fix="Write to another folder, or replace it.",
-                    remedies=[{"overwrite": True}],
-                )
+    if path.exists() and not overwrite and not _is_ours(path):
+        raise InputError(
+            f"{path} was not written by segsight, and would be replaced.",
+            fix="Write to another folder, or replace it.",
+            remedies=[{"overwrite": True}],
+        )
 
 
 def _write(tables: list[Path], scores: Registration | Cohort, misses: Misses) -> None:
+    """An earlier run's table that this one does not replace would pass for one of its own."""
     contents = export.registration_files(scores, misses)
-    for path in tables:
-        if path.name in contents:
+    for path in (tables[0].with_name(name) for name in ("summary.csv", *_NEEDS)):
+        if path in tables and path.name in contents:
             writing.write_whole(path, contents[path.name])
+        elif path.is_file() and _is_ours(path):
+            path.unlink()
+            say(f"The earlier run's {path.name} was removed, as this run has no such table.")

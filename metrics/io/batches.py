@@ -82,6 +82,12 @@ def space_axes(reference: Batch, prediction: Batch, protocol: Protocol, spacings
         raise InputError(
             f"The items of {reference.name} and {prediction.name} have the shapes {shapes[0]} and {shapes[1]}."
         )
+    if spacings == 3 and 2 in possible and shapes[0][0] == 1:
+        raise InputError(
+            f"An item of the shape {shapes[0]} is a slice, but its spacing has three numbers.",
+            "Give the two that lie in the slice.",
+            [{"spacing": None}],
+        )
     if len(possible) == 1 or spacings in possible:
         return possible[0] if len(possible) == 1 else spacings
     if protocol.channel_axis is not None or reference.is_flat or 1 in (shapes[0][0], shapes[1][0]):
@@ -95,6 +101,18 @@ def space_axes(reference: Batch, prediction: Batch, protocol: Protocol, spacings
         "Give a spacing with a number for each axis of space, or say where the channels are.",
         [{"spacing": None}, {"channel_axis": "first"}],
     )
+
+
+def check_slices(batch: Batch) -> None:
+    """A slice that is cut from a MetaTensor keeps the volume's affine, which does not say which axis was cut."""
+    affines = [] if batch.is_flat else [one for one in batch.affines if one is not None]
+    sides = (np.linalg.norm(affine[:3, :3], axis=0) for affine in affines)
+    if any(not np.allclose(one, one[0]) for one in sides):
+        raise InputError(
+            f"The items of {batch.name} are slices, but its affine is that of a volume with unequal voxel sides.",
+            "Give the two that lie in the slice.",
+            [{"spacing": None}],
+        )
 
 
 def _is_one_hot(array: Array) -> bool:
@@ -129,6 +147,13 @@ def read_predictions(array: Array, name: str, protocol: Protocol, references: It
         return _one_channel(array, name, protocol, may_be_logits=True)
     if references.channels == STRUCTURES:
         return _structures(array, name, protocol, may_be_logits=True)
+    count = array.shape[1]
+    if protocol.threshold is None and count not in protocol.ignore and any(count in one for one in references.masks):
+        raise InputError(
+            f"As classes, the {count} channels of {name} are labels 0 to {count - 1}, but the reference has {count}.",
+            "If they have no background, give the reference a channel for each label too. If they are classes, say so.",
+            [{"threshold": "argmax"}],
+        )
     if protocol.threshold in (None, "argmax"):
         return _classes(array, name)
     found = _structures(array[:, 1:], name, protocol, may_be_logits=True)

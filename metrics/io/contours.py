@@ -56,7 +56,7 @@ class Contours:
         is_own_scan = bool(self.drawn_on & scan.uids)
         if not is_own_scan:
             check_frames_of_reference(scan.name, scan.frame_of_reference, self.name, self.frame_of_reference)
-        filled = self.on_grid(self._even_part(scan), scan.name, slabs=not is_own_scan)
+        filled = self.on_grid(self._even_part(scan), "the scan", slabs=not is_own_scan)
         if is_own_scan and self.frame_of_reference != scan.frame_of_reference:
             note = f"{self.name} refers to the slices of {scan.name}, so its own frame of reference was not used."
             filled = replace(filled, frame_of_reference=scan.frame_of_reference).noted(note)

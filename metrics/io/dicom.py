@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import pydicom
+from pydicom.filereader import read_partial
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 from ..errors import InputError
@@ -14,15 +15,18 @@ from .raster import Raster
 
 SEGMENTATIONS = ("SEG", "RTSTRUCT")
 NOT_SCANS = (*SEGMENTATIONS, "RTDOSE")
+_MODALITY = 0x0008_0060
 
 
 def read(
     files: list[Path], name: str, *, as_image: bool, threshold: float | str | None, frame: int | None = None
 ) -> Raster | Segmentation | Contours:
     """The one segmentation among the files, or the image that they make up."""
+    if as_image:  # A damaged segmentation in a scan's folder is no fault of the scan.
+        files = [file for file in files if _modality(file) not in NOT_SCANS]
     headers = [_header(file) for file in files]
     drawn = [header for header in headers if header.get("Modality") in SEGMENTATIONS]
-    if drawn and not as_image:
+    if drawn:
         if len(drawn) > 1:
             raise InputError(f"{name} holds {len(drawn)} DICOM segmentations.", fix="Give the file itself.")
         if drawn[0].Modality == "RTSTRUCT":
@@ -34,6 +38,11 @@ def read(
     # Beside slices, what has no place in the patient is a portal image, a screenshot or a report.
     slices = [header for header in scans if dicom_series.is_placed(header) and header.Modality != "RTIMAGE"]
     return dicom_series.read(slices or scans, name)
+
+
+def _modality(file: Path) -> str:
+    with file.open("rb") as stream:
+        return str(read_partial(stream, lambda tag, *_: tag > _MODALITY, force=True).get("Modality", ""))
 
 
 def _header(file: Path) -> Any:

@@ -27,6 +27,7 @@ _MOST_MASK_VALUES = 3  # A mask near 0 and 1 with more values than this was neve
 _WHITE = 255
 _DARKEST_GREY = 64  # A mask that is drawn to be seen is at least this bright. Lower values are label numbers.
 _NEARLY_WHITE = 200  # Smoothing a white mask leaves its brightest value above this.
+_UNLABELLED = (-1, -100)  # The second is what PyTorch's losses ignore.
 _CT_AIR = -500  # Hounsfield units. Air and lung lie below it, and no logit does.
 _SCAN_RUNS = 20_000  # The runs on each side of the middle that are looked at, where a scan shows the body.
 _FEWEST_SCAN_RUNS = 200  # Fewer are too few to tell noise from small labels.
@@ -218,11 +219,11 @@ def _continuous(array: np.ndarray, name: str, protocol: Protocol, is_picture: bo
     span = f"{name} has values from {low:.4g} to {high:.4g}"
     if low <= _CT_AIR:
         raise InputError(f"{span}, so it looks like a CT scan, not a label map.", fix="Give it as the image.")
-    if low == -1 and (array == np.rint(array)).all():
+    if low in _UNLABELLED and (array == np.rint(array)).all():
         raise InputError(
             f"{span}, and a label cannot be negative.",
-            fix="If -1 marks unlabelled voxels, leave them out.",
-            remedies=[{"ignore": "-1"}],
+            fix=f"If {low:g} marks unlabelled voxels, leave them out.",
+            remedies=[{"ignore": f"{low:g}"}],
         )
     if low < 0:
         raise InputError(

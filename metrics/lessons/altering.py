@@ -8,6 +8,7 @@ from ..case.result import Result, StructureScores
 from ..geometry.anatomy import planes
 from ..geometry.grid import Grid
 from ..masks.mask import Mask
+from ..masks.structure import Structure
 
 ISLAND_GAP = 20  # In mm or px, from the structure to the island's middle, where the image has room.
 
@@ -28,8 +29,8 @@ class Alteration:
         grid, plane = aligned.grid, planes(aligned.grid)[0]
         steps = round(self.shift / grid.spacing[plane.right]) * (-1 if plane.flip_right else 1)
         mask = _grown(mask, grid, self.growth).moved(steps * np.eye(3, dtype=int)[plane.right])
-        if self.island and (both := structure.reference | structure.prediction):
-            mask |= _grown(Mask.from_voxels(_beside(both, grid), mask.order), grid, self.island)
+        if self.island and (structure.reference or structure.prediction):
+            mask |= _grown(Mask.from_voxels(_beside(structure, grid, self.island), mask.order), grid, self.island)
         altered = replace(structure, prediction=mask.within(grid.shape) - aligned.ignored, objects=None)
         predictions = {scored.method: replace(aligned, structures=(altered,), notes=())}
         return Result(replace(result.case, predictions=predictions, errors={}, panel=None), result.protocol)
@@ -48,9 +49,21 @@ def _grown(mask: Mask, grid: Grid, distance: float) -> Mask:
     return near - (around - mask).eroded(grid, distance)
 
 
-def _beside(mask: Mask, grid: Grid) -> np.ndarray:
-    """On the side that has more room."""
-    axis, (start, stop), voxel = planes(grid)[0].right, mask.bounds(), mask.centroid().round().astype(int)
+def steps_of(grid: Grid) -> tuple[float, float]:
+    """The least shift and the least growth that change a mask."""
+    return float(grid.spacing[planes(grid)[0].right]), float(grid.spacing[list(grid.axes)].min())
+
+
+def middle_of(structure: Structure) -> np.ndarray:
+    return (structure.reference or structure.prediction).centroid().round().astype(int)
+
+
+def _beside(structure: Structure, grid: Grid, radius: float) -> np.ndarray:
+    """On the side that has more room, and far enough from the image's edge."""
+    axis, voxel = planes(grid)[0].right, middle_of(structure)
+    start, stop = (structure.reference | structure.prediction).bounds()
     gap, last = round(ISLAND_GAP / grid.spacing[axis]), grid.shape[axis] - 1
-    voxel[axis] = max(start[axis] - gap, 0) if start[axis] > last - stop[axis] else min(stop[axis] + gap, last)
+    rim = min(int(radius / grid.spacing[axis]), last // 2)
+    wanted = start[axis] - gap if start[axis] > last - stop[axis] else stop[axis] + gap
+    voxel[axis] = np.clip(wanted, rim, last - rim)
     return voxel

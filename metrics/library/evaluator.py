@@ -105,9 +105,11 @@ class Evaluator:
             read = ReadBatch(reference, dict(zip(methods, answers, strict=True)), own, self.protocol)
             channels = _same_reading(channels, read.references.channels)
             found += read.score(all_methods)
-        self._scored += map(_Scored, names, found)
+        scored = list(map(_Scored, names, found))
+        _check_one_unit([*self._scored[:1], *scored])
+        self._scored += scored
         self._names.update(filter(None, names))
-        self._methods, self._channels = methods, channels
+        self._methods, self._channels = self._methods or methods, channels
 
     def _check_methods(self, methods: list[str]) -> None:
         if not methods:
@@ -137,6 +139,7 @@ class Evaluator:
         repeated = [one for one in other._scored if one.name in ours]
         if clashing := [one.name for one in repeated if one.reference != ours[one.name].reference]:
             raise InputError(f"Two different cases are called {clashing[0]}.", "Give each its own name, or none.")
+        _check_one_unit([*self._scored[:1], *other._scored[:1]])
         total = object.__new__(Evaluator)
         total.protocol, total._methods = self.protocol, self._methods or other._methods
         total._channels = _same_reading(self._channels, other._channels)
@@ -206,6 +209,15 @@ def _spacings(given: Any, protocol: Protocol, count: int) -> list[tuple[float, .
         raise InputError(f"The batch has {counted(count, 'item')}, and {counted(len(given), 'spacing')}.")
     parsed = lru_cache(lambda row: Protocol(spacing=row).spacing)
     return [parsed(tuple(map(float, row))) for row in given]
+
+
+def _check_one_unit(items: Sequence[_Scored]) -> None:
+    if len({record.unit for item in items for record in item.records.values()}) > 1:
+        raise InputError(
+            "Some items have a voxel size and some have none, so their distances would be in different units.",
+            "Give the spacing with every batch.",
+            [{"spacing": None}],
+        )
 
 
 def _same_reading(earlier: str, now: str) -> str:

@@ -27,9 +27,7 @@ def _value_axis(cohort: Cohort, key: str, values: pandas.Series) -> dict[str, An
 
 
 def _unscored_words(values: Values) -> str:
-    return (
-        f"Not shown, with an unreadable reference: {style.text(listed(values.unscored, 3))}" if values.unscored else ""
-    )
+    return f"Not shown, with an unusable reference: {style.text(listed(values.unscored, 3))}" if values.unscored else ""
 
 
 def distributions(
@@ -172,7 +170,7 @@ def heatmap(
             "", tickvals=list(range(len(lines))), ticktext=names, range=[len(lines) - 0.5, -0.5], showgrid=False
         ),
         shapes=[style.band(column - 0.45, column + 0.45, style.NEUTRAL, 0.35, "unscored") for column in unscored],
-        annotations=[{"text": "unreadable reference", "x": column, **upright} for column in unscored],
+        annotations=[{"text": "unusable reference", "x": column, **upright} for column in unscored],
         showlegend=False,
     )
 

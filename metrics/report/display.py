@@ -21,6 +21,8 @@ TEXT_COLUMNS = (
 
 
 def definition(scores: Result | Cohort) -> str:
+    if isinstance(scores, Cohort) and not scores.structures:
+        return ""
     convention = find_convention(scores.protocol.convention)
     protocol, words = scores.protocol, f"Convention {convention.name}. {convention.definition}"
     if protocol.tolerances:

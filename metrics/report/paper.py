@@ -9,6 +9,7 @@ import pandas
 from ..cohort.bootstrap import RESAMPLES
 from ..cohort.misses import Misses
 from ..cohort.values import ALL
+from ..errors import listed
 from ..io import files, writing
 from ..options import parsing
 from ..options.declarations import File
@@ -25,23 +26,16 @@ ENDINGS = (".csv", ".md", ".tex", ".xlsx")
 
 
 def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
-    protocol, convention = cohort.protocol, find_convention(cohort.protocol.convention)
+    protocol, of_pairs = cohort.protocol, [metric.name for metric in cohort.metrics if metric.is_of_pair]
     chosen, left_out = "chosen " if cohort.study.is_subset else "", cohort.study.left_out
     unit = "case is the unit" if cohort.units is None else f"{cohort.noun} is the unit, with the mean of its cases"
     sentences = [
         f"We scored {summaries.scored_cases(cohort)} {chosen}cases with segsight {cohort.run.version}.",
         *(remark for remark in cohort.study.remarks if remark.startswith(FILTERED)),
         f"We left out {left_out} more, for which no method had a prediction." if left_out else "",
-        (
-            f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the "
-            f"{convention.surface_words}, and HD95 is {convention.pooling.value}, {convention.rank.value}."
-        ),
-        f"The tolerance was {protocol.tolerance_text(cohort.unit)}.",
-        (
-            "A missed or spurious structure, or a prediction that is missing or unusable, has an overlap of 0, and its"
-            f" distances {misses.describe(cohort.unit)}; a structure absent from both masks is not counted."
-            + summaries.unmatched_words(cohort)
-        ),
+        *(_on_structures(cohort, misses) if cohort.structures else ()),
+        f"Each pair as a whole was scored by {listed(of_pairs, len(of_pairs))}." if of_pairs else "",
+        summaries.pair_miss_rule(cohort, misses),
         summaries.failure_counts(cohort),
         (f"The {unit}, and intervals are 95% percentile intervals from {RESAMPLES:,} seeded bootstrap resamples."),
     ]
@@ -59,6 +53,22 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
     if choices := protocol.choices():
         sentences.append(f"Further choices: {'; '.join(choices)}.")
     return " ".join(filter(None, sentences))
+
+
+def _on_structures(cohort: Cohort, misses: Misses) -> list[str]:
+    protocol, convention = cohort.protocol, find_convention(cohort.protocol.convention)
+    return [
+        (
+            f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the "
+            f"{convention.surface_words}, and HD95 is {convention.pooling.value}, {convention.rank.value}."
+        ),
+        f"The tolerance was {protocol.tolerance_text(cohort.unit)}.",
+        (
+            "A missed or spurious structure, or a prediction that is missing or unusable, has an overlap of 0, and its"
+            f" distances {misses.describe(cohort.unit)}; a structure absent from both masks is not counted."
+            + summaries.unmatched_words(cohort)
+        ),
+    ]
 
 
 def _on_raters(cohort: Cohort) -> str:

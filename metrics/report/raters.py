@@ -20,7 +20,9 @@ def among_humans(cohort: Cohort, key: str, structure: str, misses: Misses) -> st
     span = span_words(yardstick.values, best, worst)
     counts = yardstick.means(yardstick.values.resolve(structure))["n"][: len(yardstick.human_pairs)]
     levelled = ", allowing for the different cases that they drew" if counts[counts > 0].nunique() > 1 else ""
-    return f"Two of the {len(yardstick.humans)} humans agree with a {yardstick.values.mean_name} of {span}{levelled}."
+    return (
+        f"In pairs, the {len(yardstick.humans)} humans agree with a {yardstick.values.mean_name} of {span}{levelled}."
+    )
 
 
 def skipped_words(cohort: Cohort) -> str:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas
 
-from ..cohort.misses import REFERENCE, Misses
+from ..cohort.misses import REFERENCE, Misses, is_share
 from ..cohort.significance import p_text
 from ..cohort.statistics import compare
-from ..errors import counted, prefixed
-from ..scores.catalog import Better, find_metric
+from ..errors import counted, listed, prefixed
+from ..scores.catalog import Better, Unit, find_metric
 from ..scores.comparison import Status
 from ..scores.lesions import RULES
 from ..study.cohort import Cohort
@@ -25,11 +25,23 @@ def unmatched_words(cohort: Cohort) -> str:
     return " Lesion-wise HD95 fails in the same way where no lesion is matched." if "lesion_hd95" in keys else ""
 
 
+def pair_miss_rule(cohort: Cohort, misses: Misses) -> str:
+    """What a registration that is missing or cannot be scored does to the scores of whole pairs."""
+    fates: dict[str, list[str]] = {}
+    for metric in (metric for metric in cohort.metrics if metric.is_of_pair):
+        fate = misses.describe(cohort.unit) if metric.unit is Unit.DISTANCE else "are left out"
+        fates.setdefault("count as 0" if is_share(metric) else fate, []).append(metric.short)
+    clauses = (f"its values of {listed(names, len(names))} {fate}" for fate, names in fates.items())
+    return f"Where a pair has no usable result, {', and '.join(clauses)}." if fates else ""
+
+
 def miss_rule(cohort: Cohort, misses: Misses) -> str:
+    if cohort.has_scores and not cohort.structures:
+        return pair_miss_rule(cohort, misses)
     return (
         "Failures are missed or spurious structures, and predictions that are missing or cannot be scored: their"
         f" overlap is 0, and their distances {misses.describe(cohort.unit)}.{unmatched_words(cohort)} Errors are cases"
-        " whose reference cannot be read, which are left out for all methods."
+        " whose reference cannot be used, which are left out for all methods."
     )
 
 
@@ -148,7 +160,7 @@ def failure_counts(cohort: Cohort) -> str:
         "spurious structure": rows == Status.SPURIOUS.value,
     }
     found = [counted(flags.sum(), kind) for kind, flags in kinds.items() if flags.any()]
-    left_out = f" Left out: {counted(is_reference.sum(), 'case')} with an unreadable reference."
+    left_out = f" Left out: {counted(is_reference.sum(), 'case')} with an unusable reference."
     return f"Failures: {', '.join(found) or 'none'}.{left_out if is_reference.any() else ''}"
 
 
@@ -167,5 +179,6 @@ def counts(cohort: Cohort, misses: Misses, *, is_brief: bool = False) -> str:
     n = counted(unit_count(cohort), cohort.noun)
     if cohort.units is not None:
         n += f", each the mean of its cases, of which there are {scored_cases(cohort):,}"
-    rule = f"A failure's distances {misses.describe(cohort.unit)}." if is_brief else miss_rule(cohort, misses)
+    brief = f"A failure's distances {misses.describe(cohort.unit)}."
+    rule = brief if is_brief and cohort.structures else miss_rule(cohort, misses)
     return f"n = {n}. {failure_counts(cohort)} {rule}"

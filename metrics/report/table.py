@@ -18,6 +18,7 @@ from ..options.declarations import DEFAULT_METRICS
 from ..scores.catalog import Better
 from ..study.cohort import Cohort
 from . import summaries
+from .summaries import pair_miss_rule
 
 ACROSS = ("methods", "structures")
 WORSE, FAILED = "*", "†"
@@ -219,12 +220,15 @@ def _note(cohort: Cohort, every: Sequence[Values], misses: Misses) -> str:
             (f"{method} in {counted(counts[method], 'case')}" for method in cohort.ranked_methods if method in counts),
             30,
         )
-        sentences.append(
-            f"{FAILED} With failures: a missed or spurious structure, or no usable prediction ({whose}). Their overlap"
-            f" is 0, and their distances {misses.describe(cohort.unit)}."
-        )
+        if cohort.structures:
+            sentences.append(
+                f"{FAILED} With failures: a missed or spurious structure, or no usable prediction ({whose}). Their"
+                f" overlap is 0, and their distances {misses.describe(cohort.unit)}."
+            )
+        else:
+            sentences.append(f"{FAILED} With failures ({whose}). {pair_miss_rule(cohort, misses)}")
     if unscored := len(every[0].unscored):
-        sentences.append(f"Left out: {counted(unscored, 'case')} with an unreadable reference.")
+        sentences.append(f"Left out: {counted(unscored, 'case')} with an unusable reference.")
     if signed := [values.metric.short for values in every if values.is_absolute and len(cohort.methods) > 1]:
         sentences.append(f"For {' and '.join(signed)}, absolute values are compared.")
     if len(cohort.structures) > 1:

@@ -91,7 +91,9 @@ class Metric:
 
     def heading(self, unit: str, measure_unit: str, tolerance: float | None) -> str:
         symbol = self.symbol(unit, measure_unit)
-        return self.title(unit, tolerance) + (f" ({symbol})" if symbol else "")
+        title = self.title(unit, tolerance)
+        title = title.replace("volume", "area") if symbol.endswith("²") else title
+        return title + (f" ({symbol})" if symbol else "")
 
     def format(self, value: float) -> str:
         if not math.isfinite(value):

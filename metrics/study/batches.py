@@ -42,6 +42,9 @@ class ReadBatch:
         self.protocol = protocol.under(spacing=None) if protocol.spacing else protocol
         first = next(iter(answers.values()))
         axes = batches.space_axes(reference, first, protocol, len(spacings[0] or ()))
+        if axes == 2 and not spacings[0]:
+            for batch in (reference, *answers.values()):
+                batches.check_slices(batch)
         self.references = batches.read_references(
             batches.with_channels(reference, first, axes, protocol), reference.name, protocol
         )

@@ -25,6 +25,8 @@ from .registering import Registering
 from .store import Review, Reviews, Saved, Store
 from .workers import CHANGED, Resources
 
+_MOST_NOTES = 8
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cohort(Registering):
@@ -161,7 +163,7 @@ class Cohort(Registering):
         return _from_bytes, (type(self), self.to_bytes(), self.unit_attribute)
 
     def __repr__(self) -> str:
-        return "\n".join([repr(self.table), *self.notes])
+        return "\n".join([repr(self.table), *self.notes, *self.gathered_notes(_MOST_NOTES)])
 
 
 def _from_bytes(kind: type[Cohort], content: bytes, unit_attribute: str) -> Cohort:

@@ -26,11 +26,28 @@ def replaced(earlier: Saved, run: Run, name: str, *, overwrite: bool) -> Saved:
                 " version of segsight."
             )
         run = _merged(earlier.run, run)
-    kept = reviews_for(run, earlier)
-    if len(kept) < len(earlier.reviews) and not overwrite:
-        lost = dict.fromkeys(case for case, method in earlier.reviews if (case, method) not in kept)
+    kept, lost = reviews_for(run, earlier), dict[str, None]()
+    for (case, method), review in earlier.reviews.items():
+        if (case, method) in kept:
+            continue
+        if renamed := _new_name(earlier.run.study, run.study, case, method):
+            kept[case, renamed] = review
+        else:
+            lost[case] = None
+    if lost and not overwrite:
         raise _refusal(f"{name} holds marks on {listed(lost)}, for files that are not the ones given now.")
     return Saved(run, kept)
+
+
+def _new_name(earlier: Study, now: Study, case: str, method: str) -> str | None:
+    """Of a method that is gone, if one that is new has its files and its step of post-processing."""
+    before, after = (next((one for one in study.cases if one.name == case), None) for study in (earlier, now))
+    if not (before and after and before.methods.get(method)) or method in now.methods:
+        return None
+    places, step = _places(earlier, before, method), earlier.protocol.origin_of(method)[1]
+    new = (name for name in now.methods if name not in earlier.methods and now.protocol.origin_of(name)[1] == step)
+    alike = (name for name in new if after.methods[name].keys() == before.methods[method].keys())
+    return next((name for name in alike if _are_same_places(places, _places(now, after, name))), None)
 
 
 def is_same_study(earlier: Run, run: Run) -> bool:

@@ -37,7 +37,8 @@ _CAUTIONS = {
 def headline(selection: Selection) -> None:
     found = [] if selection.scored.structure.objects else selection.scored.cautions(selection.percentile)
     chips = "".join(show.lesson_link(one.lesson, f"⚠ {_CAUTIONS[one.topic]}", one.text, "ss-chip") for one in found)
-    st.html(f'<div class="ss-lead">{escape(selection.scored.summary(selection.percentile))} {chips}</div>')
+    whose = f"{selection.scored.method}: " if selection.beside else ""
+    st.html(f'<div class="ss-lead">{escape(whose + selection.scored.summary(selection.percentile))} {chips}</div>')
 
 
 def scores(selection: Selection) -> None:

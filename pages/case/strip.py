@@ -26,7 +26,7 @@ _SHARED = """<style>@media (min-height: %dpx) {
 
 
 def problems(selection: Selection) -> None:
-    every = selection.result.by_method(selection.scored.method)
+    every = selection.result.worst_first(selection.scored.method, selection.percentile)
     numbers = {scored.structure: number for number, scored in enumerate(every)}
     parts = [
         (part, None) if isinstance(part, str) else (part.title, numbers[part])

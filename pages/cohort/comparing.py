@@ -143,7 +143,7 @@ def worst_first(
     rows = rows[rows["method"].isin(methods) & ~(is_file & rows.duplicated(["case", "method"]))]
     unscored = [case for case in values.unscored if cases is None or case in cases]
     shown = [(case, "", "") for case in unscored]
-    lines = [Row(f"{case} (unreadable reference)", "Left out for all methods", ["–"]) for case in unscored]
+    lines = [Row(f"{case} (unusable reference)", "Left out for all methods", ["–"]) for case in unscored]
     for row in rows[:_LISTED].itertuples():
         failure = f" ({FAILURE_WORDS.get(row.status, 'a failure')})" if row.failed else ""
         about = row.method, "" if is_file[row.Index] else row.structure, "" if groups is None else groups[row.case]

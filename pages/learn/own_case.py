@@ -9,7 +9,7 @@ import streamlit as st
 from segsight.case.result import Result, StructureScores
 from segsight.errors import InputError
 from segsight.geometry.volume import Volume
-from segsight.lessons.altering import Alteration
+from segsight.lessons.altering import Alteration, middle_of, steps_of
 from segsight.options import Key
 from segsight.plots.scales import error_span
 from segsight.scores.catalog import structure_metrics
@@ -27,7 +27,7 @@ from ..widgets.slices import viewer
 _STARTS = ("The reference", "The prediction")
 _USUAL = ("dice", "hd", "hd95", "assd", "nsd")
 _METRICS = sorted(structure_metrics(), key=lambda metric: metric.key not in _USUAL)
-_STEPS = 10  # Of a slider, to each side. Each is about the smallest side of a voxel.
+_STEPS = 10  # Of a slider, to each side. Each is one voxel.
 _MARGIN = 0.15  # Of the view, around the masks.
 
 
@@ -67,22 +67,22 @@ def own_case_view() -> None:
 
 def _try_out(request: cache.Request, scored: StructureScores, from_prediction: bool) -> None:
     grid, subject = scored.aligned.grid, (request, scored.structure.label, scored.method)
-    step = float(f"{grid.spacing[list(grid.axes)].min():.2g}")
+    sideways, finest = steps_of(grid)
 
-    def slider(name: str, label: str, low: int, high: int) -> float:
+    def slider(name: str, label: str, low: int, step: float) -> float:
         """In steps, so that the same address suits any voxel size."""
-        options, settings = list(range(low, high + 1)), {"format_func": lambda count: f"{count * step:.3g}"}
+        options, settings = list(range(low, _STEPS + 1)), {"format_func": lambda count: f"{count * step:.3g}"}
         return step * linked.one_of(name, f"{label} ({grid.unit})", options, 0, widget=st.select_slider, **settings)
 
     left, right = show.halves()
     with left:
         picture, columns = st.container(), st.columns(3, gap="medium")
         with columns[0]:
-            shift = slider("shift", "Shift", -_STEPS, _STEPS)
+            shift = slider("shift", "Shift", -_STEPS, sideways)
         with columns[1]:
-            growth = slider("growth", "Shrink or grow", -_STEPS, _STEPS)
+            growth = slider("growth", "Shrink or grow", -_STEPS, finest)
         with columns[2]:
-            island = slider("island", "An island's radius", 0, _STEPS)
+            island = slider("island", "An island's radius", 0, finest)
     alteration = Alteration(from_prediction, shift, growth, island)
     with picture:
         image = None
@@ -109,7 +109,7 @@ def _scene(scored: StructureScores, image: Volume | None, subject: tuple, altera
         start, stop = both.bounds()
         margin = _MARGIN * (stop - start) + _STEPS * grid.spacing[list(grid.axes)].min() / grid.spacing
         margin *= np.isin(range(3), grid.axes)
-        box, middle = (start - margin, stop + margin), (structure.reference or both).centroid().round().astype(int)
+        box, middle = (start - margin, stop + margin), middle_of(structure)
         place = scene.Place(middle.tolist(), (subject, bool(alteration.island)), box=box, home=box)
     overlays = [every[name] for name in (errors.SURFACE, errors.SIGNED, errors.OVERLAP)]
     return scene.scene(subject[0].case.shared, grid, [("", layers)], overlays, place, windows=scene.windows(image))

@@ -54,7 +54,8 @@ def _recent() -> None:
 
 def _row(opened: OpenStudy, title: str) -> None:
     study = opened.study
-    about = [listed(study.judged_methods, 4), counted(len(study.cases), "case") if study.is_cohort else ""]
+    methods = listed(study.judged_methods, 4)
+    about = ["" if title.endswith(methods) else methods, counted(len(study.cases), "case") if study.is_cohort else ""]
     about.append(time.strftime("%d %b %Y, %H:%M", time.localtime(opened.entry.opened)))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         st.button("Show", key=f"show-{opened.key}", on_click=forms.show_study, args=(opened,), size="small")

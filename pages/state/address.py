@@ -66,8 +66,9 @@ def resume(fits: Callable[[str], bool]) -> bool:
 
 
 def latest_subject() -> dict[str, str | None]:
-    """What the tab last showed of any study on the Case page."""
-    latest = next((one for one in reversed(_tab().recent.values()) if one.page == "case"), View(""))
+    """What the tab last showed of any study on the Case page, or tried out on the Learn page."""
+    views = (one for one in reversed(_tab().recent.values()) if one.study and one.page in ("case", "learn"))
+    latest = next(views, View(""))
     return {name: latest.get(name) for name in SUBJECT}
 
 

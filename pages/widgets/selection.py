@@ -12,7 +12,7 @@ from .choices import linked
 from .drawing import Drawing
 from .pickers import distinct
 
-_WIDTH = 120
+_NARROWEST, _WIDEST = 120, 210  # Of a list of methods, in pixels.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +69,25 @@ def pick_structure(result: Result, method: str, percentile: float) -> StructureS
     return by_label[label]
 
 
+def _width(methods: list[str]) -> int:
+    """So that long names can be told apart."""
+    return min(max(50 + 7 * max(map(len, methods)), _NARROWEST), _WIDEST)
+
+
 def pick_method(methods: list[str], place: Any, default: str | None = None) -> str:
     with place:
-        return methods[0] if len(methods) == 1 else linked.one_of("method", "Method", methods, default, width=_WIDTH)
+        return (
+            methods[0]
+            if len(methods) == 1
+            else linked.one_of("method", "Method", methods, default, width=_width(methods))
+        )
 
 
 def pick_beside(methods: list[str], method: str, place: Any, default: str = "") -> str | None:
     others = ["", *(other for other in methods if other != method)]
     if len(others) == 1:
         return None
-    settings: dict[str, Any] = {"format_func": lambda one: one or "–", "width": _WIDTH}
+    settings: dict[str, Any] = {"format_func": lambda one: one or "–", "width": _width(others)}
     with place:
         return linked.one_of("beside", "Side by side", others, default if default in others else "", **settings) or None
 

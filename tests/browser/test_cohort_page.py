@@ -218,7 +218,7 @@ def test_each_side_s_unreadable_file_is_shown_as_that(tmp_path, open_tab):
         assert all(words in tab.text() for words in ("c1: The reference cannot", "c2, a: The prediction cannot"))
         tab.compare()
         listed = [row.splitlines()[0] for row in tab.page.locator(".place").all_inner_texts()]
-        assert listed[:2] == ["c1 (unreadable reference)", "c2 (unusable prediction)"]
-        assert "unreadable reference: c1" in tab.chart("distributions").text_content()
+        assert listed[:2] == ["c1 (unusable reference)", "c2 (unusable prediction)"]
+        assert "unusable reference: c1" in tab.chart("distributions").text_content()
         tab.click("Heatmap", "tab")
-        assert "unreadable reference" in tab.chart("heatmap").text_content()
+        assert "unusable reference" in tab.chart("heatmap").text_content()

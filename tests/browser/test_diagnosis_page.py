@@ -94,6 +94,19 @@ def test_failures_are_marked_from_the_keyboard(root, served, open_tab):
     assert stranger.context.request.post(f"{served.url}/{address}?case={first[0]}&method=model&mark=").status == 404
 
 
+def test_marking_one_thumbnail_after_another_replaces_no_mark(root, served, open_tab):
+    tab = open_tab(f"{served.url}/cohort")
+    tab.click("What do the failures look like?", "radio")
+    shown, given = tiles(tab), {}
+    for mark in ["Reject", "Unsure", "Accept"] * 3:
+        at = tab.page.locator(".tile:focus").evaluate("tile => [...tile.parentElement.children].indexOf(tile)")
+        assert shown[at] not in given
+        given[shown[at]] = mark
+        tab.page.keyboard.press(mark[0])
+    assert at >= len(given)  # So some were passed over.
+    assert given.items() <= set(zip(shown, tiles(tab, "mark"), strict=True))
+
+
 @pytest.mark.long
 def test_bars_cells_and_steps_lead_on(served, open_tab):
     tab = open_tab(f"{served.url}/cohort")

@@ -80,3 +80,5 @@ def test_the_open_structure_is_tried_out_and_other_lessons_forget_it(server, ope
         ]
     tab.click("Holes", exact=False)
     assert "brain" not in tab.page.url
+    tab.click("Try it on my case")
+    assert "structure=7" in tab.page.url

@@ -38,7 +38,8 @@ class Gallery {
       this.arrange();
       this.load();
       const isFree = !document.activeElement?.matches("input, textarea");
-      this.go(this.arrivesAtEnd ? data.tiles.length - 1 : left.identity === identity ? left.at : 0, isFree);
+      const first = this.isTurning && this.isMarking ? Math.max(data.tiles.findIndex((tile) => !tile.mark), 0) : 0;
+      this.go(this.arrivesAtEnd ? data.tiles.length - 1 : left.identity === identity && !first ? left.at : first, isFree);
       this.arrivesAtEnd = this.isTurning = false;
     }
     const key = ([colour, name]) => element("span", {}, element("i", { style: `background: ${colour}` }), name);
@@ -142,7 +143,11 @@ class Gallery {
     event.preventDefault();
     event.stopPropagation(); // To Streamlit, R means to run again.
     if (this.isTurning) return; // The key was meant for a tile that has not come yet.
-    if (mark !== undefined) this.mark(tiles[at], mark);
-    this.go(at + (steps[event.key] ?? 1));
+    this.isMarking = Boolean(mark);
+    if (mark === undefined) return this.go(at + steps[event.key]);
+    this.mark(tiles[at], mark);
+    // Past the thumbnails that have a mark, or the next key would replace it.
+    const next = tiles.findIndex((tile, number) => number > at && !(this.isMarking && tile.mark));
+    this.go(next < 0 ? tiles.length : next);
   }
 }

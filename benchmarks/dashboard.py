@@ -117,7 +117,7 @@ def run(folder: Path) -> None:
 
         tab.go("registration")
         report("Registration: another method", option(tab, "Method", "folding"), NEW_PICTURE)
-        for name in ("Fusion", "Grid", "Jacobian"):
+        for name in ("Images", "Motion", "Jacobian"):
             report(
                 f"Registration: {name}",
                 page.get_by_role("button", name=name, exact=True).click,

@@ -10,19 +10,25 @@ from .values import ratio
 
 RESAMPLES = 2000
 SEED = 0
+_BLOCK = 100  # Resamples at a time, which stay in the processor's cache.
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _counts(cases: int) -> np.ndarray:
-    """Resamples by cases: how often each is drawn. The draws are those of `scipy.stats.bootstrap` with this seed."""
-    random = np.random.default_rng(SEED)
-    return np.array([np.bincount(random.integers(0, cases, cases), minlength=cases) for _ in range(RESAMPLES)], float)
+    """Blocks by resamples by cases: how often each is drawn, as by `scipy.stats.bootstrap` with this seed."""
+    random, counts = np.random.default_rng(SEED), np.empty((RESAMPLES // _BLOCK, _BLOCK, cases), np.uint8)
+    for block in counts:
+        draws = random.integers(0, cases, block.shape)
+        draws += cases * np.arange(_BLOCK)[:, None]
+        block[:] = np.bincount(draws.ravel(), minlength=block.size).reshape(block.shape)
+    return counts
 
 
 def means_of_resamples(table: np.ndarray) -> np.ndarray:
     """Resamples by columns, from cases by columns. The means leave out NaN."""
-    counts = _counts(len(table))
-    return ratio(counts @ np.nan_to_num(table), counts @ ~np.isnan(table))
+    both = np.hstack([np.nan_to_num(table), ~np.isnan(table)])
+    sums, sizes = np.hsplit(np.concatenate([block.astype(float) @ both for block in _counts(len(table))]), 2)
+    return ratio(sums, sizes)
 
 
 def intervals(samples: Sequence[np.ndarray]) -> np.ndarray:

@@ -36,13 +36,19 @@ def tally(places: np.ndarray, signed: np.ndarray, limit: float, directions: np.n
 
 
 @kernel
-def first_known(codes: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each row of codes and each list of columns, the first of those codes' values that is not NaN."""
-    found = np.empty((len(codes), len(columns)), np.float32)
-    for row in range(len(codes)):
-        for place in range(len(columns)):
-            for column in columns[place]:
-                found[row, place] = values[codes[row, column]]
-                if not np.isnan(found[row, place]):
-                    break
+def first_known(halves: np.ndarray, choices: np.ndarray) -> np.ndarray:
+    """For each list of rows, and in each column, the first value that is not NaN.
+
+    The values are the bits of half floats, which Numba lacks. With no branch, many columns take one instruction.
+    """
+    found = np.empty((len(choices), halves.shape[1]), np.uint16)
+    for place in range(len(choices)):
+        known = found[place]
+        known[:] = halves[choices[place, 0]]
+        for row in choices[place, 1:]:
+            other = halves[row]
+            for column in range(len(known)):
+                first, second = known[column], other[column]
+                is_nan = np.uint16(first & np.uint16(0x7FFF)) > np.uint16(0x7C00)
+                known[column] = second if is_nan else first
     return found

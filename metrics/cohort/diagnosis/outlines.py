@@ -3,8 +3,9 @@
 The box is the reference's, along the patient's axes. Places in it run from -1 to 1.
 """
 
-import base64
 import itertools
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -88,12 +89,12 @@ class Outline(NamedTuple):
     @property
     def shares(self) -> np.ndarray:
         """For each side, too small and too large, the share of each zone's points that are beyond the limit."""
-        return _unpacked(self.packed_shares, "<f2", 2 * len(ZONES)).reshape(2, -1)
+        return _unpacked([self.packed_shares], "<f2", 2 * len(ZONES)).reshape(2, -1)
 
     @property
     def errors(self) -> np.ndarray:
         """In each cell, the mean signed distance of the reference's points, as a multiple of the limit; or NaN."""
-        return _unpacked(self.packed_errors, "<f2", CELLS ** len(self.axes))
+        return errors_of([self])[0]
 
     def voxel_near(self, place: np.ndarray) -> list[int]:
         """In the middle of the cell of its surface that is nearest to a place."""
@@ -105,7 +106,13 @@ class Outline(NamedTuple):
     @property
     def sketch(self) -> np.ndarray:
         """Which of the finer cells the reference fills."""
-        return np.unpackbits(_unpacked(self.packed_sketch, "u1", SKETCH_CELLS ** len(self.axes) // 8))
+        return np.unpackbits(_unpacked([self.packed_sketch], "u1", SKETCH_CELLS ** len(self.axes) // 8))
+
+
+def errors_of(outlines: Sequence[Outline]) -> np.ndarray:
+    """A row for each one's `Outline.errors`."""
+    cells = CELLS ** len(outlines[0].axes)
+    return _unpacked([one.packed_errors for one in outlines], "<f2", cells).reshape(-1, cells)
 
 
 def _axes_of(grid: Grid) -> tuple[np.ndarray, Axes]:
@@ -129,8 +136,10 @@ def _sketch(mask: Mask, to_index: np.ndarray, ndim: int) -> np.ndarray:
 
 
 def _packed(array: np.ndarray) -> str:
-    return base64.b64encode(deflate.zlib_compress(array.tobytes(), 1)).decode()
+    return b2a_base64(deflate.zlib_compress(array.tobytes(), 1), newline=False).decode()
 
 
-def _unpacked(text: str, dtype: str, count: int) -> np.ndarray:
-    return np.frombuffer(deflate.zlib_decompress(base64.b64decode(text), count * np.dtype(dtype).itemsize), dtype)
+def _unpacked(texts: Sequence[str], dtype: str, count: int) -> np.ndarray:
+    """One after the other. Each has that ``count`` of values."""
+    size = count * np.dtype(dtype).itemsize
+    return np.frombuffer(b"".join([deflate.zlib_decompress(a2b_base64(text), size) for text in texts]), dtype)

@@ -12,15 +12,16 @@ from ...kernels import boxes
 from ...kernels.lazy import lazy
 from ...kernels.pool import parallel_map
 from ..values import mean_of
-from .outlines import CELLS, SKETCH_CELLS, Axes, Outline
+from .outlines import CELLS, SKETCH_CELLS, Axes, Outline, errors_of
 
 ALIKE = 0.6  # The median Dice between the cases and their mean shape, from which that stands for them.
-_MOST_AVERAGED = 100  # More cases would not change a mean shape.
+_MOST_AVERAGED = 100  # More cases would not change a mean shape. They are counted in a byte.
 _SMOOTHING = 1.0  # Of a shape, in its cells.
 _MARGIN = 4  # Cells around a shape, in which its smoothed edge lies.
 _BLENDING = 0.55  # Of the colours, in their cells.
 _REACH = 2.3  # In cells. A case whose surface is further from a place has no error there.
-_HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)  # Numba has no half floats.
+_HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)  # Looked up faster than converted.
+_BLOCK = 128  # Cases at a time, which stay in the processor's cache.
 _FINEST_UP_TO = 6  # Structures. More are drawn with a quarter of the triangles.
 
 
@@ -49,19 +50,21 @@ class Shape:
         ndim = len(every[0].axes)
         some = np.unique(np.linspace(0, len(every) - 1, _MOST_AVERAGED).astype(int)).tolist()
         sketches = np.array([every[number].sketch for number in some])
-        filled, sizes = sketches.mean(axis=0, dtype=np.float32), sketches.sum(axis=1)
+        filled = np.divide(sketches.sum(axis=0, dtype=np.uint8), len(some), dtype=np.float32)
+        sizes = sketches.sum(axis=1, dtype=np.int32)
         in_mean = filled >= 0.5
         typical, half_sides = "", np.mean([one.half_sides for one in every], axis=0)
-        if np.median(2 * sketches[:, in_mean].sum(axis=1) / (sizes + in_mean.sum())) < ALIKE:
+        if np.median(2 * (sketches & in_mean).sum(axis=1, dtype=np.int32) / (sizes + in_mean.sum())) < ALIKE:
             chosen = int(np.argmax(sketches @ filled / (sizes + filled.sum())))
             typical, half_sides = cases[some[chosen]], np.array(every[some[chosen]].half_sides)
             filled = sketches[chosen].astype(np.float32)
         places, faces = _surface(filled.reshape((SKETCH_CELLS,) * ndim), step)
 
         used, cells = np.unique(boxes.cells(np.ascontiguousarray(places.T, float), CELLS, ndim), return_inverse=True)
-        multiples = _nearest_values(np.array([one.errors for one in every]), used, ndim)
-        errors = multiples * np.array([one.limit for one in every], np.float32)[:, None]
-        return cls(structure, outlines, typical, half_sides, places, faces, cells, used, errors, np.abs(multiples) > 1)
+        errors = _nearest_values(every, used, ndim)
+        are_wrong = (errors > 1) | (errors < -1)
+        errors *= np.array([one.limit for one in every], np.float32)[:, None]
+        return cls(structure, outlines, typical, half_sides, places, faces, cells, used, errors, are_wrong)
 
     @property
     def cases(self) -> list[str]:
@@ -110,13 +113,17 @@ def _surface(filled: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
     return (indices - _MARGIN + 0.5) / (SKETCH_CELLS / 2) - 1, faces
 
 
-def _nearest_values(errors: np.ndarray, used: np.ndarray, ndim: int) -> np.ndarray:
-    """Each case's value in each used cell or, if its surface is not there, in the nearest that has one."""
+def _nearest_values(outlines: Sequence[Outline], used: np.ndarray, ndim: int) -> np.ndarray:
+    """Each case's error over its limit, in each used cell or else in the nearest that its surface is in."""
     indices = np.array(np.unravel_index(used, (CELLS,) * ndim))
     steps = [step for step in itertools.product(range(-2, 3), repeat=ndim) if np.linalg.norm(step) < _REACH]
     nearest_first = np.array(sorted(steps, key=np.linalg.norm)).T
     beside = np.ravel_multi_index(tuple(indices[:, :, None] + nearest_first[:, None]), (CELLS,) * ndim, mode="clip")
-    return boxes.first_known(errors.view(np.uint16), beside, _HALVES)
+    found = np.empty((len(outlines), len(used)), np.float32)
+    for first in range(0, len(outlines), _BLOCK):
+        by_cell = np.ascontiguousarray(errors_of(outlines[first : first + _BLOCK]).view(np.uint16).T)
+        found[first : first + _BLOCK] = _HALVES.take(boxes.first_known(by_cell, beside)).T
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,12 +161,12 @@ class ErrorMap:
     @lazy
     def means(self) -> np.ndarray:
         """At each vertex, the mean signed error."""
-        return np.concatenate([shape.at_vertices(shape.means) for shape in self.shapes])
+        return np.concatenate(parallel_map(lambda shape: shape.at_vertices(shape.means), self.shapes))
 
     @lazy
     def shares(self) -> np.ndarray:
         """At each vertex, the share of cases that are wrong."""
-        return np.concatenate([shape.at_vertices(shape.shares) for shape in self.shapes])
+        return np.concatenate(parallel_map(lambda shape: shape.at_vertices(shape.shares), self.shapes))
 
     @property
     def worst_vertex(self) -> int:

@@ -6,6 +6,16 @@ const library = window.Plotly ?? new Promise((onload, onerror) =>
   document.head.append(element("script", { src: new URL(`../plotly.js${new URL(import.meta.url).search}`, import.meta.url), onload, onerror })),
 );
 
+const HEAVY = 100_000; // Characters of a figure, from which drawing it takes a tenth of a second.
+const PATIENCE = 1000; // In ms.
+
+// While Streamlit replaces a page piece by piece, a chart's room changes several times.
+async function pageSettled() {
+  const [app, start] = [document.querySelector("[data-testid=stApp]"), performance.now()];
+  do await new Promise(requestAnimationFrame);
+  while (app?.dataset.testScriptState === "running" && performance.now() - start < PATIENCE);
+}
+
 export function mount({ data, parentElement: root, setTriggerValue }) {
   root.chart ??= new Chart(root);
   root.chart.send = (event) => setTriggerValue("event", event);
@@ -35,6 +45,7 @@ class Chart {
 
   async draw() {
     await library;
+    if (this.data?.figure.length > HEAVY) await pageSettled();
     const { box, data } = this;
     if (!box.clientWidth || !box.clientHeight) return void (box.ariaBusy = "false"); // Hidden. It is drawn when it gets a size.
     const { color, fontFamily: family } = getComputedStyle(box);

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from phantoms import affine, ball, organs, random_mask, save
+from PIL import Image
 
 import segsight
 from segsight import Evaluator, InputError
@@ -306,3 +307,20 @@ def test_the_methods_keep_the_order_of_the_first_batch():
     for methods in ("ab", "ba"):
         evaluator.update(slices, dict.fromkeys(methods, slices))
     assert evaluator.compute().methods == ["a", "b"]
+
+
+def test_channels_are_not_taken_for_slices_nor_matched_with_other_channels():
+    labels = label_maps(0, 2, (12, 14))
+    with pytest.raises(InputError, match="is a slice, but its spacing has three numbers"):
+        scored(one_hot(labels), logits(labels), spacing=(1, 1.2, 1.5))
+    with pytest.raises(InputError, match="has 2 channels, and the prediction has 3"):
+        scored(one_hot(labels)[:, 1:], logits(labels), spacing=(1, 1))
+
+
+def test_a_picture_has_no_voxel_size_whatever_monai_did_to_it(tmp_path):
+    monai = pytest.importorskip("monai")
+    Image.fromarray(ball((40, 40), (20, 20), 9).astype(np.uint8)).save(tmp_path / "a.png")
+    loaded = monai.transforms.LoadImage(ensure_channel_first=True)(tmp_path / "a.png")
+    for mask in (monai.transforms.Flip(0)(loaded), monai.transforms.Resize((20, 20), mode="nearest")(loaded)):
+        cohort = scored([mask], [mask.roll(2, -1)])
+        assert (cohort.unit, cohort.table["hd95"][0]) == ("px", 2)

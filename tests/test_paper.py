@@ -82,9 +82,8 @@ def test_both_schemes_follow_a_worked_example(tmp_path):
             {name: float(one) for name, one in worked(range(4)).items()}
         )
         winners = {key: ranked(worked(key)) for key in {tuple(sorted(draw)) for draw in draws}}
-        assert table["comes_first"]["gambler"] == np.mean(
-            [winners[tuple(sorted(draw))]["gambler"] == 1 for draw in draws]
-        )
+        firsts = ([name for name, rank in winners[tuple(sorted(draw))].items() if rank == 1] for draw in draws)
+        assert table["comes_first"]["gambler"] == np.mean([names == ["gambler"] for names in firsts])
     assert cohort.ranking(["dice", "hd"], misses=20)[["method", "rank"]].to_numpy().tolist() == [
         ["steady", 1],
         ["twin", 1],

@@ -7,7 +7,7 @@ import pydicom
 import pytest
 import writers
 from hypothesis import given, settings
-from phantoms import affine, mask_pairs
+from phantoms import affine, ball, mask_pairs
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
@@ -87,7 +87,17 @@ def test_notes_on_files_that_are_named_by_uids_say_which_side_they_mean(export):
     cohort = segsight.evaluate_cohort(
         export / "{case}/Approved", export / "{case}/DL v2", cases=["patient2", "patient3"]
     )
-    assert "Each case: The contours of the reference were filled on the grid of the scan." in cohort.gathered_notes(8)
+    notes = cohort.gathered_notes(8)
+    assert "patient3: Structures are matched by name. Only the reference has: cord, z_ring." in notes
+    assert not [note for note in notes if ".dcm" in note]
+
+
+def test_a_planning_ring_that_is_not_chosen_explains_no_error():
+    organ, ring = (ball((40, 40, 30), (20, 20, 15), radius) for radius in (6, 14))
+    reference, prediction = organ + 2 * (ring & ~organ), ball((40, 40, 30), (20, 20, 15), 10).astype(int)
+    assert [
+        segsight.evaluate(reference, prediction, labels=labels).failures(1)[0].kind for labels in ([1], [1, 2])
+    ] == ["over-segmentation", "taken for another structure"]
 
 
 def test_the_frame_of_reference_counts_for_more_than_a_file_s_name(export, tmp_path):

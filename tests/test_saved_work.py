@@ -67,11 +67,13 @@ def test_a_registration_writes_only_the_tables_that_it_has(tmp_path, command):
     assert ((tmp_path / "landmarks.csv").read_text(), (tmp_path / "structures.csv").exists()) == ("mine", True)
 
 
-def test_a_registration_leaves_no_table_of_an_earlier_run(tmp_path, command):
+def test_a_registration_neither_keeps_nor_removes_another_run_s_tables_unasked(tmp_path, command):
     fixed, moving = save(tmp_path / "f.nii", organs()), save(tmp_path / "m.nii", organs(shift=1))
     command("registration", "--fixed-labels", fixed, "--moving-labels", moving, "-o", tmp_path / "out")
-    status, _, err = command("registration", "--fixed", fixed, "--moving", moving, "-o", tmp_path / "out")
-    assert (status, "structures.csv was removed" in err) == (0, True)
+    again, before = ("registration", "--fixed", fixed, "--moving", moving, "-o", tmp_path / "out"), contents(tmp_path)
+    status, _, err = command(*again)
+    assert (status, "structures.csv is from another run" in err, contents(tmp_path)) == (2, True, before)
+    assert command(*again, "--overwrite")[0] == 0
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["summary.csv"]
 
 
@@ -81,7 +83,7 @@ def test_marks_follow_a_method_that_is_renamed_and_a_dropped_one_is_named(tmp_pa
     assert command("score", truth, f"First={a}", f"Second={b}", "-o", saved)[0] == 0
     assert Cohort.open(saved).reviews() == {("case001", "Second"): ("Reject", "")}
     assert command("score", truth, f"Third={a}", "-o", saved)[0] == 2
-    assert "no longer has First" in command("score", truth, f"Second={b}", "-o", saved)[2]
+    assert "no method called First any more" in command("score", truth, f"Second={b}", "-o", saved)[2]
 
 
 def test_a_private_output_stays_private(tmp_path, command):

@@ -313,3 +313,12 @@ def test_names_that_differ_only_in_a_separator_are_pooled_unless_they_meet(tmp_p
 
     assert structures(["PTV 1", "cord"], ["ptv_1", "Cord"]) == ["PTV 1", "cord"]
     assert structures(["PTV 1", "PTV_1"], ["PTV 1", "PTV_1"]) == ["PTV 1", "PTV_1"]
+
+
+def test_a_tie_in_a_resample_is_no_win(tmp_path):
+    truth, a = folders(tmp_path, 10, ["a"])
+    shutil.copytree(a, tmp_path / "b")
+    shutil.copy(truth / "case001.nii.gz", tmp_path / "b")
+    cohort = segsight.evaluate_cohort(truth, [a, tmp_path / "b"])
+    for ranking in (cohort.ranking("dice"), cohort.ranking(["dice"])):
+        assert ranking["comes_first"].tolist() == [pytest.approx(1 - 0.9**10, abs=0.03), 0]

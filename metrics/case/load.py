@@ -60,7 +60,9 @@ class AlignedPrediction:
 
     @lazy
     def neighbours(self) -> Neighbours:
-        return Neighbours(self.labels)
+        """One that was not chosen, and that only one side has, is taken for a drawing aid such as a planning ring."""
+        chosen = {one.label for one in self.structures}
+        return Neighbours([one for one in self.labels if one.label in chosen or (one.reference and one.prediction)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,7 +96,7 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None, *, diagn
     with progress_bar("Scoring") as progress:
         cohort = score_and_save(study, store, resources(options, progress), analysis, overwrite=bool(options.overwrite))
     if earlier and (gone := [method for method in earlier.study.methods if method not in study.methods]):
-        say(f"{store.name} no longer has {listed(gone)}, which this run does not name.")
+        say(f"{store.name} now has {listed(study.methods)}, and no method called {listed(gone)} any more.")
     say_notes(note for note in cohort.notes if note not in study.notes)
     say_notes(cohort.gathered_notes(_MOST_NOTES))
     return cohort

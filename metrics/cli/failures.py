@@ -6,7 +6,7 @@ import numpy as np
 
 from ..case.origin import ReferenceGrid
 from ..case.result import Result, StructureScores
-from ..errors import counted
+from ..errors import counted, listed
 from ..failures.regions import Kind
 from ..report import display, text
 from .output import paragraph
@@ -24,12 +24,19 @@ def print_failures(result: Result) -> None:
 
 
 def print_regions(structures: Sequence[StructureScores], *, with_method: bool = False) -> None:
+    """A caution that several structures share is given once, at the end."""
+    holders: dict[str, list[str]] = {}
+    for scored in structures:
+        for caution in scored.cautions():
+            holders.setdefault(caution.text, []).append(scored.structure.title)
+    shared = {words: titles for words, titles in holders.items() if len(titles) > 1}
     for scored in sorted(structures, key=lambda one: -np.nan_to_num(one.score("hd95"))):
         print()
         method = f" ({scored.method})" if with_method else ""
         paragraph(f"{scored.structure.title}{method}: {scored.summary()}")
         for caution in scored.cautions():
-            paragraph(caution.text)
+            if caution.text not in shared:
+                paragraph(caution.text)
         shown = display.first_failures(scored, _MOST_REGIONS)
         if any(one.region.kind is not Kind.SINGLE_VOXEL for one in shown):  # Or the sentence has said it all.
             offset = ReferenceGrid.of(scored.aligned).offset
@@ -39,3 +46,6 @@ def print_regions(structures: Sequence[StructureScores], *, with_method: bool = 
             print(text.plain(cells))
         if more := len(scored.failures) - len(shown):
             print(f"... and {counted(more, 'smaller one')}")
+    for words, titles in shared.items():
+        print()
+        paragraph(f"{listed(dict.fromkeys(titles), len(titles))}: {words}")

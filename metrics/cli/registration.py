@@ -17,7 +17,7 @@ from ..study.shelf import Entry
 from ..study.study import Study
 from . import cohorts, inputs, view
 from .failures import print_regions
-from .output import paragraph, say, say_notes
+from .output import paragraph, say_notes
 
 _NEEDS = {"structures.csv": "fixed_labels", "volumes.csv": "fixed_labels", "landmarks.csv": "fixed_landmarks"}
 
@@ -32,9 +32,16 @@ def run(options: Namespace) -> int:
     if options.view and (folder or options.summary):
         raise InputError("--view writes no files, so it cannot be given with -o or --summary.")
     tables = [folder / name for name in _tables(study)] if folder else []
-    cohorts.check_outputs(options, study, *tables)
+    others = _of_other_runs(folder, tables) if folder else []
+    cohorts.check_outputs(options, study, *tables, *others)
     for path in tables:
         _check_ours(path, overwrite=options.overwrite)
+    if others and not options.overwrite:
+        raise InputError(
+            f"{others[0]} is from another run, and this one has no such table.",
+            fix="Write to another folder, or remove it.",
+            remedies=[{"overwrite": True}],
+        )
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
     if options.view:
@@ -91,12 +98,17 @@ def _check_ours(path: Path, *, overwrite: bool) -> None:
         )
 
 
+def _of_other_runs(folder: Path, tables: list[Path]) -> list[Path]:
+    """Tables that this run does not write, and that would pass for its own."""
+    paths = (folder / name for name in _NEEDS)
+    return [path for path in paths if path not in tables and path.is_file() and _is_ours(path)]
+
+
 def _write(tables: list[Path], scores: Registration | Cohort, misses: Misses) -> None:
-    """An earlier run's table that this one does not replace would pass for one of its own."""
+    """An earlier table that has no rows now is removed. One of another kind is here only under ``--overwrite``."""
     contents = export.registration_files(scores, misses)
     for path in (tables[0].with_name(name) for name in ("summary.csv", *_NEEDS)):
         if path in tables and path.name in contents:
             writing.write_whole(path, contents[path.name])
         elif path.is_file() and _is_ours(path):
             path.unlink()
-            say(f"The earlier run's {path.name} was removed, as this run has no such table.")

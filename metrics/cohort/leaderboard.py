@@ -16,7 +16,7 @@ from ..errors import InputError, counted, listed
 from ..kernels.lazy import lazy
 from . import bootstrap
 from .significance import LEVEL, holm, wilcoxon
-from .statistics import ranks_of
+from .statistics import ranks_of, share_of_wins
 from .values import Values, mean_of
 
 SCHEMES = {"aggregate-then-rank": "by means, then ranks", "rank-then-aggregate": "by ranks in each case, then means"}
@@ -108,7 +108,7 @@ class Leaderboard:
             "rank": ranks,
             "mean_rank": self._mean_ranks(self.scheme, resampled=False)[0],
             "keeps_rank": (resampled == ranks).mean(axis=0),
-            "comes_first": (resampled == 1).mean(axis=0),
+            "comes_first": share_of_wins(resampled),
             "rank_low": low,
             "rank_high": high,
             "other_scheme": self.ranks(self.other_scheme),

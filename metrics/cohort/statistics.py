@@ -101,6 +101,12 @@ def ranks_of(costs: np.ndarray) -> np.ndarray:
     return (costs[..., None] > costs[..., None, :] + _SAME_MEAN).sum(axis=-1) + 1
 
 
+def share_of_wins(ranks: np.ndarray) -> np.ndarray:
+    """Of samples by methods, how often each is first and has no equal."""
+    are_first = ranks == 1
+    return (are_first & (are_first.sum(axis=1, keepdims=True) == 1)).mean(axis=0)
+
+
 def rank(values: Values, structure: str | None, *, stability: bool = True) -> pandas.DataFrame:
     """By the summary's means, or those of the absolute values. ``stability`` resamples the cases."""
     table = values.compared[values.resolve(structure)]
@@ -116,6 +122,6 @@ def rank(values: Values, structure: str | None, *, stability: bool = True) -> pa
     if stability and len(table) > 1:
         resampled = ranks_of(np.nan_to_num(bootstrap.means_of_resamples(values.badness(table)), nan=np.inf))
     methods = list(itertools.compress(values.methods, np.ravel(is_ranked)))
-    columns = methods, means, actual, (resampled == actual).mean(axis=0), (resampled == 1).mean(axis=0)
+    columns = methods, means, actual, (resampled == actual).mean(axis=0), share_of_wins(resampled)
     ranking = pandas.DataFrame(dict(zip(_RANKING, (*columns, has_value.sum(axis=0)[is_ranked]), strict=True)))
     return ranking.sort_values("rank", kind="stable", ignore_index=True)

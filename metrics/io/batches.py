@@ -71,6 +71,7 @@ class Items(NamedTuple):
     notes: tuple[str, ...] = ()
     threshold: float | None = None
     channels: str = ""
+    channel_count: int = 1
 
 
 def space_axes(reference: Batch, prediction: Batch, protocol: Protocol, spacings: int) -> int:
@@ -82,7 +83,7 @@ def space_axes(reference: Batch, prediction: Batch, protocol: Protocol, spacings
         raise InputError(
             f"The items of {reference.name} and {prediction.name} have the shapes {shapes[0]} and {shapes[1]}."
         )
-    if spacings == 3 and 2 in possible and shapes[0][0] == 1:
+    if spacings == 3 and 2 in possible and (shapes[0][0] == 1 or _is_one_hot(reference.array)):
         raise InputError(
             f"An item of the shape {shapes[0]} is a slice, but its spacing has three numbers.",
             "Give the two that lie in the slice.",
@@ -145,10 +146,19 @@ def read_predictions(array: Array, name: str, protocol: Protocol, references: It
     """Channels are classes, unless the references' are structures."""
     if array.shape[1] == 1:
         return _one_channel(array, name, protocol, may_be_logits=True)
+    count = array.shape[1]
+    if references.channels and count != references.channel_count:
+        raise InputError(
+            f"The reference has {references.channel_count} channels, and {name} has {count}.",
+            "Give both a channel for the background, or neither.",
+        )
     if references.channels == STRUCTURES:
         return _structures(array, name, protocol, may_be_logits=True)
-    count = array.shape[1]
-    if protocol.threshold is None and count not in protocol.ignore and any(count in one for one in references.masks):
+    if (
+        protocol.threshold != "argmax"
+        and count not in protocol.ignore
+        and any(count in one for one in references.masks)
+    ):
         raise InputError(
             f"As classes, the {count} channels of {name} are labels 0 to {count - 1}, but the reference has {count}.",
             "If they have no background, give the reference a channel for each label too. If they are classes, say so.",
@@ -163,7 +173,11 @@ def read_predictions(array: Array, name: str, protocol: Protocol, references: It
 def _classes(array: Array, name: str) -> Items:
     check_structures(array.shape[1], name)
     found = _decoded(tensors.argmax(array, name), name, Protocol(values="labels"))
-    return found._replace(notes=(f"The {array.shape[1]} channels of {name} are {CLASSES}.",), channels=CLASSES)
+    return found._replace(
+        notes=(f"The {array.shape[1]} channels of {name} are {CLASSES}.",),
+        channels=CLASSES,
+        channel_count=array.shape[1],
+    )
 
 
 def _structures(array: Array, name: str, protocol: Protocol, *, may_be_logits: bool) -> Items:
@@ -175,7 +189,7 @@ def _structures(array: Array, name: str, protocol: Protocol, *, may_be_logits: b
     items = (found.masks[first : first + count] for first in range(0, len(found.masks), count))
     masks = [{label: mask for label, own in enumerate(item, 1) for mask in own.values()} for item in items]
     notes = f"The {count} channels of {name} are {STRUCTURES}.", *found.notes
-    return found._replace(masks=masks, notes=notes, channels=STRUCTURES)
+    return found._replace(masks=masks, notes=notes, channels=STRUCTURES, channel_count=count)
 
 
 def _one_channel(array: Array, name: str, protocol: Protocol, *, may_be_logits: bool) -> Items:

@@ -139,7 +139,7 @@ class Contours:
         for mask in filter(None, masks.values()):
             low, high = mask.bounds()
             start, stop = np.minimum(start, low), np.maximum(stop, high)
-        notes = [f"The contours of {self.name} were filled on the grid of {grid_name}."]
+        notes = [f"The contours of {self.name} were filled on the grid of {grid_name}."] if slabs else []
         if thickness > 1:
             notes.append(
                 f"Each stands for a slab of {thickness * grid.spacing[across]:.3g} mm, as they lie so far apart."

@@ -59,8 +59,10 @@ def _from_tensor(source: Any, role: str) -> Raster:
 
 def monai_affine(affine: np.ndarray, meta: dict[str, Any]) -> np.ndarray | None:
     """One item's, as 4×4 in RAS."""
-    # MONAI gives the identity to whatever has no geometry. Where a header really says that, its pixdim is kept too.
-    if "pixdim" not in meta and np.array_equal(affine, np.eye(len(affine))):
+    # MONAI gives the identity to whatever has no geometry, and its transforms then move or scale that. A reader that
+    # found a geometry keeps it as the original affine.
+    was_read_without = "spatial_shape" in meta and "original_affine" not in meta
+    if was_read_without or ("pixdim" not in meta and np.array_equal(affine, np.eye(len(affine)))):
         return None
     axes = len(affine) - 1
     placed = build_affine(affine[:axes, :axes][:3, :3], affine[:axes, axes][:3])

@@ -30,7 +30,7 @@ class Alteration:
         steps = round(self.shift / grid.spacing[plane.right]) * (-1 if plane.flip_right else 1)
         mask = _grown(mask, grid, self.growth).moved(steps * np.eye(3, dtype=int)[plane.right])
         if self.island and (structure.reference or structure.prediction):
-            mask |= _grown(Mask.from_voxels(_beside(structure, grid, self.island), mask.order), grid, self.island)
+            mask |= _grown(Mask.from_voxels(_beside(structure, grid), mask.order), grid, self.island)
         altered = replace(structure, prediction=mask.within(grid.shape) - aligned.ignored, objects=None)
         predictions = {scored.method: replace(aligned, structures=(altered,), notes=())}
         return Result(replace(result.case, predictions=predictions, errors={}, panel=None), result.protocol)
@@ -58,12 +58,10 @@ def middle_of(structure: Structure) -> np.ndarray:
     return (structure.reference or structure.prediction).centroid().round().astype(int)
 
 
-def _beside(structure: Structure, grid: Grid, radius: float) -> np.ndarray:
-    """On the side that has more room, and far enough from the image's edge."""
+def _beside(structure: Structure, grid: Grid) -> np.ndarray:
+    """On the side that has more room."""
     axis, voxel = planes(grid)[0].right, middle_of(structure)
     start, stop = (structure.reference | structure.prediction).bounds()
     gap, last = round(ISLAND_GAP / grid.spacing[axis]), grid.shape[axis] - 1
-    rim = min(int(radius / grid.spacing[axis]), last // 2)
-    wanted = start[axis] - gap if start[axis] > last - stop[axis] else stop[axis] + gap
-    voxel[axis] = np.clip(wanted, rim, last - rim)
+    voxel[axis] = max(start[axis] - gap, 0) if start[axis] > last - stop[axis] else min(stop[axis] + gap, last)
     return voxel

@@ -72,7 +72,7 @@ def _landmarks(pair: Pair, method: str) -> Iterator[Part]:
     yield Part(f"brings {nearer} of {counted(len(after), 'landmark')} nearer")
     yield Part(f" and {further} further, and leaves " if further else ", and leaves ")
     yield Part(f"landmark {name}" if name.isdecimal() else name, LANDMARK)
-    yield Part(f" {length_text(np.nanmax(after))} {pair.unit} off")
+    yield Part(f" off by {length_text(np.nanmax(after))} {pair.unit}")
 
 
 def _images(pair: Pair, method: str) -> Iterator[Part]:

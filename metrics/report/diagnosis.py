@@ -17,8 +17,8 @@ NO_FINDING = (
 )
 NOT_ADDITIVE = "Each kind is corrected alone, so the kinds need not add up. Errors within the tolerance stay."
 CLAIMS = (
-    "Costs are measured, by correcting the masks. That an error recurs at a place, or that a group does worse, is"
-    f" tested: the chance of any such false claim is at most {FALSE_CLAIMS:.0%} and {LEVEL:.0%}."
+    "Costs are measured, by correcting the masks. Places and groups are tested: chance alone names a place in at most"
+    f" {FALSE_CLAIMS:.0%} of studies, and a group in at most {LEVEL:.0%}."
 )
 
 

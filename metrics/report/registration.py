@@ -13,7 +13,8 @@ def outliers(cohort: Cohort, method: str | None = None) -> str:
     pairs = cohort.worst_pairs()
     pairs = pairs[pairs["method"].isin([method] if method else cohort.methods)]
     lost, pairs = pairs[pairs["status"] != "ok"], pairs[pairs["status"] == "ok"]
-    unscored = f" There are no scores for {listed(dict.fromkeys(lost['case']), 4)}." if len(lost) else ""
+    whose = (f"{row.case} ({row.method})" for row in lost.itertuples())
+    unscored = f" There are no scores for {listed(whose, 4)}." if len(lost) else ""
     notable, is_one = pairs[pairs["why"] != ""], pairs["method"].nunique() == 1
     if notable.empty:
         return f"No pair stands out from the rest.{unscored}"

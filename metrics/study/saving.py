@@ -33,9 +33,9 @@ def replaced(earlier: Saved, run: Run, name: str, *, overwrite: bool) -> Saved:
         if renamed := _new_name(earlier.run.study, run.study, case, method):
             kept[case, renamed] = review
         else:
-            lost[case] = None
+            lost[f"{case} ({method})"] = None
     if lost and not overwrite:
-        raise _refusal(f"{name} holds marks on {listed(lost)}, for files that are not the ones given now.")
+        raise _refusal(f"{name} holds marks on {listed(lost)}, which this run leaves out or takes from other files.")
     return Saved(run, kept)
 
 

@@ -5,9 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from segsight.case.scoring import chosen_metrics
 from segsight.case.thresholds import threshold_scores
 from segsight.failures.regions import Kind
 from segsight.geometry.anatomy import planes
+from segsight.options.declarations import DEFAULT_METRICS
 from segsight.plots import curves, style
 from segsight.plots.histogram import distance_histogram
 from segsight.report import display
@@ -25,6 +27,7 @@ from .scene import listed_lesions, unmatched_objects
 
 _REGIONS_AT_A_TIME = 9
 _LESIONS_LISTED = 300
+_MOST_TILES = 6
 _OBJECT_TILES = ("lesion_f1", "lesion_precision", "lesion_recall", "panoptic_quality", "lesion_dice")
 _CAUTIONS = {
     "cliff": "On the cliff",
@@ -45,8 +48,10 @@ def scores(selection: Selection) -> None:
     """With a second method, each score reads "this | that"."""
     scored, grid = selection.scored, selection.scored.aligned.grid
     tiles = []
-    keys = ("dice", percentile_key(selection.percentile), "hd", "assd", "nsd")
-    for metric in map(find_metric, _OBJECT_TILES if scored.structure.objects else keys):
+    keys: tuple[str, ...] = ("dice", percentile_key(selection.percentile), "hd", "assd", "nsd")
+    asked = [metric.key for metric in chosen_metrics(selection.request.protocol) if metric.key not in DEFAULT_METRICS]
+    keys = tuple(dict.fromkeys((*(_OBJECT_TILES if scored.structure.objects else keys), *asked)))
+    for metric in map(find_metric, keys[:_MOST_TILES]):
         values = " | ".join(metric.format(one.score(metric.key)) for one in (scored, selection.beside) if one)
         tiles.append(
             show.metric_tile(

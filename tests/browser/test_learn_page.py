@@ -36,6 +36,10 @@ def test_painting_in_the_sandbox(server, open_tab):
     canvas, before = tab.page.locator(".view canvas"), tiles(tab)
     tab.drag(canvas, (0.8, 0.1), (0.85, 0.2))
     assert "stray island" in tab.text()
+    painted = tiles(tab)
+    tab.page.reload()
+    tab.settle()
+    assert tiles(tab) == painted != before
     assert coloured(tab.pixels()[:200, -180:], style.ERRORS[-1], 30).any()
     tab.page.get_by_text("Erase the prediction").click()
     tab.settle()

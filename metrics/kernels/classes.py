@@ -9,11 +9,13 @@ _BLOCK = 2048  # Voxels, whose best values stay in the cache while all channels 
 
 @kernel
 def _challenge(values: np.ndarray, channel: int, best: np.ndarray, labels: np.ndarray) -> int:
-    unordered = 0
+    """With no branch, as AVX2 cannot store bytes under a mask. The channels come in rising order."""
+    unordered, label = 0, labels.dtype.type(channel)
     for n in range(len(values)):
-        wins = values[n] > best[n]
-        unordered += values[n] != values[n]
-        best[n], labels[n] = values[n] if wins else best[n], channel if wins else labels[n]
+        value, largest = values[n], best[n]
+        unordered += value != value
+        labels[n] = max(labels[n], labels.dtype.type(label * (value > largest)))
+        best[n] = max(largest, value)
     return unordered
 
 

@@ -214,7 +214,7 @@ def test_a_command_that_diagnoses_reads_each_case_once(tmp_path, command, monkey
     expected = apart.error_budget()
     read, load = [], analyses.load
     monkeypatch.setattr(analyses, "load", lambda *given, **options: read.append(1) or load(*given, **options))
-    command("score", truth, *methods, "--failures", "-o", tmp_path / "s.segsight")
+    assert "done already" not in command("score", truth, *methods, "--failures", "-o", tmp_path / "s.segsight")[2]
     together = segsight.Cohort.open(tmp_path / "s.segsight")
     pandas.testing.assert_frame_equal(together.table, apart.table)
     pandas.testing.assert_frame_equal(together.error_budget(), expected)

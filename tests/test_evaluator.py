@@ -276,7 +276,7 @@ def test_slices_of_a_volume_s_metatensor_need_their_spacing_unless_monai_took_th
     labels[0, :, 3:6, :, 3:6] = labels[1, :, 3:6, :, 5:8] = 1
     volumes = [monai.data.MetaTensor(torch.tensor(one), affine=torch.tensor(affine())) for one in labels]
     cut = [[one[:, :, 4]] for one in volumes]
-    with pytest.raises(InputError, match="its affine is that of a volume"):
+    with pytest.raises(InputError, match="are slices, but its affine"):
         scored(*cut)
     squeezed = [[monai.transforms.SqueezeDim(2)(one[:, :, 4:5])] for one in volumes]
     for cohort in (scored(*cut, spacing=(0.8, 2.5)), scored(*squeezed)):
@@ -324,3 +324,16 @@ def test_a_picture_has_no_voxel_size_whatever_monai_did_to_it(tmp_path):
     for mask in (monai.transforms.Flip(0)(loaded), monai.transforms.Resize((20, 20), mode="nearest")(loaded)):
         cohort = scored([mask], [mask.roll(2, -1)])
         assert (cohort.unit, cohort.table["hd95"][0]) == ("px", 2)
+
+
+def test_an_affine_that_a_network_or_a_transpose_left_behind_is_not_trusted():
+    monai, torch = pytest.importorskip("monai"), pytest.importorskip("torch")
+    cube = torch.tensor(np.pad(np.ones((1, 8, 8, 8)), [(0, 0), *[(8, 8)] * 3]))
+    label = monai.data.MetaTensor(cube, affine=torch.tensor(affine()))
+    with pytest.raises(InputError, match="differ in shape"):
+        scored(label[None], torch.nn.functional.interpolate(label[None], scale_factor=0.5))
+    turn = monai.transforms.Transposed(["label", "output"], (0, 3, 2, 1))
+    batch = monai.data.list_data_collate([turn({"label": label, "output": label.roll(2, -1)})])
+    with pytest.raises(InputError, match="are transposed"):
+        scored(batch["label"], batch["output"])
+    assert scored(batch["label"], batch["output"], spacing=(2.5, 1.1, 0.8)).table["hd95"][0] == pytest.approx(5)

@@ -163,3 +163,11 @@ def test_the_region_with_the_second_largest_error_is_tried_though_it_is_small():
     prediction[17:20, 20:100] = prediction[100:103, 20:100] = prediction[60, 199] = True
     prediction[50:70, 130] = True
     assert "HD95 is 31.0 px because of one stray island 31 px" in segsight.evaluate(reference, prediction).summary()
+
+
+def test_of_two_regions_that_each_explain_hd95_the_sentence_names_the_one_that_costs_more(data):
+    folder = data / "brats_algos"
+    result = segsight.evaluate(folder / "fusion/mav.nii.gz", folder / "segmentation/isen-20.nii.gz", labels=[2])
+    least, second = sorted(one.if_corrected("hd95") for one in result.failures(2)[:10])[:2]
+    assert least < second <= 2 / 3 * result.score("hd95", 2)
+    assert result.summary(2).endswith(f"without it, {least:.1f} mm.")

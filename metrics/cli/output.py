@@ -29,7 +29,7 @@ def paragraph(words: str) -> None:
 
 
 @contextmanager
-def progress_bar(doing: str) -> Iterator[Progress]:
+def progress_bar(doing: str, *, tells_done: bool = True) -> Iterator[Progress]:
     """With the time left, which does not count the cases that were done before."""
     from tqdm import tqdm
 
@@ -37,7 +37,7 @@ def progress_bar(doing: str) -> Iterator[Progress]:
 
     def advance(done: int, total: int) -> None:
         if not bars:
-            if done:
+            if done and tells_done:
                 say(f"{done} of {total} cases are done already.")
             pause = 0.1 if sys.stderr.isatty() else 10
             bars.append(tqdm(desc=doing, total=total, initial=done, unit="case", mininterval=pause, delay=pause))

@@ -30,7 +30,7 @@ def run(options: Namespace) -> int:
         cohort = cohorts.score_cohort(study, options, beside, diagnose=_is_diagnosed(study))
     cohort = cohorts.summarised(cohort, options)
     if _is_diagnosed(cohort.study):
-        with progress_bar("Finding failures") as progress:
+        with progress_bar("Finding failures", tells_done=False) as progress:
             cohort.diagnose(cohorts.resources(options, progress))
     writing.write_whole(path, report(cohort, misses, options.by))
     return cohorts.finish(cohort, options)

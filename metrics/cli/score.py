@@ -60,7 +60,7 @@ def _report(cohort: Cohort, options: Namespace, path: Path | None, misses: Misse
         cohorts.print_summary(counted_ones, misses, options)
         diagnosis.print_steps(counted_ones, misses)
     if options.failures:
-        with progress_bar("Finding failures") as progress:
+        with progress_bar("Finding failures", tells_done=False) as progress:
             cohort.diagnose(cohorts.resources(options, progress))
         with redirect_stdout(sys.stderr if options.output == "-" else sys.stdout):
             diagnosis.print_findings(counted_ones, misses, options.by)

@@ -50,7 +50,7 @@ def summarise(
     if not failures:
         return Summary(f"{opening}, and no error is beyond the tolerance of {tolerance:g} {unit}.")
     if not regions:
-        return Summary(f"{opening}, and no error is more than a single voxel.")
+        return Summary(f"{opening}, and no error beyond the tolerance is more than a single voxel.")
     suspects = list(dict.fromkeys(regions[:1] + largest_ones + regions[1:_TRIED]))
     if value > tolerance and (found := _blame(opening, robust, value, suspects)):
         return found
@@ -78,11 +78,10 @@ def _one(failure: Failure) -> str:
 def _blame(opening: str, metric: Metric, value: float, regions: Sequence[Failure]) -> Summary | None:
     comparison = regions[0].comparison
     unit = comparison.grid.unit
-    for failure in regions:
-        if (without := failure.if_corrected(metric.key)) <= _EXPLAINS * value:
-            return Summary(
-                f"{opening} because of {_one(failure)}; without it, {length_text(without)} {unit}.", metric, [failure]
-            )
+    without, number = min((failure.if_corrected(metric.key), number) for number, failure in enumerate(regions))
+    if without <= _EXPLAINS * value:
+        text = f"{opening} because of {_one(regions[number])}; without it, {length_text(without)} {unit}."
+        return Summary(text, metric, [regions[number]])
     for causes in (some for count in range(2, _TRIED + 1) for some in combinations(regions[:_TRIED], count)):
         wrong = Mask.union((failure.mask for failure in causes), comparison.reference.order)
         if (without := metric.score(corrected(comparison, wrong), 0)) <= _EXPLAINS * value:

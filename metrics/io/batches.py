@@ -26,12 +26,15 @@ Masks = dict[int, Mask]
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Items of one shape along the first axis. A MetaTensor has their ``affines``, and may say it ``is_flat``."""
+    """Items of one shape along the first axis. A MetaTensor has their ``affines``, and may say that it ``is_flat``,
+    or that it ``is_transposed`` by MONAI, which leaves those as they were.
+    """
 
     name: str
     array: Array
     affines: Sequence[np.ndarray | None]
     is_flat: bool = False
+    is_transposed: bool = False
 
     @classmethod
     def of(cls, source: Any, name: str, *, is_one_item: bool = False) -> "Batch":
@@ -52,7 +55,8 @@ class Batch:
         if len(affines) not in (1, len(array)):
             raise InputError(f"{name} has {len(array)} items, but the affines of {len(affines)}.")
         is_flat = stored.shape[-1] == 3 or np.shape(meta.get("spatial_shape", ()))[-1] == 2
-        return cls(name, array, affines * (len(array) // len(affines)), is_flat)
+        is_transposed = any(step.startswith("Transpose") for step in _steps(source.applied_operations))
+        return cls(name, array, affines * (len(array) // len(affines)), is_flat, is_transposed)
 
     @property
     def item_shape(self) -> tuple[int, ...]:
@@ -60,6 +64,11 @@ class Batch:
 
     def __getitem__(self, number: int) -> "Batch":
         return replace(self, array=self.array[number : number + 1], affines=self.affines[number : number + 1])
+
+
+def _steps(trace: list[Any]) -> list[str]:
+    """The names of the transforms that MONAI has applied. A batch has a list for each item."""
+    return [name for one in trace for name in (_steps(one) if isinstance(one, list) else [one.get("class", "")])]
 
 
 class Items(NamedTuple):
@@ -104,14 +113,17 @@ def space_axes(reference: Batch, prediction: Batch, protocol: Protocol, spacings
     )
 
 
-def check_slices(batch: Batch) -> None:
-    """A slice that is cut from a MetaTensor keeps the volume's affine, which does not say which axis was cut."""
-    affines = [] if batch.is_flat else [one for one in batch.affines if one is not None]
-    sides = (np.linalg.norm(affine[:3, :3], axis=0) for affine in affines)
+def check_affine(batch: Batch, axes: int) -> None:
+    """One that was left as it was, when the tensor was sliced or transposed, does not say which axis has which side."""
+    if not (batch.is_transposed or (axes == 2 and not batch.is_flat)):
+        return
+    used = 2 if batch.is_flat else 3
+    sides = (np.linalg.norm(affine[:3, :used], axis=0) for affine in batch.affines if affine is not None)
     if any(not np.allclose(one, one[0]) for one in sides):
+        change = "transposed" if batch.is_transposed else "slices"
         raise InputError(
-            f"The items of {batch.name} are slices, but its affine is that of a volume with unequal voxel sides.",
-            "Give the two that lie in the slice.",
+            f"The items of {batch.name} are {change}, but its affine is still the file's, with unequal voxel sides.",
+            "Give the spacing along the axes that they have now.",
             [{"spacing": None}],
         )
 

@@ -26,6 +26,7 @@ class Unit(Enum):
     NUMBER = "number"
 
 
+_LEAST_PERCENT = 1e-5  # A share that is less, but not 0, must not read as none.
 _DIGITS = {Unit.FRACTION: ".3f", Unit.NUMBER: ".3f", Unit.COUNT: ",.0f"}
 
 
@@ -100,6 +101,8 @@ class Metric:
             return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
         if self.unit in (Unit.DISTANCE, Unit.LENGTH):
             return length_text(value, 2)
+        if self.digits.endswith("%") and 0 < value < _LEAST_PERCENT / 2:
+            return f"<{_LEAST_PERCENT:{self.digits}}"
         return format(value, self.digits or _DIGITS.get(self.unit, ",.2f"))
 
 

@@ -32,6 +32,16 @@ def _grid(shape: tuple[int, ...], affine: bytes | None, spacing: tuple[float, ..
     return grid.with_spacing(spacing) if spacing else grid
 
 
+def _check_sizes(reference: Segmentation, answer: Segmentation) -> None:
+    """A network's output inherits its input's affine, whatever became of its size."""
+    ours, theirs = reference.grid, answer.grid
+    if ours.shape != theirs.shape and np.allclose(ours.affine, theirs.affine):
+        raise InputError(
+            f"The items of {reference.name} and {answer.name} differ in shape: {ours} and {theirs}.",
+            "Resize or crop one to match the other.",
+        )
+
+
 class ReadBatch:
     """A batch of one shape, as masks."""
 
@@ -42,9 +52,9 @@ class ReadBatch:
         self.protocol = protocol.under(spacing=None) if protocol.spacing else protocol
         first = next(iter(answers.values()))
         axes = batches.space_axes(reference, first, protocol, len(spacings[0] or ()))
-        if axes == 2 and not spacings[0]:
+        if not spacings[0]:
             for batch in (reference, *answers.values()):
-                batches.check_slices(batch)
+                batches.check_affine(batch, axes)
         self.references = batches.read_references(
             batches.with_channels(reference, first, axes, protocol), reference.name, protocol
         )
@@ -75,6 +85,7 @@ class ReadBatch:
             reference, found = self._side(self.reference, self.references, number, self.protocol), {}
             for method, (original, protocol) in readings.items():
                 answer = self._side(self.answers[original], self.predictions[original], number, protocol)
+                _check_sizes(reference, answer)
                 case = Case("", {method: align_prediction(reference, answer, protocol)})
                 found[method] = label_scores(Result(case, self.protocol), method)
             return found

@@ -40,7 +40,8 @@ def answer(scope: Scope) -> None:
         page = Page.of(rows)
         if len(rows):
             show.words(
-                f"{page.words}, the largest error first; at most {MOST_LISTED} of a kind in one structure.", "quiet"
+                f"{page.words}, the largest error first; at most {MOST_LISTED} of a kind from each case's structure.",
+                "quiet",
             )
     if page.rows.empty:
         return show.words("There is no such failure beyond the tolerance.", "lead")

@@ -104,7 +104,7 @@ class Cohort(Registering):
     def lesions(self, resources: Resources | None = None) -> pandas.DataFrame:
         """A row for each lesion or object of each case, method and structure. It reads the files again."""
         records = self._analysed(analyses.LESIONS, resources)
-        if changed := dict.fromkeys(case for (case, _), record in records.items() if record == CHANGED):
+        if changed := dict.fromkeys(case for (case, _), record in records.items() if record.error == CHANGED):
             raise InputError(
                 f"The files of {listed(changed)} have changed since they were scored.", "Score them again."
             )

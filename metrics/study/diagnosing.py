@@ -66,7 +66,7 @@ class Diagnosing(Scores):
             changed = dict.fromkeys(
                 case
                 for (case, method), record in records.items()
-                if record == CHANGED or (record.error and not self.outcomes[case, method].error)
+                if record.error == CHANGED or (record.error and not self.outcomes[case, method].error)
             )
             keys = [metric.key for metric in chosen_metrics(self.protocol)]
             return Diagnosis.of(self.details, keys, {key: one.findings for key, one in records.items()}, list(changed))

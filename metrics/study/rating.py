@@ -80,7 +80,7 @@ class Rating(Diagnosing):
                 keys[case] = {method: f"{own[method]} agreement" for method in self.study.automatic_methods}
                 keys[case][_HUMANS] = f"{next(iter(own.values()))} humans"
             records = complete(_agreement, self.run, keys, self.store, resources or self.resources)
-            if changed := [case for case in keys if any(records[key] == CHANGED for key in keys[case].values())]:
+            if changed := [case for case in keys if any(records[key].error == CHANGED for key in keys[case].values())]:
                 raise InputError(
                     f"The files of {listed(changed)} have changed since they were scored.", "Score them again."
                 )

@@ -25,7 +25,8 @@ def score(study: Study, store: Store, resources: Resources, analysis: Analysis =
     """Only what the store has no record of is read. The run that it holds, if any, stays."""
     for _ in range(_ATTEMPTS):
         run, records = _score(_plan(study), store, resources, analysis)
-        if CHANGED not in records.values() and not any(parallel_map(run.has_changed, study.cases)):
+        was_written = any(record.error == CHANGED for record in records.values())
+        if not was_written and not any(parallel_map(run.has_changed, study.cases)):
             break
     return Cohort(run, records, store)
 

@@ -29,7 +29,7 @@ Analyse = Callable[[Task, CaseFiles, Protocol, Sequence[str]], dict[str, Record]
 Progress = Callable[[int, int], None]
 Work = Callable[[], dict[str, Record]]
 Finished = Generator[tuple[str, dict[str, Record] | str], None, None]
-CHANGED = Record(error="Its files were written while they were being scored, or since.")
+CHANGED = "Its files were written while they were being scored, or since."
 _COPIES = 3  # Of a file's voxels, at the peak of reading it.
 _PROCESSES_FROM = 4  # Seconds in Python. Starting them takes more than one.
 _IDLE_SECONDS = 10  # After which a process ends, also if the one that started it was killed.
@@ -51,7 +51,7 @@ def complete(
 ) -> dict[str, Record]:
     """The record under each key: from the store where it has one, and otherwise computed and saved at once.
 
-    Where a case's bytes are not those that its keys stand for, its record is `CHANGED`. ``python_time`` is
+    Where a case's bytes are not those that its keys stand for, its error is `CHANGED`. ``python_time`` is
     about how many seconds each structure takes in Python, which threads cannot share.
     """
     study = run.study
@@ -79,7 +79,7 @@ def complete(
         try:
             for done, (name, outcome) in enumerate(finished, total - len(waiting) + 1):
                 if waiting[name].fingerprint() != fingerprints[name] or run.has_changed(waiting[name]):
-                    outcome = dict.fromkeys(lacking[name], CHANGED)
+                    outcome = dict.fromkeys(lacking[name], Record(error=CHANGED))
                 elif isinstance(outcome, str):
                     outcome = dict.fromkeys(lacking[name], Record(error=outcome))
                 for method, record in outcome.items():

@@ -244,7 +244,7 @@ def test_sorting_the_structures_only_sorts(server, open_tab):
 
 def test_back_leaves_the_choice_of_metrics(server, open_tab):
     tab = open_tab(f"{server.url}/learn?lesson=outlier")
-    tab.click("Which metric should I report?")
+    tab.click("Which metric to report?")
     tab.page.locator("[data-testid=stCheckbox]").first.click()
     tab.settle()
     back(tab)

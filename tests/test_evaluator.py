@@ -337,3 +337,12 @@ def test_an_affine_that_a_network_or_a_transpose_left_behind_is_not_trusted():
     with pytest.raises(InputError, match="are transposed"):
         scored(batch["label"], batch["output"])
     assert scored(batch["label"], batch["output"], spacing=(2.5, 1.1, 0.8)).table["hd95"][0] == pytest.approx(5)
+
+
+def test_a_batch_that_monai_only_loaded_is_scored(tmp_path):
+    monai = pytest.importorskip("monai")
+    paths = save(tmp_path / "label.nii", organs()), save(tmp_path / "output.nii", organs(shift=1))
+    load = monai.transforms.LoadImaged(["label", "output"], ensure_channel_first=True)
+    batch = monai.data.list_data_collate([load({"label": paths[0], "output": paths[1]})])
+    expected = segsight.evaluate(*paths).table["hd95"].tolist()
+    assert scored(batch["label"], batch["output"]).table["hd95"].tolist() == pytest.approx(expected)

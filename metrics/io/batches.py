@@ -55,7 +55,7 @@ class Batch:
         if len(affines) not in (1, len(array)):
             raise InputError(f"{name} has {len(array)} items, but the affines of {len(affines)}.")
         is_flat = stored.shape[-1] == 3 or np.shape(meta.get("spatial_shape", ()))[-1] == 2
-        is_transposed = any(step.startswith("Transpose") for step in _steps(source.applied_operations))
+        is_transposed = _was_transposed(getattr(source, "applied_operations", []))
         return cls(name, array, affines * (len(array) // len(affines)), is_flat, is_transposed)
 
     @property
@@ -66,9 +66,11 @@ class Batch:
         return replace(self, array=self.array[number : number + 1], affines=self.affines[number : number + 1])
 
 
-def _steps(trace: list[Any]) -> list[str]:
-    """The names of the transforms that MONAI has applied. A batch has a list for each item."""
-    return [name for one in trace for name in (_steps(one) if isinstance(one, list) else [one.get("class", "")])]
+def _was_transposed(trace: Any) -> bool:
+    """MONAI lists its steps as dictionaries. A batch has such a list for each item, or a word if there are none."""
+    if isinstance(trace, list):
+        return any(map(_was_transposed, trace))
+    return isinstance(trace, dict) and trace.get("class", "").startswith("Transpose")
 
 
 class Items(NamedTuple):

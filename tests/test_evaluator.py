@@ -346,3 +346,11 @@ def test_a_batch_that_monai_only_loaded_is_scored(tmp_path):
     batch = monai.data.list_data_collate([load({"label": paths[0], "output": paths[1]})])
     expected = segsight.evaluate(*paths).table["hd95"].tolist()
     assert scored(batch["label"], batch["output"]).table["hd95"].tolist() == pytest.approx(expected)
+
+
+def test_an_affine_that_decollating_cut_into_rows_is_refused():
+    monai, torch = pytest.importorskip("monai"), pytest.importorskip("torch")
+    item = monai.data.MetaTensor(torch.tensor(organs()[None]), affine=torch.tensor(affine()))
+    items = monai.data.decollate_batch(item[None])
+    with pytest.raises(InputError, match="only one row of an affine"):
+        scored(items, items)

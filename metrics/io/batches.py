@@ -45,12 +45,18 @@ class Batch:
         if not 3 <= array.ndim <= 5 or 0 in array.shape:
             raise InputError(
                 f"{name} has the shape {tuple(array.shape[is_one_item:])}.",
-                "A batch has its items first, perhaps channels, and then two or three axes of space.",
+                f"{'An item of a list has' if is_one_item else 'A batch has its items first,'} perhaps channels, and"
+                " then two or three axes of space.",
             )
         meta = getattr(source, "meta", {})
         if "affine" not in meta:
             return cls(name, array, [None] * len(array))
         stored = np.asarray(meta["affine"].cpu(), dtype=float)
+        if stored.ndim < 2:
+            raise InputError(
+                f"{name} has only one row of an affine, as when MONAI decollates what it did not collate.",
+                "Give it without decollating, or as a plain tensor with its spacing.",
+            )
         affines = [monai_affine(one, meta) for one in stored.reshape(-1, *stored.shape[-2:])]
         if len(affines) not in (1, len(array)):
             raise InputError(f"{name} has {len(array)} items, but the affines of {len(affines)}.")

@@ -36,10 +36,10 @@ result = segsight.evaluate("brain/reference.nii.gz", "brain/model_a.nii.gz", ima
 result.show()"""  # noqa: E501
 
 
-def save(page: Any, name: str) -> None:
+def save(page: Any, name: str, **settings: Any) -> None:
     page.mouse.move(0, 0)
     page.wait_for_timeout(2500)
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    picture = Image.open(io.BytesIO(page.screenshot(**settings))).convert("RGB")
     picture.save(Path(__file__).with_name("images") / f"{name}.png", optimize=True)
 
 
@@ -72,8 +72,9 @@ def of_simulated_studies(browser: Any, folder: Path) -> None:
         tab.type("Reference: path", "export/{case}/Approved")
         tab.type("Predictions: path", "export/{case}/DL v2")
         tab.click("Suggest aliases")
-        tab.page.get_by_role("button", name="Accept").scroll_into_view_if_needed()
-        save(tab.page, "radiotherapy")
+        (accept := tab.page.get_by_role("button", name="Accept")).scroll_into_view_if_needed()
+        bottom = accept.bounding_box()["y"] + 50  # What follows shows the temporary folder.
+        save(tab.page, "radiotherapy", clip={"x": 0, "y": 0, "width": 1500, "height": bottom})
 
 
 def of_a_notebook(browser: Any, folder: Path) -> None:

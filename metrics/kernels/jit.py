@@ -5,11 +5,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from llvmlite import ir
-from numba import njit, types
+from numba import config, njit, types
 from numba.core import cgutils, event
 from numba.extending import intrinsic
+from platformdirs import user_cache_path
+
+from ..version import __version__
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Numba's own choice is the package's folder, where pip would leave it behind, to hide the next installation.
+# Numba notices a change only in a kernel's own file, so each version has a folder of its own.
+_CACHE_FOLDER = user_cache_path("segsight", appauthor=False) / __version__
 
 
 def kernel(function: Function, **more: Any) -> Function:
@@ -17,10 +23,14 @@ def kernel(function: Function, **more: Any) -> Function:
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **more}
     # A checkout also imports as `metrics`, and a cache written under that name breaks `segsight`.
     cache = __name__.startswith("segsight.")
+    chosen_folder = config.CACHE_DIR
+    config.CACHE_DIR = chosen_folder or str(_CACHE_FOLDER)
     try:
         return cast(Function, njit(cache=cache, **options)(function))
-    except RuntimeError:  # Neither the package nor the home folder is writable.
+    except RuntimeError:  # No folder is writable.
         return cast(Function, njit(**options)(function))
+    finally:
+        config.CACHE_DIR = chosen_folder  # The caller's own kernels keep their place.
 
 
 def rough_kernel(function: Function) -> Function:

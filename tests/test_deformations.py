@@ -14,7 +14,7 @@ from test_registration import FIXED, INDICES, LABELS, POINTS, SHAPE, alone
 
 import segsight
 from segsight import InputError
-from segsight.io import fields
+from segsight.io.transforms import fields
 
 
 def in_voxels(vectors, **options):

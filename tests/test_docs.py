@@ -10,7 +10,7 @@ import pytest
 
 from segsight.cli.parser import build_parser
 from segsight.geometry import limits
-from segsight.io.fields import FORMATS
+from segsight.io.transforms.fields import FORMATS
 from segsight.lessons.course import COURSE
 from segsight.sample_data import FOLDER
 from segsight.scores import sources

@@ -17,7 +17,7 @@ from PIL import Image, ImageColor
 from scipy import ndimage
 
 import segsight
-from segsight.io.landmarks import read_landmarks
+from segsight.io.tables.landmarks import read_landmarks
 from segsight.plots import style
 from segsight.report import overlays
 from segsight.report.saving import file_names

@@ -219,7 +219,7 @@ def test_endings_that_say_nothing_of_compression_and_freesurfer_s_intent(tmp_pat
 def test_a_nrrd_s_header_bounds_what_is_inflated(tmp_path):
     header = b"NRRD0004\ntype: uchar\ndimension: 3\nsizes: 10 10 10\nencoding: gzip\n\n"
     (tmp_path / "a.nrrd").write_bytes(header + gzip.compress(bytes(100_000_000), 1))
-    importlib.import_module("segsight.io.nrrd")
+    importlib.import_module("segsight.io.formats.nrrd")
     tracemalloc.start()
     with pytest.raises(InputError, match="more than the 1,000 bytes"):
         segsight.evaluate(tmp_path / "a.nrrd", tmp_path / "a.nrrd")
@@ -239,7 +239,7 @@ def test_damaged_is_said_only_of_a_damaged_file(tmp_path, monkeypatch):
     (tmp_path / "cut.nii.gz").write_bytes(path.read_bytes()[:-30])
     with pytest.raises(InputError, match="truncated or damaged"):
         segsight.evaluate(path, tmp_path / "cut.nii.gz")
-    monkeypatch.setattr("segsight.io.nifti.from_image", lambda image, name, mapped=False: image.no_such_field)
+    monkeypatch.setattr("segsight.io.formats.nifti.from_image", lambda image, name, mapped=False: image.no_such_field)
     with pytest.raises(InputError, match="the fault is segsight's") as raised:
         segsight.evaluate(path, path)
     assert ("damaged" in str(raised.value), type(raised.value.__cause__)) == (False, AttributeError)

@@ -198,7 +198,7 @@ def test_a_new_metric_and_a_new_format_reach_the_library_and_the_command(tmp_pat
 
     reader = types.SimpleNamespace(read=lambda path: Raster(path.name, np.load(path)))
     monkeypatch.setitem(files.FORMATS, "cubes", files.Format("Cubes", (".cube",)))
-    monkeypatch.setitem(sys.modules, "segsight.io.cubes", reader)
+    monkeypatch.setitem(sys.modules, "segsight.io.formats.cubes", reader)
     paths = [tmp_path / "r.cube", tmp_path / "p.cube"]
     for path, values in zip(paths, ([0, 1, 0, 0, 0], [0, 1, 1, 0, 0]), strict=True):
         with path.open("wb") as stream:

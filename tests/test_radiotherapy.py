@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 
 import segsight
 from segsight import InputError
-from segsight.io.aliases import aliases_csv, read_aliases
+from segsight.io.tables.aliases import aliases_csv, read_aliases
 from segsight.surfaces.conventions import CONVENTIONS
 
 

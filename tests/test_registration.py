@@ -16,7 +16,7 @@ from scipy import stats
 
 import segsight
 from segsight import InputError
-from segsight.io.landmarks import read_landmarks
+from segsight.io.tables.landmarks import read_landmarks
 from segsight.sample_data import FOLDER
 
 SHAPE = (36, 30, 22)

@@ -17,7 +17,7 @@ from scipy import stats
 import segsight
 from segsight.cohort import significance
 from segsight.cohort.misses import Misses
-from segsight.io import nifti
+from segsight.io.formats import nifti
 from segsight.plots import cohorts as figures
 from segsight.report import export, paper, summaries
 from segsight.sample_data import FOLDER

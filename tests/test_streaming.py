@@ -11,7 +11,8 @@ from phantoms import affine, organs, save
 
 import segsight
 from segsight import InputError, Protocol
-from segsight.io import nifti, voxels
+from segsight.io.decoding import voxels
+from segsight.io.formats import nifti
 from segsight.io.read import read_segmentation
 
 LABELS = np.kron(organs(), np.ones((6, 2, 1), np.uint8))

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from segsight import InputError, Protocol
-from segsight.io.affines import read_affine
-from segsight.io.landmarks import read_landmarks
-from segsight.io.names import with_names
+from segsight.io.tables.landmarks import read_landmarks
+from segsight.io.tables.names import with_names
+from segsight.io.transforms.affines import read_affine
 from segsight.study.build import make_study, read_cases
 from segsight.study.roles import Task
 

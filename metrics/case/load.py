@@ -11,10 +11,10 @@ from ..errors import InputError, unreadable
 from ..failures.neighbours import Neighbours
 from ..geometry.grid import Frame, Grid
 from ..geometry.volume import Volume
-from ..io.channels import may_have_channels, to_segmentation
-from ..io.containers import Wanted
 from ..io.contour_grid import USUAL_PIXEL, grid_for
 from ..io.contours import Contours
+from ..io.decoding.channels import may_have_channels, to_segmentation
+from ..io.formats.containers import Wanted
 from ..io.frames import check_frames
 from ..io.raster import Raster
 from ..io.read import Opened, Source, is_path, open_source, read_image, read_reference
@@ -264,7 +264,7 @@ def _spaced(
     """A DICOM SEG that leaves its slice spacing open takes the scan's, or else the other side's."""
     if isinstance(side, Contours) or not side.guessed_slices:
         return side
-    from ..io.dicom_seg import with_spacing_of
+    from ..io.formats.dicom_seg import with_spacing_of
 
     witnesses = [(one.name, one.grid) for one in (scan, other) if isinstance(one, Volume | Segmentation)]
     return with_spacing_of(side, witnesses)

@@ -18,13 +18,16 @@ def chosen_metrics(protocol: Protocol) -> list[Metric]:
     find_rule(protocol.lesion_rule)
     if protocol.device:
         find_device(protocol.device)
-    return list(_of_structures(protocol.metrics))
+    keys = protocol.metrics
+    if "all" in keys:
+        every = [metric.key for metric in structure_metrics()]
+        keys = tuple(one for key in keys for one in (every if key == "all" else [key]))
+    return list(_of_structures(keys))
 
 
 @lru_cache(maxsize=64)
 def _of_structures(keys: tuple[str, ...]) -> tuple[Metric, ...]:
-    named = (one for key in keys for one in (structure_metrics() if key == "all" else [find_metric(key)]))
-    return tuple({one.key: one for one in named if not one.is_of_pair}.values())
+    return tuple({one.key: one for one in map(find_metric, keys) if not one.is_of_pair}.values())
 
 
 class Scorer:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas
 
-from ..io.containers import Wanted
+from ..io.formats.containers import Wanted
 from ..io.raster import Raster
 from ..io.read import Source, open_source
 from ..masks.structure import find

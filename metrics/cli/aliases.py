@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ..errors import InputError
 from ..io import files, writing
-from ..io.aliases import aliases_csv
+from ..io.tables.aliases import aliases_csv
 from ..report import text
 from ..study.naming import accepted, suggested_aliases
 from . import inputs

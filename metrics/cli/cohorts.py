@@ -8,7 +8,7 @@ from ..cohort.groups import THICKNESS, VOLUME, find_attribute
 from ..cohort.misses import Misses
 from ..errors import InputError, counted, listed
 from ..io import files, writing
-from ..io.names import find_dataset
+from ..io.tables.names import find_dataset
 from ..options import OPTIONS, parse_options, parsing
 from ..report import display, summaries, text
 from ..scores.catalog import find_metric

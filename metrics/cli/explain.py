@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ..io.fields import CHANGES, FORMATS
+from ..io.transforms.fields import CHANGES, FORMATS
 from ..scores.catalog import CATALOG, find_metric, pair_metrics, structure_metrics
 from ..surfaces.conventions import CONVENTIONS
 from .output import paragraph

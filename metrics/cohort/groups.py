@@ -8,7 +8,7 @@ import numpy as np
 import pandas
 
 from ..errors import InputError, listed
-from ..io.tables import read_number
+from ..io.tables.text import read_number
 from ..kernels.lazy import lazy
 from ..options import as_text, plain_name
 from .values import ALL, Values

@@ -13,10 +13,10 @@ from ..kernels import runs
 from ..masks.mask import Mask, Order, flat_first
 from ..options import Protocol
 from . import tensors
-from .channels import FEW_CHANNELS
+from .decoding.channels import FEW_CHANNELS
+from .decoding.values import EVEN_ODDS, decode
 from .objects import monai_affine
 from .tensors import Array
-from .values import EVEN_ODDS, decode
 
 CLASSES = "classes, so each voxel took the largest. Channel 0 is background"
 STRUCTURES = "structures, which may overlap. Channel 0 is label 1"

@@ -11,7 +11,7 @@ import xxhash
 from cachetools import LRUCache
 
 from . import files, patterns
-from .elastix_text import chain_of, is_parameter_file
+from .transforms.elastix_text import chain_of, is_parameter_file
 
 _HEADER_BYTES = 1 << 20
 _DATA_FILE = re.compile(rb"^[ \t]*(?:ElementDataFile[ \t]*[=:]?|data ?file:)[ \t]*(.+?)[ \t\r]*$", re.MULTILINE)

@@ -9,8 +9,8 @@ from cachetools import LRUCache, cached
 from ..errors import InputError
 from ..options import Protocol
 from . import files
-from .containers import Wanted
 from .contents import fingerprint
+from .formats.containers import Wanted
 from .raster import TimeFrames
 from .read import open_source, read_reference
 
@@ -48,7 +48,7 @@ def _may_have_frames(path: Path) -> bool:
     """From its header alone."""
     match path.is_file() and files.format_of(path):
         case "nifti":
-            from .nifti import open_image
+            from .formats.nifti import open_image
 
             return any(length > 1 for length in open_image(path).shape[3:])
         case "nrrd":

@@ -15,14 +15,14 @@ from .tensors import as_array
 def from_object(source: Any, role: str) -> Raster:
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
     if "nibabel" in libraries and hasattr(source, "dataobj"):
-        from . import nifti
+        from .formats import nifti
 
         if source.in_memory or not source.get_filename():
             return nifti.from_image(source, role)
         with files.reading(path := Path(source.get_filename())):
             return nifti.from_image(source, path.name)
     if "SimpleITK" in libraries:
-        from . import itk
+        from .formats import itk
 
         return itk.from_image(source, role)
     if "ants" in libraries:

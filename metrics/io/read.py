@@ -19,11 +19,12 @@ from ..masks.alignment import align
 from ..masks.mask import Mask
 from ..masks.segmentation import Segmentation
 from ..options import Protocol
-from . import containers, files, patterns
-from .channels import FEW_CHANNELS, to_segmentation
-from .containers import Wanted
+from . import files, patterns
 from .contents import fingerprint
 from .contours import Contours
+from .decoding.channels import FEW_CHANNELS, to_segmentation
+from .formats import containers
+from .formats.containers import Wanted
 from .objects import from_object
 from .raster import Raster, chosen_frame
 
@@ -67,7 +68,7 @@ def _open_path(path: Path, protocol: Protocol, wanted: Wanted, as_runs: bool = F
         if patterns.is_pattern(path):
             return _open_pattern(path, protocol, wanted)
         if number := files.series_number(path):
-            from .dicom_index import by_series
+            from .formats.dicom_index import by_series
 
             members = [one.path for one in by_series(files.data_files(path.parent))[number - 1]]
         else:
@@ -83,7 +84,7 @@ def _open_path(path: Path, protocol: Protocol, wanted: Wanted, as_runs: bool = F
                 known = ", ".join(ending for one in files.FORMATS.values() for ending in one.endings)
                 raise InputError(f"{path.name} is in no format that segsight reads.", fix=f"It reads {known}.")
             case "dicom":
-                from . import dicom
+                from .formats import dicom
 
                 return dicom.read(
                     members, path.name, as_image=as_image, threshold=protocol.threshold, frame=protocol.frame
@@ -91,22 +92,22 @@ def _open_path(path: Path, protocol: Protocol, wanted: Wanted, as_runs: bool = F
             case "containers":
                 return containers.read(path, wanted, protocol.key)
             case "pictures" | "tiff" | "nrrd" as reader:
-                module = importlib.import_module(f".{reader}", __package__)
+                module = importlib.import_module(f".formats.{reader}", __package__)
                 return module.read(path, as_image=as_image, frame=protocol.frame)
             case reader if protocol.frame is not None:
                 return _whole_series(reader, path, fingerprint(path))
             case "nifti" if as_runs:
-                from . import nifti
+                from .formats import nifti
 
                 return nifti.read_labels(path)
             case reader:
-                return importlib.import_module(f".{reader}", __package__).read(path)
+                return importlib.import_module(f".formats.{reader}", __package__).read(path)
 
 
 @cached(LRUCache(_SERIES_BYTES, lambda raster: raster.array.nbytes), condition=threading.Condition())
 def _whole_series(reader: str, path: Path, stamp: object) -> Raster:
     """Kept, since each of its frames is a case."""
-    return importlib.import_module(f".{reader}", __package__).read(path)
+    return importlib.import_module(f".formats.{reader}", __package__).read(path)
 
 
 def _open_pattern(pattern: Path, protocol: Protocol, wanted: Wanted) -> Opened:

@@ -13,8 +13,8 @@ from ..geometry.grid import Grid
 from ..geometry.resampling import values_at
 from ..geometry.transforms import Chain, Transform
 from ..geometry.volume import Volume
-from ..io.fields import StoredField
-from ..io.landmarks import SPACES
+from ..io.tables.landmarks import SPACES
+from ..io.transforms.fields import StoredField
 from ..masks.mask import pack
 from ..masks.structure import Structure
 from .pair import Pair

@@ -9,9 +9,9 @@ from ..errors import InputError, unreadable
 from ..geometry.mapped import file_of
 from ..geometry.transforms import Affine
 from ..io import files
-from ..io.affines import StoredMatrix
-from ..io.fields import stated_format
 from ..io.read import Source, is_path
+from ..io.transforms.affines import StoredMatrix
+from ..io.transforms.fields import stated_format
 from ..kernels.pool import parallel_map
 from ..options import Protocol
 from .pair import Method

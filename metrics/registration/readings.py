@@ -11,12 +11,13 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.grid import Grid
 from ..geometry.transforms import Affine, Chain, Transform
-from ..io import affines, elastix, files
-from ..io.affines import MATRIX_FORMATS, StoredMatrix
-from ..io.elastix_text import is_parameter_file
-from ..io.fields import CHANGES, FORMATS, Reading, StoredField, read_field
-from ..io.landmarks import SPACES
+from ..io import files
 from ..io.read import Source, is_path
+from ..io.tables.landmarks import SPACES
+from ..io.transforms import affines, elastix
+from ..io.transforms.affines import MATRIX_FORMATS, StoredMatrix
+from ..io.transforms.elastix_text import is_parameter_file
+from ..io.transforms.fields import CHANGES, FORMATS, Reading, StoredField, read_field
 from ..options import Protocol
 
 Stored = StoredField | StoredMatrix | Transform

@@ -8,11 +8,11 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.grid import Frame, Grid
 from ..geometry.volume import Volume
-from ..io.containers import Wanted
 from ..io.contours import Contours
-from ..io.landmarks import SPACES, Landmarks, read_landmarks
+from ..io.formats.containers import Wanted
 from ..io.raster import Raster
 from ..io.read import Source, open_source, read_image, read_reference, read_segmentation
+from ..io.tables.landmarks import SPACES, Landmarks, read_landmarks
 from ..masks.segmentation import Segmentation
 from ..options import Protocol, plain_name
 

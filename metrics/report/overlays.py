@@ -10,7 +10,7 @@ from ..case.origin import ReferenceGrid
 from ..case.result import Result, StructureScores
 from ..errors import InputError, listed
 from ..failures.failure import Failure
-from ..io import markups, meshes, nifti
+from ..io.formats import markups, meshes, nifti
 from ..options import Key
 from ..plots import style
 from ..plots.scales import error_span

@@ -19,7 +19,7 @@ _LONGEST_NAME = 40  # A DICOM file with a longer one is named by its UID, and kn
 def _title(path: Path) -> str:
     if not (path.is_file() and files.format_of(path) == "dicom"):
         return ""
-    from ..io.dicom_index import entry  # pydicom takes long to import.
+    from ..io.formats.dicom_index import entry  # pydicom takes long to import.
 
     return entry(path).title
 

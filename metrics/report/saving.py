@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..case.result import Result
 from ..errors import InputError
-from ..io import files, meshes, writing
+from ..io import files, writing
+from ..io.formats import meshes
 from ..options import Key
 from ..options.declarations import File
 from ..registration.result import Registration

@@ -12,8 +12,8 @@ from ..case.result import Result
 from ..errors import InputError
 from ..geometry.grid import Grid
 from ..io import batches
-from ..io.background import settle_background
 from ..io.batches import Batch, Items
+from ..io.decoding.background import settle_background
 from ..kernels.pool import parallel_map
 from ..masks.segmentation import Segmentation
 from ..options import Protocol

@@ -10,10 +10,10 @@ from immutabledict import immutabledict
 from ..case.scoring import chosen_metrics
 from ..errors import InputError, listed
 from ..io import files
-from ..io.aliases import read_aliases
-from ..io.names import find_dataset, with_names
 from ..io.read import Source, is_path
-from ..io.tables import read_column
+from ..io.tables.aliases import read_aliases
+from ..io.tables.names import find_dataset, with_names
+from ..io.tables.text import read_column
 from ..options import OBJECT_METRICS, Protocol, find_option
 from ..scores.catalog import find_metric
 from .finding import learn2reg

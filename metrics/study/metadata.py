@@ -13,8 +13,8 @@ import pandas
 from ..errors import InputError, listed
 from ..io import files
 from ..io.read import Source
-from ..io.sheets import Rows, as_rows, read_sheets
-from ..io.tables import read_number
+from ..io.tables.sheets import Rows, as_rows, read_sheets
+from ..io.tables.text import read_number
 from ..kernels.lazy import lazy
 from ..options import plain_name
 from .finding.names import without_ending

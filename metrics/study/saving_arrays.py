@@ -95,7 +95,7 @@ def _save(stem: Path, array: np.ndarray, grid: Grid | None) -> Path:
     if grid is None:
         np.save(path := stem.with_suffix(".npy"), array)
         return path
-    from ..io import nifti
+    from ..io.formats import nifti
 
     (path := stem.with_suffix(".nii")).write_bytes(nifti.to_bytes(array, grid, "", compressed=False))
     return path

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from segsight.case.aliases import with_aliases
 from segsight.errors import InputError
-from segsight.io.channels import to_segmentation
-from segsight.io.containers import Wanted
 from segsight.io.contours import Contours
+from segsight.io.decoding.channels import to_segmentation
+from segsight.io.formats.containers import Wanted
 from segsight.io.raster import Raster
 from segsight.io.read import open_source, read_reference
 from segsight.masks.segmentation import Segmentation

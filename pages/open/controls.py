@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from segsight.io.fields import FORMATS
+from segsight.io.transforms.fields import FORMATS
 from segsight.options import OBJECT_METRICS, OPTIONS, Option, as_text, parsing
 from segsight.scores.catalog import CATALOG
 from segsight.scores.lesions import RULES

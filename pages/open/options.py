@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from segsight.errors import InputError, Remedy, worded
-from segsight.io.fields import FORMATS
+from segsight.io.transforms.fields import FORMATS
 from segsight.options import OPTIONS, Group, Option, as_text
 from segsight.study.roles import Task, options_of
 

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from segsight.errors import counted
-from segsight.io.aliases import aliases_csv
+from segsight.io.tables.aliases import aliases_csv
 from segsight.options import OPTIONS
 from segsight.report import pairing
 from segsight.study.naming import accepted, suggested_aliases

@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 from segsight.errors import InputError
-from segsight.io import affines, files
-from segsight.io.dicom_index import entry
+from segsight.io import files
+from segsight.io.formats.dicom_index import entry
+from segsight.io.transforms import affines
 from segsight.study.finding.outputs import only_output
 from segsight.viewer.lists import Row
 

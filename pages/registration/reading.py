@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from segsight.io.affines import MATRIX_FORMATS, StoredMatrix
-from segsight.io.fields import CHANGES, FORMATS, Reading, StoredField
-from segsight.io.landmarks import SPACES
+from segsight.io.tables.landmarks import SPACES
+from segsight.io.transforms.affines import MATRIX_FORMATS, StoredMatrix
+from segsight.io.transforms.fields import CHANGES, FORMATS, Reading, StoredField
 from segsight.options import OPTIONS
 from segsight.registration.result import Registration
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...errors import InputError, listed
 from ...io import files
-from ...io.tables import parse_json, read_text
+from ...io.tables.text import parse_json, read_text
 from ..study import CaseFiles, Files, Inputs, Sources
 from .found import Found, choose, with_before
 

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
-from ...io import affines, files, landmarks, patterns, words
+from ...io import files, patterns, words
+from ...io.tables import landmarks
+from ...io.transforms import affines
 from ..roles import Content
 from .outputs import Output, only_output, outputs_among
 
 if TYPE_CHECKING:
-    from ...io.dicom_index import Entry
+    from ...io.formats.dicom_index import Entry
 
 MOST_FILES = 2_000_000
 _TABLE_ENDINGS = {Content.LANDMARKS: landmarks.ENDINGS, Content.TRANSFORM: affines.ENDINGS}
@@ -142,7 +144,7 @@ def _add(listing: Listing, folder: Path, members: list[Path], content: Content, 
         listing.items.extend(Item(path, (*folders, files.stem(path))) for path in data if path not in dicoms)
     if not dicoms:
         return
-    from ...io.dicom_index import index  # pydicom takes long to import.
+    from ...io.formats.dicom_index import index  # pydicom takes long to import.
 
     for entry in index(folder, sorted(dicoms)):
         if entry.modality and not (entry.is_scan or entry.is_segmentation):
@@ -178,7 +180,7 @@ def _by_title(folder: Path) -> list[tuple[str, Path]]:
 def _entry(path: Path) -> "Entry | None":
     if not path.is_file() or files.format_of(path) != "dicom":
         return None
-    from ...io.dicom_index import entry
+    from ...io.formats.dicom_index import entry
 
     return entry(path)
 

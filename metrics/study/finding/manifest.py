@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from ...errors import InputError, listed
 from ...io import files
-from ...io.tables import read_text, split_rows
+from ...io.tables.text import read_text, split_rows
 from ...options import plain_name
 from ..roles import ROLES, Content, Task, keyed
 from ..study import CaseFiles, Inputs, Sources

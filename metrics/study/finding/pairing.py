@@ -33,7 +33,7 @@ def holds_cases(path: Path, *, per_structure: bool) -> bool:
             return False
         members = files.data_files(path)
         if files.is_dicom_folder(path):
-            from ...io.dicom_index import entry  # pydicom takes long to import.
+            from ...io.formats.dicom_index import entry  # pydicom takes long to import.
 
             return sum(entry(member).is_segmentation for member in members) > 1
         return not (per_structure and members)

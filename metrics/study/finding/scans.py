@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError
-from ...io import containers, files
+from ...io import files
+from ...io.formats import containers
 from ..roles import Content
 from ..study import CaseFiles
 from .listing import Item, Listing, list_source
@@ -18,7 +19,7 @@ def scans_by_reference(cases: Mapping[str, Item], images: Path | None, reference
     drawn = {case: item.dicom for case, item in cases.items() if item.dicom and item.dicom.is_segmentation}
     if not drawn:
         return {}
-    from ...io.dicom_index import scan_of
+    from ...io.formats.dicom_index import scan_of
 
     listing = references
     if images or references.is_pattern:
@@ -43,7 +44,7 @@ def with_own_scan(case: CaseFiles, *, look_around: bool) -> CaseFiles:
 
 
 def _series_beside(reference: Path) -> Path | None:
-    from ...io.dicom_index import entry, index, scan_of
+    from ...io.formats.dicom_index import entry, index, scan_of
 
     folder = reference if reference.is_dir() else reference.parent
     found = index(folder, [path for path in files.data_files(folder) if files.format_of(path) == "dicom"])

@@ -1,0 +1,1 @@
+"""From stored values to structures: what the files show, the reading that follows, and its use."""

@@ -1,0 +1,1 @@
+"""Names, aliases, landmarks and other small tables."""

@@ -1,0 +1,45 @@
+"""A table with a row for each structure: its name, then its other spellings."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ...errors import InputError
+from ...options import plain_name
+from .. import files
+from .text import read_text, split_rows
+
+HEADINGS = ("structure", "spellings")
+_FIRST_HEADINGS = ("structure", "structures", "name", "organ", "roi", "canonical", "standard", "standardname")
+
+
+def read_aliases(path: Path) -> dict[str, list[str]]:
+    """Rows of one name add up."""
+    with files.reading(path):
+        text = read_text(path)
+    # Rows differ in length, and most may have one cell, so the separator is the mark that the most lines have.
+    lines = text.splitlines()
+    separator = max("\t;|,", key=lambda mark: sum(mark in line for line in lines))
+    aliases: dict[str, list[str]] = {}
+    for line, cells in split_rows(text, marks="", otherwise=separator):
+        if not cells[0]:
+            raise InputError(f"Line {line} of {path.name} has no name in its first cell.")
+        name, *spellings = (cell.removeprefix("'") for cell in cells if cell)
+        if plain_name(name) not in _FIRST_HEADINGS:
+            aliases.setdefault(name, []).extend(spellings)
+    if not aliases:
+        raise InputError(
+            f"{path.name} names no structure.", fix="Write a row for each: its name, then other spellings."
+        )
+    return aliases
+
+
+def aliases_csv(aliases: Mapping[str, Sequence[str]]) -> bytes:
+    """A name that a spreadsheet would run as a formula gets an apostrophe, which is dropped on reading."""
+    text = io.StringIO()
+    rows = [HEADINGS, *([name, *spellings] for name, spellings in aliases.items())]
+    csv.writer(text, lineterminator="\n").writerows(
+        [f"'{cell}" if cell[:1] in "=+-@#" else cell for cell in row] for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig")

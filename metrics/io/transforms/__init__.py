@@ -1,0 +1,1 @@
+"""The files in which registration tools save their transforms."""

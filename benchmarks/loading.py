@@ -6,7 +6,7 @@ import nibabel
 import numpy as np
 
 from segsight import Protocol
-from segsight.io.read import read_segmentation
+from segsight.io.interpreter import read_segmentation
 
 from . import cases
 from .timing import at_least, duration, heading, race, row

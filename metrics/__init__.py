@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from .errors import InputError
+from .errors import InputError, Question
 from .version import __version__
 
 if TYPE_CHECKING:
@@ -55,9 +55,9 @@ _MODULES = {
 }
 __all__ = [
     "Caution", "Cohort", "Dashboard", "Evaluator", "Exported", "Failure", "Fold", "InputError", "Lesion", "Lesions",
-    "Patterns", "Protocol", "Registration", "Result", "Review", "Study", "SurfaceDistances", "__version__", "evaluate",
-    "evaluate_cohort", "evaluate_registration", "export_errors", "plots", "save_error_map", "save_error_mesh",
-    "save_failure_markups", "save_table", "suggest_aliases", "view",
+    "Patterns", "Protocol", "Question", "Registration", "Result", "Review", "Study", "SurfaceDistances", "__version__",
+    "evaluate", "evaluate_cohort", "evaluate_registration", "export_errors", "plots", "save_error_map",
+    "save_error_mesh", "save_failure_markups", "save_table", "suggest_aliases", "view",
 ]  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """What segsight tells its user. A message's ways out are data, which each interface words for itself."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
@@ -47,7 +48,8 @@ class InputError(ValueError):
     """Input that cannot be scored as it is.
 
     ``problem`` says what is wrong and ``fix`` the way out. Where options are the way out, each of the ``remedies``
-    is a dictionary of keywords that would serve, with None for a value that only you know.
+    is a dictionary of keywords that would serve, with None for a value that only you know. Errors that differ only in
+    their files and numbers have the same ``cause``.
     """
 
     def __init__(self, problem: str, fix: str = "", remedies: Sequence[Remedy] = ()) -> None:
@@ -55,6 +57,7 @@ class InputError(ValueError):
         self.problem = problem
         self.fix = Message(fix, *remedies)
         self.remedies = tuple(remedies)
+        self.cause = _place_of_raising() + fix
 
     @property
     def message(self) -> Message:
@@ -68,11 +71,32 @@ class InputError(ValueError):
         return str(self.message)
 
 
+class Question(InputError):
+    """Sound files whose meaning or pairing is open. Their method has no scores until it is answered."""
+
+
+def joined(messages: Iterable[str]) -> Question:
+    """Several questions as one, with all their answers."""
+    distinct = list(dict.fromkeys(messages))
+    remedies = [remedy for one in distinct for remedy in getattr(one, "remedies", ())]
+    return Question("\n".join(map(worded, distinct)), "", remedies)
+
+
+def _place_of_raising() -> str:
+    frame = inspect.currentframe()
+    raiser = frame and frame.f_back and frame.f_back.f_back
+    return f"{raiser.f_code.co_qualname}:{raiser.f_lineno} " if raiser else ""
+
+
 def unreadable(role: str, error: InputError | MemoryError) -> InputError:
     """With the side that it is about, since a case's files often have one name."""
     if isinstance(error, MemoryError):
         return InputError(f"{role} does not fit in this computer's memory.")
-    return InputError(f"{role} cannot be read: {error.problem}", error.fix.text, error.remedies)
+    if isinstance(error, Question):  # It says whose files it is about.
+        return error
+    named = InputError(f"{role} cannot be read: {error.problem}", error.fix.text, error.remedies)
+    named.cause = error.cause
+    return named
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

@@ -6,7 +6,8 @@ import pytest
 import segsight
 from segsight import InputError, Protocol
 from segsight.io import files
-from segsight.io.read import read_image, read_segmentation
+from segsight.io.interpreter import read_segmentation
+from segsight.io.read import read_image
 
 
 def test_every_file_opens_as_labels_or_as_an_image(data):

@@ -13,7 +13,7 @@ import segsight
 from segsight import InputError, Protocol
 from segsight.io.decoding import voxels
 from segsight.io.formats import nifti
-from segsight.io.read import read_segmentation
+from segsight.io.interpreter import read_segmentation
 
 LABELS = np.kron(organs(), np.ones((6, 2, 1), np.uint8))
 

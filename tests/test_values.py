@@ -95,7 +95,7 @@ def test_stray_greys_go_to_their_level_in_pictures_only(tmp_path):
     strays[40, 55], strays[40, 35], strays[2, 2] = 240, 120, 30
     result = segsight.evaluate(clean, picture(tmp_path / "m.png", strays))
     assert result.table[["label", "dice"]].to_numpy().tolist() == [[128, 1], [255, 1]]
-    assert "3 pixels" in result.notes[0]
+    assert "grey levels 0, 128, 255, and others that go to the nearest" in result.notes[0]
     assert list(dice(image(clean), image(strays))) == [30, 120, 128, 240, 255]
     assert list(dice(clean, picture(tmp_path / "m.jpg", clean, quality=90))) == [128, 255]
 
@@ -221,7 +221,7 @@ def test_a_threshold_cuts_whole_numbers(most, level, kind):
 
 def test_a_threshold_is_obeyed_or_refused(tmp_path):
     labels = DISC * 1 + CORE
-    with pytest.raises(InputError, match=r"would merge.*values='scores'"):
+    with pytest.raises(InputError, match=r"would merge.*give no threshold"):
         dice(labels, labels, threshold=0.5)
     assert dice(DISC, labels, values="scores") == dice(DISC, DISC * 1, threshold=0.5) == {1: 1}
     assert dice(CORE, np.select([CORE, DISC], [90, 10]), threshold="otsu", values="scores") == {1: 1}

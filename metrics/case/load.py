@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from ..geometry.grid import Frame, Grid
 from ..geometry.volume import Volume
 from ..io.contour_grid import USUAL_PIXEL, grid_for
 from ..io.contours import Contours
-from ..io.decoding.channels import may_have_channels, to_segmentation
+from ..io.decoding.reading import REFERENCE, Reading, source_of
 from ..io.formats.containers import Wanted
 from ..io.frames import check_frames
-from ..io.raster import Raster
-from ..io.read import Opened, Source, is_path, open_source, read_image, read_reference
+from ..io.interpreter import Interpreter
+from ..io.labels import Examined, Labels, examine
+from ..io.raster import chosen_frame
+from ..io.read import Source, is_path, read_image
 from ..kernels.lazy import lazy
-from ..kernels.pool import parallel_map
 from ..masks.alignment import align, check_frames_of_reference
 from ..masks.cleaning import cleaned
 from ..masks.mask import Mask
@@ -30,6 +31,7 @@ from .matching import Matched, match
 from .panel import Drawn, Panel
 
 Matching = Callable[[Segmentation, Segmentation, Protocol], Matched]
+AS_RATER = "\0"  # Before a rater's name, while its file is read beside the methods'.
 _NOTICEABLE_SHEAR = 0.05  # Degrees. Less than this is the rounding of a header.
 _UID = re.compile(r"[12](\.\d+){6,}")
 _UNSTRETCHED = np.eye(4)
@@ -67,12 +69,15 @@ class AlignedPrediction:
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """``readings`` are those that its files were read under, by source."""
+
     name: str
     predictions: Mapping[str, AlignedPrediction]
     image_source: Source = None
     errors: Mapping[str, InputError] = field(default_factory=dict)
     frame: int | None = None
     panel: Panel | None = None
+    readings: Mapping[str, Reading] = field(default_factory=dict)
 
     @lazy
     def image(self) -> Volume | None:
@@ -86,9 +91,42 @@ class Case:
         aligned = next(iter(self.predictions.values()))
         reference = aligned.stored[0]
         check_frames_of_reference(reference.name, reference.frame_of_reference, image.name, image.frame_of_reference)
+        if self.frame is not None and aligned.grid.ndim < image.grid.ndim:
+            image = _frame_of(image, self.frame, aligned.grid)
         if image.grid.frame is aligned.grid.frame is Frame.PATIENT:
             return replace(image, grid=replace(image.grid, affine=aligned.stretch @ image.grid.affine))
         return image.beside(aligned.grid)
+
+
+def _frame_of(image: Volume, frame: int, plane: Grid) -> Volume:
+    """Of a 2D scan whose third axis is time."""
+    is_last = image.grid.frame is not Frame.INDEX or image.grid.shape[:2] == plane.shape[:2]
+    frames = np.moveaxis(image.array, 2 if is_last else 0, 0)
+    array = frames[chosen_frame(frame, len(frames), image.name)][:, :, None]
+    grid = Grid.of_array(array.shape[:2]) if image.grid.frame is Frame.INDEX else image.grid
+    return replace(image, array=array, grid=replace(grid, shape=array.shape[:3]))
+
+
+def openers(
+    reference: Source, predictions: Mapping[str, Source], protocol: Protocol
+) -> dict[str, Callable[[], Examined]]:
+    """By source, a function that opens and examines its file. Post-processed methods share their original's."""
+
+    def open_prediction(method: str) -> Examined:
+        source, own = predictions[method], protocol.of_method(method)
+        if protocol.frame is not None and is_path(reference) and is_path(source):
+            check_frames(reference, source, own)
+        return examine(source, "the prediction", own, Wanted.PREDICTION)
+
+    given = {source_for(method, protocol): method for method in predictions if predictions[method] is not None}
+    found = {source: partial(open_prediction, method) for source, method in given.items()}
+    return {REFERENCE: partial(examine, reference, "the reference", protocol), **found}
+
+
+def source_for(method: str, protocol: Protocol) -> str:
+    if method.startswith(AS_RATER):
+        return f"raters {method.removeprefix(AS_RATER)}"
+    return source_of(protocol.origin_of(method)[0])
 
 
 def load_case(
@@ -100,24 +138,12 @@ def load_case(
     *,
     keep_going: bool = False,
     matching: Matching = match,
+    interpreter: Interpreter | None = None,
 ) -> Case:
     """Read, align and match. Each file is read once, and all of them side by side.
 
     A prediction of None is an empty one. With ``keep_going``, one that cannot be used goes into the errors.
     """
-
-    def read(method: str | None) -> Opened | InputError | None:
-        try:
-            if method is None:
-                return read_reference(reference, "the reference", protocol)
-            if protocol.frame is not None and is_path(reference) and is_path(predictions[method]):
-                check_frames(reference, predictions[method], protocol.of_method(method))
-            return _read_prediction(predictions[method], protocol.of_method(method))
-        except (InputError, MemoryError) as cause:
-            error = unreadable("The reference" if method is None else "The prediction", cause)
-            if method is None or not keep_going:
-                raise error from cause.__cause__
-            return error
 
     @cache
     def scan() -> Volume | None:
@@ -127,19 +153,19 @@ def load_case(
             raise unreadable("The image", cause) from cause.__cause__
 
     is_small = isinstance(reference, np.ndarray) and reference.nbytes < _THREADS_FROM_BYTES
-    readers = {protocol.origin_of(method)[0]: method for method in predictions}
-    drawn, *opened = parallel_map(read, [None, *readers.values()], worthwhile=not is_small)
-    by_original = dict(zip(readers, opened, strict=True))
-    answers = [by_original[protocol.origin_of(method)[0]] for method in predictions]
-    assert isinstance(drawn, Segmentation | Contours)
+    interpreter = interpreter or Interpreter()
+    read = interpreter.read(openers(reference, predictions, protocol), protocol, in_parallel=not is_small)
+    if isinstance(drawn := read[REFERENCE], Exception):
+        raise unreadable("The reference", drawn) from drawn.__cause__
+    answers = [read.get(source_for(method, protocol)) for method in predictions]
     # All methods must share a unit. A file's may be scored in other runs, but an array's are all here.
     if isinstance(drawn, Segmentation) and not protocol.spacing:
         drawn = replace(drawn, keeps_unit=is_path(reference) or not all(map(_has_voxel_size, answers)))
     aligned, errors = {}, {}
     for method, answer in zip(predictions, answers, strict=True):
         try:
-            if isinstance(answer, InputError):
-                raise answer
+            if isinstance(answer, Exception):
+                raise unreadable("The prediction", answer) from answer.__cause__
             needs_scan = any(isinstance(side, Contours) or _is_guessed(side) for side in (drawn, answer))
             aligned[method] = align_prediction(
                 drawn, answer, protocol.of_method(method), scan() if needs_scan else None, matching
@@ -149,7 +175,7 @@ def load_case(
                 raise
             errors[method] = error.with_traceback(None)
     _check_one_unit(aligned)
-    return Case(name, aligned, image, errors, protocol.frame)
+    return Case(name, aligned, image, errors, protocol.frame, readings=dict(interpreter.readings))
 
 
 def _check_one_unit(aligned: Mapping[str, AlignedPrediction]) -> None:
@@ -163,18 +189,9 @@ def _check_one_unit(aligned: Mapping[str, AlignedPrediction]) -> None:
         )
 
 
-def _read_prediction(source: Source, protocol: Protocol) -> Opened | None:
-    if source is None:
-        return None
-    opened = open_source(source, "the prediction", protocol, Wanted.PREDICTION, as_runs=True)
-    if not isinstance(opened, Raster) or may_have_channels(opened, protocol):
-        return opened  # Where its channels are can depend on the reference's grid.
-    return to_segmentation(opened, protocol)
-
-
 def align_prediction(
     reference: Segmentation | Contours,
-    prediction: Opened | None,
+    prediction: Labels | None,
     protocol: Protocol,
     scan: Volume | None = None,
     matching: Matching = match,
@@ -183,12 +200,13 @@ def align_prediction(
         if isinstance(reference, Contours):
             reference = reference.on_scan(scan) if scan else reference.on_own_grid()
         prediction = replace(
-            reference, name="", masks={}, notes=("There is no prediction file, so every structure is missed.",)
+            reference,
+            name="",
+            masks={},
+            axis_order=None,
+            notes=("There is no prediction file, so every structure is missed.",),
         )
-        protocol = protocol.under(mapping=None, threshold=None, background=None, contour_grid=None)
-    if isinstance(prediction, Raster):
-        partner = reference.grid if isinstance(reference, Segmentation) else None
-        prediction = to_segmentation(prediction, protocol, partner)
+        protocol = protocol.under(mapping=None, contour_grid=None)
     reference, prediction = _readable(reference, "the reference"), _readable(prediction, "the prediction")
     reference = _spaced(reference, prediction, scan)
     prediction = _spaced(prediction, reference, scan)
@@ -201,7 +219,6 @@ def align_prediction(
         )
     else:
         stored = _filled(reference, prediction, scan), _filled(prediction, reference, scan)
-    _check_obeyed(*stored, protocol)
     ours, theirs = align(*_told_apart(*stored), protocol)
     grid, notes = ours.grid, ours.notes + theirs.notes
     if protocol.spacing:
@@ -233,24 +250,7 @@ def _told_apart(reference: Segmentation, prediction: Segmentation) -> tuple[Segm
     )
 
 
-def _check_obeyed(reference: Segmentation, prediction: Segmentation, protocol: Protocol) -> None:
-    """Refuse the options that these files' formats or values left without effect."""
-    if isinstance(protocol.threshold, float) and protocol.threshold > 1 and prediction.threshold is None:
-        raise InputError(
-            f"{prediction.name} holds structures, and no scores to cut at {protocol.threshold:g}.",
-            fix="Give no threshold.",
-        )
-    if protocol.background and protocol.background not in (reference.background, prediction.background):
-        raise InputError(
-            f"Neither {reference.name} nor {prediction.name} has the background value {protocol.background}.",
-            fix="Give the value that they have.",
-            remedies=[{"background": None}],
-        )
-
-
 def _has_voxel_size(side: object) -> bool:
-    if isinstance(side, Raster):
-        return side.affine is not None or side.spacing is not None
     return isinstance(side, Segmentation) and side.grid.unit == "mm"
 
 

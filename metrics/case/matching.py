@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..errors import InputError, listed
+from ..io.decoding.evidence import WHITES
 from ..masks.mask import Mask
 from ..masks.segmentation import Segmentation
 from ..masks.structure import SPELLINGS, Structure, called, find, unknown
@@ -12,8 +13,6 @@ from ..options import Key, Protocol
 from .aliases import with_aliases
 from .common_slices import on_common_slices
 from .instances import as_objects
-
-WHITE = (255, 65535)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,7 @@ def match(reference: Segmentation, prediction: Segmentation, protocol: Protocol)
         structures, ignored = as_objects(reference, prediction, protocol)
         return Matched(tuple(structures), tuple(structures[:1]), ignored, ())
     reference, prediction = (_prepared(side, protocol) for side in (reference, prediction))
-    ignored = Mask.empty(reference.order)
+    ignored, only_label = Mask.empty(reference.order), reference.only_label
     mapped, notes = _mapped(reference, prediction, protocol)
     targets, remarks = _targets(reference, prediction, mapped, protocol)
     notes += [*remarks, *reference.notes, *prediction.notes]
@@ -53,11 +52,8 @@ def match(reference: Segmentation, prediction: Segmentation, protocol: Protocol)
         if key == 0 and not (reference.background or prediction.background) and 0 not in protocol.ignore:
             return Structure(0, "", reference.unlabelled() - ignored, prediction.unlabelled() - ignored)
         if isinstance(key, int):
-            one_structure = protocol.binary or any(
-                {old, new} in ({1, white} for white in WHITE) for old, new in targets.items()
-            )
-            is_alias = one_structure and key in (1, *WHITE) and not protocol.mapping
-            return structure(next(iter({*reference.masks, *answers}), 1) if is_alias else key)
+            is_alias = key in (1, *WHITES) and not (protocol.mapping or key in protocol.ignore)
+            return structure(only_label if is_alias and only_label is not None else key)
         known = [structure(label) for label in sorted({*names, *reference.masks, *answers})]
         if found := find(known, key):
             return found
@@ -77,7 +73,8 @@ def match(reference: Segmentation, prediction: Segmentation, protocol: Protocol)
     distinct = list({(structure.label, structure.name): structure for structure in chosen}.values())
     if protocol.common_slices:
         distinct = on_common_slices(distinct, protocol.common_slices, reference.grid, notes)
-    return Matched(tuple(distinct) or (structure(1),), tuple(labels), ignored, tuple(notes))
+    absent = structure(1 if only_label is None else only_label)
+    return Matched(tuple(distinct) or (absent,), tuple(labels), ignored, tuple(notes))
 
 
 def _chosen(protocol: Protocol, resolve: Callable[[Key], Structure], notes: list[str]) -> list[Structure]:
@@ -96,8 +93,8 @@ def _chosen(protocol: Protocol, resolve: Callable[[Key], Structure], notes: list
 
 
 def _prepared(side: Segmentation, protocol: Protocol) -> Segmentation:
-    if protocol.binary and side.masks:
-        side = replace(side, masks={1: Mask.union(side.masks.values(), side.order)})
+    if protocol.binary:  # Results of formats 1 and 2 call their one structure label 1.
+        side = replace(side, masks={1: Mask.union(side.masks.values(), side.order)} if side.masks else {}, only_label=1)
     # A table names the labels of a file that has no names of its own.
     side = replace(side, names=dict(protocol.names)) if protocol.names and not side.names else side
     return with_aliases(side, protocol.aliases) if protocol.aliases else side
@@ -181,15 +178,10 @@ def _targets(
     if not mapped and (by_colour := _by_colour(reference, prediction)):
         note = f"The structures of {reference.name} and {prediction.name} are matched by colour."
         return {label: by_colour.get(label, label) for label in theirs}, [note]
-    if len(ours) == len(theirs) == 1 and not mapped and ours != theirs:
-        binary = (
-            protocol.binary is None
-            and {*ours, *theirs} <= {0, 1, *WHITE}
-            and not set(protocol.ignore) & {*ours, *theirs}
-        )
-        if binary or serial or reference.cropped or prediction.cropped:
-            note = f"Label {ours[0]} of {reference.name} and label {theirs[0]} of {prediction.name} are one structure."
-            return {theirs[0]: ours[0]}, [note]
+    are_numbered_apart = serial or reference.cropped or prediction.cropped
+    if len(ours) == len(theirs) == 1 and not mapped and ours != theirs and are_numbered_apart:
+        note = f"Label {ours[0]} of {reference.name} and label {theirs[0]} of {prediction.name} are one structure."
+        return {theirs[0]: ours[0]}, [note]
     if serial and ours and theirs and len(ours) + len(theirs) > 2:
         raise _cannot_match(reference, prediction, "Only one side names its structures, and it has no label values.")
     return {label: label for label in theirs} | mapped, []

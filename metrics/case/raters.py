@@ -8,15 +8,15 @@ import numpy as np
 from ..errors import InputError, prefixed
 from ..geometry.grid import Grid
 from ..geometry.placement import enclosing
+from ..io.interpreter import Interpreter
 from ..io.read import Source, is_path
 from ..masks.mask import Mask
 from ..masks.structure import Structure
 from ..options import Protocol
-from .load import AlignedPrediction, Case, load_case
+from .load import AS_RATER, AlignedPrediction, Case, load_case
 from .panel import FIRST, Drawn, Panel, key_of
 
 UNUSABLE = " cannot be used."  # After a rater's name, in a note.
-_AS_RATER = "\0"  # Before a rater's name, while its file is read beside the methods'.
 
 
 def drawn_by(aligned: AlignedPrediction) -> Drawn:
@@ -32,14 +32,15 @@ def load_rated(
     image: Source,
     *,
     keep_going: bool,
+    interpreter: Interpreter,
 ) -> Case:
     """As `load_case`. A method that is one of the humans is never judged by a consensus that it is part of."""
-    reading, given = protocol.under(common_slices=None), {_AS_RATER + rater: one for rater, one in raters.items()}
+    reading, given = protocol.under(common_slices=None), {AS_RATER + rater: one for rater, one in raters.items()}
     for rater in given:
-        values = None if protocol.values == "scores" else protocol.values
-        reading = reading.with_method_options(rater, threshold=None, mapping=None, values=values)
+        reading = reading.with_method_options(rater, threshold=None, mapping=None)
     # Beside an empty prediction, the reference has just its own structures.
-    case = load_case(name, reference, {**predictions, **given, _AS_RATER: None}, reading, image, keep_going=True)
+    every = {**predictions, **given, AS_RATER: None}
+    case = load_case(name, reference, every, reading, image, keep_going=True, interpreter=interpreter)
 
     notes: list[str] = []
     for who, error in case.errors.items():
@@ -47,11 +48,11 @@ def load_rated(
             problem = f"The rater {who[1:]}{UNUSABLE} {error.problem.replace('The prediction', 'The file')}"
             error = InputError(problem, error.fix.text, error.remedies)
             notes.append(error.message)
-        if not keep_going or who == _AS_RATER or (who in given and protocol.consensus):
+        if not keep_going or who == AS_RATER or (who in given and protocol.consensus):
             raise error
-    grid = enclosing(case.predictions[_AS_RATER].grid, [one.grid for one in case.predictions.values()])
+    grid = enclosing(case.predictions[AS_RATER].grid, [one.grid for one in case.predictions.values()])
     moved = {who: _moved(aligned, grid) for who, aligned in case.predictions.items()}
-    first = moved.pop(_AS_RATER)
+    first = moved.pop(AS_RATER)
     humans: dict[str, Drawn] = {FIRST: {key_of(one): _as_prediction(one) for one in first.structures}}
     for who in given:
         if who in moved:

@@ -15,6 +15,7 @@ from ..failures.framing import Framing, opening
 from ..failures.overview import overview
 from ..failures.regions import find_regions
 from ..failures.summary import Summary, summarise
+from ..io.decoding.reading import reading_notes
 from ..kernels.lazy import lazy
 from ..kernels.pool import Value, parallel_map
 from ..masks.structure import Structure, find, unknown
@@ -170,8 +171,13 @@ class Result:
     @lazy
     def notes(self) -> tuple[str, ...]:
         """All that was inferred about the input."""
-        notes, structures = list(self.protocol_notes), [scored.structure for scored in self.scored]
-        notes += [
+        return tuple(dict.fromkeys((*self.protocol_notes, *reading_notes(self.case.readings), *self.case_notes)))
+
+    @lazy
+    def case_notes(self) -> tuple[str, ...]:
+        """The notes that are about this case's files alone."""
+        structures = [scored.structure for scored in self.scored]
+        notes: list[str] = [
             f"No structure here is {key}, so its tolerance is not used."
             for key, _ in self.protocol.tolerances
             if not find(structures, key)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas
 
+from ..io.decoding.evidence import OVERSHOOT, Look
+from ..io.decoding.reading import Holds
 from ..io.formats.containers import Wanted
-from ..io.raster import Raster
-from ..io.read import Source, open_source
+from ..io.labels import examine
+from ..io.read import Source
 from ..masks.structure import find
-from .load import Case, align_prediction
+from .load import Case, align_prediction, source_for
 from .result import Result, StructureScores
 
 
@@ -17,25 +19,22 @@ def threshold_scores(
     result: Result, scored: StructureScores, prediction: Source, metrics: Sequence[str]
 ) -> pandas.DataFrame:
     """One structure's scores, indexed by 19 thresholds over the prediction's range of values."""
-    opened = open_source(
-        prediction,
-        "the prediction",
-        result.protocol.of_method(scored.method).under(frame=result.case.frame),
-        Wanted.PREDICTION,
-    )
-    low, high = (float(opened.array.min()), float(opened.array.max())) if isinstance(opened, Raster) else (0, 1)
-    if low > -0.25 and high < 1.25:
+    protocol = result.protocol.of_method(scored.method).under(frame=result.case.frame)
+    reading = result.case.readings[source_for(scored.method, result.protocol)]
+    examined = examine(prediction, "the prediction", protocol, Wanted.PREDICTION)
+    low = min(file.low for file in examined.evidence)
+    high = max(file.high for file in examined.evidence)
+    is_stated = examined.evidence[0].look is Look.STATED
+    if reading.holds is Holds.GREYS:
+        low, high = 0, 255 if high <= 255 * (1 + OVERSHOOT) else 65535
+    elif is_stated or (low > -OVERSHOOT and high < 1 + OVERSHOOT):
         low, high = 0, 1
     rows = {}
     for level in np.linspace(low, high, 21)[1:-1].round(6).tolist():
-        protocol = result.protocol.of_method(scored.method).under(threshold=level, values="scores")
-        # A DICOM SEG is cut as it is read, so it is read again.
-        source = (
-            opened
-            if isinstance(opened, Raster)
-            else open_source(prediction, "the prediction", protocol.under(frame=result.case.frame), Wanted.PREDICTION)
-        )
-        aligned = align_prediction(scored.aligned.stored[0], source, protocol)
+        if is_stated:  # A DICOM SEG is cut as it is read, so it is read again.
+            examined = examine(prediction, "the prediction", protocol.under(threshold=level), Wanted.PREDICTION)
+        labels = examined.read(reading._replace(holds=Holds.SCORES, level=level))
+        aligned = align_prediction(scored.aligned.stored[0], labels, protocol)
         if find(aligned.structures, scored.structure.label):
             cut = Result(Case(result.case.name, {scored.method: aligned}), protocol)
             rows[level] = [cut.score(metric, scored.structure.label) for metric in metrics]

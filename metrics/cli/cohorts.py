@@ -21,7 +21,7 @@ from ..study.study import Study
 from ..study.workers import Progress, Resources
 from . import raters
 from .flags import given_options
-from .output import paragraph, progress_bar, say, say_notes
+from .output import paragraph, progress_bar, say, say_notes, say_questions
 
 _MOST_NOTES = 8
 _MOST_PROBLEMS = 50
@@ -81,7 +81,8 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None, *, diagn
     names = [f"{path.parent.name}/{path.name}" for path in dict.fromkeys(first.paths)]
     if len(study.cases) > 1:
         say(f"{len(study.cases)} cases are paired. {first.name}, for example, is {', '.join(names)}.")
-    say_notes(study.notes)
+    say_questions(study.open_questions)
+    say_notes(note for note in study.notes if note not in study.open_questions)
     if study.unused and study.task is Task.REGISTRATION:
         each = (f"{path.name} ({reason})" for path, reason in study.unused.items())
         say(f"{counted(len(study.unused), 'file')} in the folders went unused: {listed(each, 6)}.")
@@ -97,8 +98,10 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None, *, diagn
         cohort = score_and_save(study, store, resources(options, progress), analysis, overwrite=bool(options.overwrite))
     if earlier and (gone := [method for method in earlier.study.methods if method not in study.methods]):
         say(f"{store.name} now has {listed(study.methods)}, and no method called {listed(gone)} any more.")
-    say_notes(note for note in cohort.notes if note not in study.notes)
+    asked = cohort.study.open_questions
+    say_notes(note for note in cohort.notes if note not in (*study.notes, *asked))
     say_notes(cohort.gathered_notes(_MOST_NOTES))
+    say_questions(question for question in asked if question not in study.open_questions)
     return cohort
 
 
@@ -152,6 +155,6 @@ def finish(cohort: Cohort, options: Namespace) -> int:
         writing.write_whole(path, to_bytes(qualitative(cohort, misses=options.misses), path.suffix.lower()[1:], 400))
     for line in summaries.problem_lines(cohort)[:_MOST_PROBLEMS]:
         say(line)
-    if len(cohort.problems):
+    if len(cohort.problems) or cohort.questions:
         say(summaries.failure_counts(cohort))
-    return 1 if len(cohort.problems) or cohort.unusable_raters else 0
+    return 1 if len(cohort.problems) or cohort.questions or cohort.unusable_raters else 0

@@ -24,6 +24,11 @@ def say_notes(notes: Iterable[str]) -> None:
         say(prefixed("Note: ", note))
 
 
+def say_questions(questions: Iterable[str]) -> None:
+    for question in questions:
+        say(prefixed("Question: ", question))
+
+
 def paragraph(words: str) -> None:
     print(textwrap.fill(printable(words), min(shutil.get_terminal_size((120, 0)).columns, 120)))
 

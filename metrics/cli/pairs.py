@@ -2,9 +2,11 @@
 
 from argparse import Namespace
 
+from ..errors import worded
 from ..report import pairing, text
+from ..study.readings import preview
 from . import inputs
-from .output import say_notes
+from .output import say_notes, say_questions
 
 
 def run(options: Namespace) -> int:
@@ -12,5 +14,9 @@ def run(options: Namespace) -> int:
     print(text.plain(pairing.case_cells(study)))
     if study.unused:
         print(f"\n{text.plain(pairing.unused_cells(study))}")
-    say_notes(study.notes)
+    sample = preview(study)
+    if lines := pairing.reading_lines(study, sample):
+        print("", *map(text.printable, map(worded, lines)), sep="\n")
+    say_notes(note for note in study.notes if note not in study.open_questions)
+    say_questions([*study.open_questions, *(question.message for question in sample.questions)])
     return 0

@@ -11,7 +11,7 @@ import xxhash
 from cachetools import LRUCache
 
 from . import files, patterns
-from .transforms.elastix_text import chain_of, is_parameter_file
+from .formats.elastix_text import chain_of, is_parameter_file
 
 _HEADER_BYTES = 1 << 20
 _DATA_FILE = re.compile(rb"^[ \t]*(?:ElementDataFile[ \t]*[=:]?|data ?file:)[ \t]*(.+?)[ \t\r]*$", re.MULTILINE)
@@ -39,6 +39,8 @@ def parts(path: Path) -> list[Path]:
             with path.open("rb") as stream:
                 pointer = _DATA_FILE.search(stream.read(_HEADER_BYTES))
             beside = [path.parent / os.fsdecode(pointer[1])] if pointer else []
+        elif ending in files.FORMATS["tiff"].endings:
+            beside = list(filter(None, [files.spacing_file(path)]))
         else:
             beside = chain_of(path) if is_parameter_file(path) else []
         return [part for part in dict.fromkeys([path, *beside]) if part.is_file() and part.is_relative_to(path.parent)]

@@ -70,6 +70,13 @@ def format_of(path: Path) -> str | None:
         return "dicom" if _DICOM_START.match(stream.read(132)) else None
 
 
+def spacing_file(tiff: Path) -> Path | None:
+    """The JSON file in which nnU-Net may keep a stack's voxel size. One serves all channels of a scan."""
+    own = stem(tiff)
+    candidates = (tiff.with_name(f"{name}.json") for name in dict.fromkeys([own, re.sub(r"_\d{4}$", "", own)]))
+    return next((path for path in candidates if path.is_file()), None)
+
+
 def series_in(folder: Path, number: int) -> Path:
     """What stands for one of several DICOM series in a folder, counted from the longest."""
     return folder / f"series {number} of this folder"

@@ -11,8 +11,10 @@ from ..options import Protocol
 from . import files
 from .contents import fingerprint
 from .formats.containers import Wanted
+from .labels import examine
+from .objects import from_object
 from .raster import TimeFrames
-from .read import open_source, read_reference
+from .read import Source, is_path, open_source
 
 _TEMPORAL_POSITION = b"\x20\x00\x28\x91"  # DICOM's tag for a frame's time point.
 
@@ -20,6 +22,13 @@ _TEMPORAL_POSITION = b"\x20\x00\x28\x91"  # DICOM's tag for a frame's time point
 def count_frames(path: Path, protocol: Protocol) -> int:
     """0 if it is not a series in time. A file that cannot be read says so when it is scored."""
     return _count(path, fingerprint(path), protocol.for_reading().under(frame=None))
+
+
+def has_fourth_axis(source: Source, protocol: Protocol) -> bool:
+    """Or another that its file calls time."""
+    if is_path(source):
+        return count_frames(source, protocol.under(frames="all", has_flat_frames=None)) > 0
+    return from_object(source, "an array").array.ndim == 4
 
 
 def check_frames(reference: Path, prediction: Path, protocol: Protocol) -> None:
@@ -36,7 +45,10 @@ def _count(path: Path, stamp: object, protocol: Protocol) -> int:
         with files.reading(path):
             if not (protocol.frames or _may_have_frames(path)):
                 return 0
-        read_reference(path, "the reference", protocol)
+        evidence = examine(path, "the reference", protocol).evidence
+        # A channel holds one structure, so these are label maps in time.
+        if not protocol.frames and any(end.holds_labels for file in evidence for end in file.ends if file.has_channels):
+            return _count(path, stamp, protocol.under(frames="all"))
     except TimeFrames as frames:
         return frames.count if protocol.frames else _count(path, stamp, protocol.under(frames="all"))
     except InputError:

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.grid import LPS_TO_RAS
 from . import files
+from .meta_tensors import placed_affine, why_stale
 from .raster import Raster, build_affine
 from .tensors import as_array
 
@@ -53,29 +54,22 @@ def _from_tensor(source: Any, role: str) -> Raster:
         raise InputError(f"{role.capitalize()} is a batch of {len(array)}.", fix="Give one case at a time.")
     if source.is_batch:
         array, affine = array[0], affine.reshape(affine.shape[-2:])
-    placed = monai_affine(affine, meta)
-    return Raster(role, array) if placed is None else Raster(role, _space_first(array, meta, len(affine) - 1), placed)
+    if (placed := placed_affine(affine, meta)) is None:
+        return Raster(role, array)
+    axes, has_channels_first = _layout(array, meta, len(affine) - 1)
+    reason = why_stale(source, axes, channels_last=array.ndim > axes and not has_channels_first)
+    array = np.moveaxis(array, 0, -1) if has_channels_first else array
+    return Raster(role, array[:, :, None] if axes == 2 else array, placed, why_stale=reason)
 
 
-def monai_affine(affine: np.ndarray, meta: dict[str, Any]) -> np.ndarray | None:
-    """One item's, as 4×4 in RAS."""
-    # MONAI gives the identity to whatever has no geometry, and its transforms then move or scale that. A reader that
-    # found a geometry keeps it as the original affine.
-    was_read_without = "spatial_shape" in meta and "original_affine" not in meta
-    if was_read_without or ("pixdim" not in meta and np.array_equal(affine, np.eye(len(affine)))):
-        return None
-    axes = len(affine) - 1
-    placed = build_affine(affine[:axes, :axes][:3, :3], affine[:axes, axes][:3])
-    return LPS_TO_RAS @ placed if np.ravel(meta.get("space", ""))[0] == "LPS" else placed
+def _layout(array: np.ndarray, meta: dict[str, Any], axes: int) -> tuple[int, bool]:
+    """How many axes are space, and whether channels come before them.
 
-
-def _space_first(array: np.ndarray, meta: dict[str, Any], axes: int) -> np.ndarray:
-    """MONAI's transforms keep channels first. A volume that was only loaded has none, or has them last."""
+    MONAI's transforms keep channels first. A volume that was only loaded has none, or has them last.
+    """
     loaded = tuple(np.ravel(np.asarray(meta.get("spatial_shape", ()))).tolist())
-    if not loaded or array.shape[: len(loaded)] != loaded:
-        is_flat = axes == 2 or len(loaded) == 2 or (array.ndim == 3 and len(array) == 1)
-        axes = 2 if is_flat else 3
-        array = np.moveaxis(array, 0, -1) if array.ndim > axes else array
-    else:
-        axes = len(loaded)
-    return array[:, :, None] if axes == 2 else array
+    if loaded and array.shape[: len(loaded)] == loaded:
+        return len(loaded), False
+    is_flat = axes == 2 or len(loaded) == 2 or array.ndim == 2 or (array.ndim == 3 and len(array) == 1)
+    axes = 2 if is_flat else 3
+    return axes, array.ndim > axes

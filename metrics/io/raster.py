@@ -24,7 +24,9 @@ class Raster:
     ``has_channels`` that it is channels. ``spacing`` is a voxel size in mm that comes without an affine.
     ``is_indexed`` marks a palette's indices, which are labels whatever they look like, and ``palette`` has their
     colours. ``as_channels`` is the other reading of a stack whose slices may be channels. A label map that was read as
-    ``runs`` has only the shape of an array. The last two fields are those of a `Volume`.
+    ``runs`` has only the shape of an array. It ``is_lossy`` if JPEG compressed it, and ``may_be_reversed`` if it
+    comes from a tool that writes z, y, x. A tensor may show ``why_stale`` its affine is.
+    The last three fields are those of a `Volume`.
     """
 
     name: str
@@ -38,6 +40,9 @@ class Raster:
     is_colour: bool = False
     has_channels: bool = False
     is_indexed: bool = False
+    is_lossy: bool = False
+    may_be_reversed: bool = False
+    why_stale: str = ""
     palette: Mapping[int, int] = field(default_factory=dict)
     spacing: tuple[float, ...] | None = None
     as_channels: "Raster | None" = None

@@ -1,28 +1,23 @@
-"""The door: a path or an object in memory goes in, a segmentation or an image comes out."""
+"""The door: a path or an object in memory goes in, and what it stores comes out."""
 
 import importlib
 import os
 import threading
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache, cached
 
 from ..errors import InputError, counted
-from ..geometry.grid import Grid
-from ..geometry.limits import check_structures
 from ..geometry.volume import Volume
-from ..kernels.pool import parallel_map
-from ..masks.alignment import align
-from ..masks.mask import Mask
 from ..masks.segmentation import Segmentation
 from ..options import Protocol
 from . import files, patterns
 from .contents import fingerprint
 from .contours import Contours
-from .decoding.channels import FEW_CHANNELS, to_segmentation
+from .decoding.channels import FEW_CHANNELS
 from .formats import containers
 from .formats.containers import Wanted
 from .objects import from_object
@@ -30,8 +25,17 @@ from .raster import Raster, chosen_frame
 
 # A path, a nibabel or SimpleITK image, an array or a tensor.
 Source = Any
-Opened = Raster | Segmentation | Contours
 _SERIES_BYTES = 512 << 20
+
+
+class StructureFiles(NamedTuple):
+    """One case as a file for each structure, by name. None has been opened yet."""
+
+    name: str
+    members: dict[str, Path]
+
+
+Opened = Raster | Segmentation | Contours | StructureFiles
 
 
 def is_path(source: Source) -> bool:
@@ -43,7 +47,7 @@ def open_source(
 ) -> Opened:
     """What a source stores, at the protocol's frame. ``role`` names it in messages if it has no file name.
 
-    A raster that is opened ``as_runs`` may be good only for `to_segmentation`.
+    A raster that is opened ``as_runs`` may have only the runs of its values, and no array.
     """
     if isinstance(source, Opened):
         return source
@@ -51,15 +55,28 @@ def open_source(
         _open_path(files.as_path(source), protocol, wanted, as_runs) if is_path(source) else from_object(source, role)
     )
     is_timed = protocol.frames or protocol.frame is not None
-    if not (is_timed and isinstance(opened, Raster) and opened.array.ndim == 4 and not opened.is_colour):
+    axis = time_axis(opened, protocol) if is_timed and isinstance(opened, Raster) else None
+    if axis is None:
         return opened
-    if opened.has_channels:  # Its file says so, and has been cut in time already.
-        return opened
-    # A header's first three axes are space. In a bare array, time is where channels would be: at the shorter end.
-    shape, axis = opened.array.shape, -1 if opened.affine is not None else protocol.channel_axis
-    axis = (0 if shape[0] <= shape[-1] else -1) if axis is None else axis
-    frame = chosen_frame(protocol.frame, shape[axis], opened.name)
-    return replace(opened, array=np.moveaxis(opened.array, axis, 0)[frame])
+    assert isinstance(opened, Raster)
+    frame = chosen_frame(protocol.frame, opened.array.shape[axis], opened.name)
+    spacing = opened.spacing
+    if spacing and len(spacing) == opened.array.ndim:
+        spacing = spacing[1:] if axis == 0 else spacing[:-1]
+    return replace(opened, array=np.moveaxis(opened.array, axis, 0)[frame], spacing=spacing, as_channels=None)
+
+
+def time_axis(raster: Raster, protocol: Protocol) -> int | None:
+    """Of a series. One whose file says which axis is time has been cut already."""
+    shape = raster.array.shape
+    if raster.is_colour or raster.has_channels or len(shape) != (3 if protocol.has_flat_frames else 4):
+        return None
+    if raster.affine is not None:
+        return -1
+    if protocol.channel_axis is not None:
+        return protocol.channel_axis
+    # A stack's pages come first. In a bare array, time is where channels would be: at the shorter end.
+    return 0 if raster.is_picture or shape[0] <= shape[-1] else -1
 
 
 def _open_path(path: Path, protocol: Protocol, wanted: Wanted, as_runs: bool = False) -> Opened:
@@ -75,7 +92,7 @@ def _open_path(path: Path, protocol: Protocol, wanted: Wanted, as_runs: bool = F
             members = files.data_files(path) if path.is_dir() else [path]
         if path.is_dir() and not files.is_dicom_folder(path):
             if protocol.per_structure and members and not as_image:
-                return _one_file_per_structure(path.name, {files.stem(one): one for one in members}, protocol)
+                return StructureFiles(path.name, {files.stem(one): one for one in members})
             if len(members) == 1:
                 return _open_path(members[0], protocol, wanted)
             raise _not_one_case(path, len(members), as_image)
@@ -115,30 +132,10 @@ def _open_pattern(pattern: Path, protocol: Protocol, wanted: Wanted) -> Opened:
     found = patterns.matches(pattern)
     members = {fields["structure"]: path for path, fields in found if "structure" in fields}
     if found and len(members) == len(found):
-        return _one_file_per_structure(patterns.root_of(pattern).name, members, protocol)
+        return StructureFiles(patterns.root_of(pattern).name, members)
     if len(found) != 1:
         raise InputError(f"{counted(len(found), 'file')} fit the pattern {pattern}, where one case needs one.")
     return _open_path(found[0][0], protocol, wanted)
-
-
-def read_segmentation(
-    source: Source, role: str, protocol: Protocol, partner: Grid | None = None
-) -> Segmentation | Contours:
-    opened = open_source(source, role, protocol, as_runs=True)
-    return to_segmentation(opened, protocol, partner) if isinstance(opened, Raster) else opened
-
-
-def read_reference(source: Source, role: str, protocol: Protocol) -> Segmentation | Contours:
-    """Scores are expected of predictions. A reference is cut like them only if it cannot be read otherwise."""
-    if not protocol.expects_scores:
-        return read_segmentation(source, role, protocol)
-    values = None if protocol.values == "scores" else protocol.values
-    try:
-        return read_segmentation(source, role, protocol.under(threshold=None, values=values))
-    except InputError as error:
-        if not error.is_remedied_by("threshold"):
-            raise
-    return read_segmentation(source, role, protocol)
 
 
 def read_image(source: Source, role: str = "the image", *, uneven: bool = False, frame: int | None = None) -> Volume:
@@ -181,30 +178,4 @@ def _not_one_case(folder: Path, count: int, as_image: bool) -> InputError:
         problem,
         fix="Give one of them or, if each is one structure of the same case, say so.",
         remedies=[{"per_structure": True}],
-    )
-
-
-def _one_file_per_structure(name: str, members: dict[str, Path], protocol: Protocol) -> Segmentation:
-    check_structures(len(members), name)
-    parts = []
-    for part in parallel_map(lambda member: read_segmentation(member, "", protocol), members.values()):
-        if isinstance(part, Contours) or len(part.masks) > 1:
-            raise InputError(
-                f"{part.name} in {name} holds several structures.",
-                fix="With a file per structure, each must be one binary mask.",
-            )
-        parts.append(part)
-    frame = max(parts, key=lambda part: part.grid.size)
-    for part in parts:  # Crops may widen the grid, so it is settled before any mask is placed.
-        frame = align(frame, replace(part, masks={}), Protocol())[0]
-    placed = [align(frame, part, Protocol())[1] for part in parts]
-    return replace(
-        frame,
-        name=name,
-        masks={label: Mask.union(part.masks.values(), frame.order) for label, part in enumerate(placed, 1)},
-        names=dict(enumerate(members, 1)),
-        colours={},
-        notes=tuple(note for part in placed for note in part.notes),
-        numbered=False,
-        threshold=next((part.threshold for part in parts if part.threshold is not None), None),
     )

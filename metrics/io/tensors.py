@@ -23,9 +23,15 @@ def as_array(source: Any) -> Array:
     if not is_tensor(source):
         return np.asarray(source)
     tensor = (source.as_tensor() if hasattr(source, "as_tensor") else source).detach()
+    if str(tensor.layout) != "torch.strided":
+        tensor = tensor.to_dense()
     if tensor.device.type != "cpu":
         return tensor
     return (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
+
+
+def copied_to_host(array: Array) -> np.ndarray:
+    return array if isinstance(array, np.ndarray) else as_array(array.cpu())
 
 
 def is_floating(array: Array) -> bool:
@@ -78,5 +84,5 @@ def runs_of(array: Array, shape: tuple[int, ...]) -> ValueRuns:
     values = array.reshape(-1)
     changes = torch.nonzero(values[1:] != values[:-1])[:, 0] + 1
     starts = torch.cat([changes.new_zeros(1), changes])
-    kept = as_array(values[starts].cpu())
+    kept = copied_to_host(values[starts])
     return ValueRuns(np.append(starts.cpu().numpy(), len(values)), kept, shape, (0, 1, 2))

@@ -3,7 +3,7 @@
 REFERENCE = frozenset({"gt", "truth", "groundtruth", "ref", "reference", "label", "labels", "manual", "clinical"})
 REFERENCE |= {"gts", "labelstr", "labelsts"}
 PREDICTION = frozenset({"pred", "preds", "prediction", "predictions", "predicted", "auto"})
-LABELS = frozenset({"seg", "segs", "segmentation", "segmentations", "mask", "masks"})
+LABELS = frozenset({"seg", "dseg", "segs", "segmentation", "segmentations", "mask", "masks"})
 OF_LABELS = REFERENCE | PREDICTION | LABELS
 # These say only that something is an image. A prediction is often named after its input.
 IMAGE = frozenset({"img", "imgs", "image", "images", "imagestr", "imagests", "imaging", "volume"})

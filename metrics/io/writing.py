@@ -1,6 +1,9 @@
 """Where results may be written. It is settled before any work is done, so that none is lost."""
 
+import errno
 import os
+import sys
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -20,6 +23,22 @@ def check_folder(path: Path) -> None:
     nearest = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{path} cannot be a folder of results.", fix=f"Check that {nearest} is a folder of yours.")
+
+
+def has_locks(folder: Path) -> bool:
+    """Many clusters mount their file systems without."""
+    if sys.platform == "win32":
+        return True
+    import fcntl
+
+    try:
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            fcntl.flock(trial, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(trial, fcntl.LOCK_UN)
+            fcntl.lockf(trial, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+    return True
 
 
 def make_folder(path: Path) -> None:

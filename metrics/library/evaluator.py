@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple, Unpack
-
-import numpy as np
 
 from ..case.scoring import chosen_metrics
 from ..errors import InputError, counted, listed
-from ..io import tensors
 from ..io.batches import Batch
-from ..options import Options, Protocol
-from ..study.batches import ReadBatch
+from ..io.spacings import Rows, Spacings, read_spacings
+from ..options import Options
+from ..study.batches import OpenBatch
 from ..study.build import check_options, make_protocol
 from ..study.records import Record
 from ..study.roles import Task
 from ..study.runs import Run
 from ..study.store import Store
+from ..study.stream import Stream, relabelled
 from ..study.study import CaseFiles, Sources, Study, hashed
 from .entry_points import with_keywords
 from .results import Cohort
@@ -48,6 +46,7 @@ class Evaluator:
 
         Examples
         --------
+        >>> import numpy as np
         >>> squares = np.pad(np.ones((3, 8, 8), int), ((0, 0), (4, 4), (4, 4)))
         >>> evaluator = Evaluator(metrics=["dice", "hd"])
         >>> evaluator.update(squares, np.roll(squares, 2, axis=1), spacing=(0.5, 1.0))
@@ -65,7 +64,8 @@ class Evaluator:
         self._scored: list[_Scored] = []
         self._names: set[str] = set()
         self._methods: list[str] = []
-        self._channels = ""
+        self._stream = Stream()
+        self._spacing_rows: Rows | None = None
         self._repeated: list[str] = []
 
     def __len__(self) -> int:
@@ -94,22 +94,42 @@ class Evaluator:
         counts = [sum(len(part.array) for part in side) for side in sides]
         if len(set(counts)) > 1 or not counts[0]:
             raise InputError(f"The batch has {counted(counts[0], 'reference')}, and {listed(counts[1:])} predictions.")
-        names, spacings = self._new_names(cases, counts[0]), _spacings(spacing, self.protocol, counts[0])
+        names = self._new_names(cases, counts[0])
+        spacings = self._spacings(spacing, references, counts[0])
         if any(len(side) > 1 for side in sides):
             sides = [[part[number] for part in side for number in range(len(part.array))] for side in sides]
         all_methods = self._study(methods, ["case"]).methods
-        found: list[dict[str, Record]] = []
-        channels = self._channels
+        opened, done = [], 0
         for reference, *answers in zip(*sides, strict=True):
-            own = spacings[len(found) : len(found) + len(reference.array)]
-            read = ReadBatch(reference, dict(zip(methods, answers, strict=True)), own, self.protocol)
-            channels = _same_reading(channels, read.references.channels)
-            found += read.score(all_methods)
+            own = spacings.each[done : done + len(reference.array)]
+            opened.append(OpenBatch(reference, dict(zip(methods, answers, strict=True)), own, self.protocol))
+            done += len(own)
+        stream = self._stream.after([batch.seen for batch in opened], self.protocol)
+        found = [records for batch in opened for records in batch.score(all_methods, stream.readings)]
         scored = list(map(_Scored, names, found))
         _check_one_unit([*self._scored[:1], *scored])
+        self._scored = self._scored_under(stream)
         self._scored += scored
         self._names.update(filter(None, names))
-        self._methods, self._channels = self._methods or methods, channels
+        self._methods = self._methods or methods
+        self._stream = stream
+        self._spacing_rows = spacings.rows or self._spacing_rows
+
+    def _spacings(self, given: Any, references: Any, count: int) -> Spacings:
+        if given is None:
+            return Spacings([self.protocol.spacing] * count)
+        is_plain_batch = not (isinstance(references, list | tuple) or hasattr(references, "meta"))
+        return read_spacings(given, count, self._spacing_rows, is_plain_batch=is_plain_batch)
+
+    def _scored_under(self, stream: Stream) -> list[_Scored]:
+        """The items so far, whose one structure has the label that later references may only now have shown."""
+        label, names = stream.label, dict(self.protocol.names)
+        if label is None or label == self._stream.label:
+            return self._scored
+        return [
+            _Scored(one.name, {method: relabelled(record, label, names) for method, record in one.records.items()})
+            for one in self._scored
+        ]
 
     def _check_methods(self, methods: list[str]) -> None:
         if not methods:
@@ -142,8 +162,11 @@ class Evaluator:
         _check_one_unit([*self._scored[:1], *other._scored[:1]])
         total = object.__new__(Evaluator)
         total.protocol, total._methods = self.protocol, self._methods or other._methods
-        total._channels = _same_reading(self._channels, other._channels)
-        total._scored = self._scored + [one for one in other._scored if one.name not in ours]
+        total._stream = self._stream.after(other._stream.seen, self.protocol)
+        other._stream.after(self._stream.seen, self.protocol)  # The other's items must stay as they are too.
+        total._spacing_rows = self._spacing_rows or other._spacing_rows
+        theirs = [one for one in other._scored_under(total._stream) if one.name not in ours]
+        total._scored = self._scored_under(total._stream) + theirs
         total._names = self._names | other._names
         total._repeated = [*self._repeated, *other._repeated, *(one.name for one in repeated)]
         return total
@@ -168,9 +191,12 @@ class Evaluator:
         free = (name for name in numbers if name not in self._names)
         names = [one.name or next(free) for one in self._scored]
         study = self._study(self._methods, names)
+        remarks = []
         if self._repeated:
-            note = f"These cases came more than once, and count once: {listed(dict.fromkeys(self._repeated))}."
-            study = replace(study, remarks=(note,))
+            remarks.append(f"These cases came more than once, and count once: {listed(dict.fromkeys(self._repeated))}.")
+        if self._spacing_rows is Rows.AXES:
+            remarks.append("The spacing is read with a row for each axis, as a DataLoader collates it.")
+        study = replace(study, remarks=tuple(remarks)).with_readings(self._stream.readings)
         keys = {name: {method: hashed([name, method]) for method in study.methods} for name in names}
         records = {
             keys[name][method]: record
@@ -193,24 +219,6 @@ def _batches(source: Any, name: str) -> list[Batch]:
     return [Batch.of(source, name)]
 
 
-def _spacings(given: Any, protocol: Protocol, count: int) -> list[tuple[float, ...] | None]:
-    """Each item's. PyTorch's default collation turns a tuple for each item into a tensor for each axis."""
-    if given is None:
-        return [protocol.spacing] * count
-    if isinstance(given, list | tuple) and all(tensors.is_tensor(one) and one.ndim == 1 for one in given):
-        rows = [one.tolist() for one in given]
-        if len(rows) == count == len(rows[0]):
-            raise InputError("This spacing could have a tensor for each item or for each axis.", "Stack it in rows.")
-        given = rows if len(rows) == count else list(zip(*rows, strict=True))
-    given = given.tolist() if hasattr(given, "tolist") else given
-    if not (isinstance(given, list | tuple) and given and np.ndim(given[0])):
-        return [Protocol(spacing=given).spacing] * count
-    if len(given) != count:
-        raise InputError(f"The batch has {counted(count, 'item')}, and {counted(len(given), 'spacing')}.")
-    parsed = lru_cache(lambda row: Protocol(spacing=row).spacing)
-    return [parsed(tuple(map(float, row))) for row in given]
-
-
 def _check_one_unit(items: Sequence[_Scored]) -> None:
     if len({record.unit for item in items for record in item.records.values()}) > 1:
         raise InputError(
@@ -218,13 +226,3 @@ def _check_one_unit(items: Sequence[_Scored]) -> None:
             "Give the spacing with every batch.",
             [{"spacing": None}],
         )
-
-
-def _same_reading(earlier: str, now: str) -> str:
-    if earlier and now and earlier != now:
-        raise InputError(
-            "The reference's channels add up to 1 in some batches, as classes do, and not in others.",
-            "If channel 0 is the background, say so.",
-            [{"threshold": "argmax"}],
-        )
-    return earlier or now

@@ -17,12 +17,17 @@ _RESAMPLE = "If both show the same scan, resample the prediction to the referenc
 
 def align(reference: Segmentation, other: Segmentation, protocol: Protocol) -> tuple[Segmentation, Segmentation]:
     """Both on the reference's lattice. Only `Protocol.resample` allows a step that loses anything."""
-    if reference.grid is other.grid and reference.order == other.order:
+    if reference.grid is other.grid and reference.order == other.order and other.axis_order != "reversed":
         return reference, other
     if not (protocol.resample or protocol.reference_geometry):
         check_frames_of_reference(reference.name, reference.frame_of_reference, other.name, other.frame_of_reference)
     if protocol.reference_geometry or Frame.INDEX in (reference.grid.frame, other.grid.frame):
         return _by_axes(reference, other, protocol)
+    if other.axis_order == "reversed" and protocol.axis_order:
+        raise InputError(
+            f"Both {reference.name} and {other.name} have a header, which says how their axes lie.",
+            "Give no order of axes or, if the prediction's header is wrong, take the reference's geometry too.",
+        )
     if reference.grid.frame is not other.grid.frame:
         blank = other if reference.grid.frame is Frame.PATIENT else reference
         raise _refusal(
@@ -76,15 +81,16 @@ def _by_axes(reference: Segmentation, other: Segmentation, protocol: Protocol) -
     bare, known = (other, reference) if other.grid.frame is Frame.INDEX else (reference, other)
     # Tools disagree on whether a picture's rows or its columns are a volume file's first axis.
     picture_and_header = bare.is_picture and known.grid.frame is not Frame.INDEX
-    if picture_and_header and straight and crossed and not protocol.reference_geometry:
-        raise _refusal(
-            reference,
-            other,
+    if other.axis_order == "reversed":
+        straight = None
+    elif picture_and_header and straight and crossed and not (other.axis_order or protocol.reference_geometry):
+        raise InputError(
             f"{bare.name} is square, so nothing says whether its rows or its columns are the first axis of "
             f"{known.name}.",
-            "Save both in one format.",
+            "Save both in one format, or say how the axes lie: reversed if ITK wrote one from the other's array.",
+            [{"axis_order": None}],
         )
-    placement = straight or (crossed if picture_and_header else None)
+    placement = straight or (crossed if picture_and_header or other.axis_order == "reversed" else None)
     if placement is None:
         raise _diagnose(reference, other)
     if reference.grid.unit == other.grid.unit == "mm" and not (protocol.reference_geometry or protocol.spacing):
@@ -105,7 +111,7 @@ def _by_axes(reference: Segmentation, other: Segmentation, protocol: Protocol) -
     other = other.placed(placement, reference.grid, reference.order)
     if known.grid.frame is Frame.INDEX and not _knows_more(known.grid, bare.grid):
         return reference, other
-    how = "axis for axis" if straight else "with rows and columns exchanged"
+    how = "axis for axis" if straight else "with its axes in reverse order"
     return reference, other.noted(f"{bare.name} took the geometry of {known.name}, {how}.")
 
 

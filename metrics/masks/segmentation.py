@@ -20,6 +20,8 @@ class Segmentation:
     and a ``palette`` gives the colour of each label of an indexed one. ``guessed_slices`` are the slices that a file
     stores, if it leaves open whether there are others between them. A reference that ``keeps_unit`` stays in pixels
     beside a TIFF with a voxel size. One that ``has_two_axes`` was stored as a plane, and not as a single slice.
+    ``only_label`` is that of the one structure that all files of its source hold. ``axis_order`` says how a
+    prediction's axes lie on the reference's, if that was decided.
     """
 
     name: str
@@ -40,6 +42,8 @@ class Segmentation:
     has_two_axes: bool = False
     is_colour: bool = False
     palette: Mapping[int, int] = field(default_factory=dict)
+    only_label: int | None = None
+    axis_order: str | None = None
 
     def noted(self, *notes: str) -> "Segmentation":
         return replace(self, notes=self.notes + notes)

@@ -136,7 +136,7 @@ class Options(TypedDict, total=False):
         "labels", "scores", by_method=True)]
     background: Annotated[int | str | None, Option(
         Group.READING, "Background value", "The value or colour that is no structure, if it is not 0.",
-        parsing.stored_value, "255")]
+        parsing.stored_value, "255", by_method=True)]
     spacing: Annotated[float | str | Sequence[float] | None, Option(
         Group.READING, "Spacing in mm", "The voxel size, in the order of the reference's axes.",
         parsing.spacing, "1.5,0.8,0.8")]
@@ -149,11 +149,14 @@ class Options(TypedDict, total=False):
     channel_axis: Annotated[Literal["first", "last", 0, -1] | None, Option(
         Group.READING, "Channel axis", "Where an array's channels are.",
         parsing.channel_axis, "first", choices=("first", "last"), by_method=True)]
+    axis_order: Annotated[Literal["same", "reversed"] | None, _choice(
+        Group.READING, "Order of axes", "A prediction's axes beside the reference's, where no two headers place them.",
+        "same", "reversed", by_method=True)]
     key: Annotated[str | None, Option(
         Group.READING, "Array's key", "Which array of an HDF5 or .npz file holds the labels.",
         parsing.text, "label", by_method=True)]
     frames: Annotated[Literal["all"] | int | Sequence[int] | None, Option(
-        Group.READING, "Time points", "A fourth axis is time. Score all its frames, or these, counted from 0.",
+        Group.READING, "Time points", "The last axis is time. Score all its frames, or these, counted from 0.",
         parsing.frames, "all")]
     contour_grid: Annotated[float | None, Option(
         Group.READING, "Contour grid in mm", "The pixel size at which two sets of contours are filled.",

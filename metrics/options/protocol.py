@@ -9,11 +9,12 @@ from ..errors import InputError
 from . import parsing
 from .declarations import OPTIONS, Group, Option
 
-# No one passes these. The first comes with the tolerance, a cohort decides the second for all its cases, and
-# the third belongs to one case and the fourth to one method.
+# No one passes these. The first comes with the tolerance, and only results of formats 1 and 2 have the second.
+# The others belong to a study of series, to one case and to one method.
 _DERIVED = {
     "tolerances": Option(Group.SCORING, "Tolerances", "", parsing.tolerances, "2,liver=5", (), name="tolerances"),
     "binary": Option(Group.READING, "1 and 255 are one structure", "", parsing.switch, name="binary"),
+    "has_flat_frames": Option(Group.READING, "The third axis is time", "", parsing.switch, name="has_flat_frames"),
     "frame": Option(Group.READING, "The time point that is read", "", int, name="frame"),
     "step": Option(Group.READING, "The step that cleans the prediction", "", str, name="step"),
 }
@@ -137,6 +138,10 @@ class Protocol:
         """Without the choices that only affect scoring: the key under which loaded files can be kept."""
         scoring = [name for name, option in _FIELDS.items() if option.group is Group.SCORING and name != "device"]
         return self.under(**dict.fromkeys(scoring))
+
+    def for_deciding(self) -> "Protocol":
+        """Only the choices that can bear on what the files' values mean."""
+        return self.for_reading().under(postprocess=None, device=None, binary=None)
 
     @property
     def common_tolerance(self) -> float | None:

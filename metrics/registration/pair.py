@@ -16,6 +16,7 @@ from ..geometry.grid import Frame, Grid
 from ..geometry.resampling import Deformation
 from ..geometry.transforms import Affine, Chain, Transform
 from ..geometry.volume import Volume
+from ..io.decoding.reading import Reading as LabelReading
 from ..kernels.lazy import lazy
 from ..kernels.pool import parallel_map
 from ..masks.mask import Mask
@@ -96,6 +97,7 @@ class Pair:
     protocol: Protocol
     protocol_notes: tuple[str, ...] = ()
     errors: Mapping[str, InputError] = field(default_factory=dict)
+    label_readings: Mapping[str, LabelReading] = field(default_factory=dict)
 
     @lazy
     def grid(self) -> Grid | None:
@@ -151,9 +153,7 @@ class Pair:
             )
             if fixed and (warped or not (transform or method.image)):
                 protocol = self.protocol.of_method(name).under(spacing=None)
-                found[name] = align_prediction(
-                    fixed, warped, protocol if method.labels else protocol.under(threshold=None)
-                )
+                found[name] = align_prediction(fixed, warped, protocol)
         return found
 
     def scored(self, protocol: Protocol) -> Result:

@@ -12,11 +12,11 @@ from ..errors import InputError
 from ..geometry.grid import Grid
 from ..geometry.transforms import Affine, Chain, Transform
 from ..io import files
+from ..io.formats.elastix_text import is_parameter_file
 from ..io.read import Source, is_path
 from ..io.tables.landmarks import SPACES
 from ..io.transforms import affines, elastix
 from ..io.transforms.affines import MATRIX_FORMATS, StoredMatrix
-from ..io.transforms.elastix_text import is_parameter_file
 from ..io.transforms.fields import CHANGES, FORMATS, Reading, StoredField, read_field
 from ..options import Protocol
 

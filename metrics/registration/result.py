@@ -6,6 +6,7 @@ import numpy as np
 import pandas
 
 from ..errors import listed
+from ..io.decoding.reading import reading_notes as label_notes
 from ..kernels.lazy import lazy
 from ..scores.catalog import pair_metrics
 from .check import Advice, advise
@@ -71,8 +72,13 @@ class Registration(Pair):
 
     @property
     def input_notes(self) -> tuple[str, ...]:
+        return (*self.protocol_notes, *label_notes(self.label_readings), *self.pair_notes)
+
+    @property
+    def pair_notes(self) -> tuple[str, ...]:
+        """Those on this pair's inputs alone."""
         of_landmarks = self.matched_landmarks.notes if self.matched_landmarks else ()
-        return (*self.protocol_notes, *self.fixed.notes, *self.moving.notes, *of_landmarks)
+        return (*self.fixed.notes, *self.moving.notes, *of_landmarks)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -10,8 +10,9 @@ from ..geometry.grid import Frame, Grid
 from ..geometry.volume import Volume
 from ..io.contours import Contours
 from ..io.formats.containers import Wanted
+from ..io.labels import Labels
 from ..io.raster import Raster
-from ..io.read import Source, open_source, read_image, read_reference, read_segmentation
+from ..io.read import Source, open_source, read_image
 from ..io.tables.landmarks import SPACES, Landmarks, read_landmarks
 from ..masks.segmentation import Segmentation
 from ..options import Protocol, plain_name
@@ -38,11 +39,12 @@ def load_image(source: Source, role: str, protocol: Protocol) -> tuple[Volume, b
     return replace(image, grid=in_world(image.grid, is_picture, protocol)), is_picture
 
 
-def load_labels(
-    source: Source, role: str, protocol: Protocol, image: Volume | None, *, is_result: bool = False
-) -> Segmentation:
-    """A threshold is meant for a method's results."""
-    labels = (read_segmentation if is_result else read_reference)(source, role, protocol)
+def placed_labels(labels: Labels | Exception, protocol: Protocol, image: Volume | None) -> Segmentation:
+    """On their image, if they have no place of their own. What could not be read raises here."""
+    if isinstance(labels, MemoryError):
+        raise InputError("The labels do not fit in this computer's memory.")
+    if isinstance(labels, Exception):
+        raise labels
     if isinstance(labels, Contours):
         if image is None:
             raise InputError(f"{labels.name} holds contours.", fix="Give the image that they were drawn on too.")
@@ -60,12 +62,15 @@ class Side:
     is_picture: bool
 
     @classmethod
-    def load(cls, side: str, sources: Mapping[str, Source], protocol: Protocol) -> "Side":
+    def load(
+        cls, side: str, sources: Mapping[str, Source], read: Labels | Exception | None, protocol: Protocol
+    ) -> "Side":
+        """Its labels have been ``read`` already, beside the other side's."""
         image, labels, points, is_picture = None, None, None, False
         if side in sources:
             image, is_picture = load_image(sources[side], f"the {side} image", protocol)
-        if f"{side}_labels" in sources:
-            labels = load_labels(sources[f"{side}_labels"], f"the {side} labels", protocol, image)
+        if read is not None:
+            labels = placed_labels(read, protocol, image)
         if f"{side}_landmarks" in sources:
             points = read_landmarks(sources[f"{side}_landmarks"], f"the {side} landmarks")
         return cls(image, labels, points, is_picture or bool(labels and labels.is_picture))

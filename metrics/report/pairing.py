@@ -9,6 +9,8 @@ from typing import Any
 import pandas
 
 from ..io import files
+from ..io.decoding import reading
+from ..study.readings import Preview
 from ..study.roles import Task, find_role
 from ..study.study import Study
 from .command import as_flags, flag
@@ -52,6 +54,14 @@ def unused_cells(study: Study, most: int | None = None) -> pandas.DataFrame:
     root = Path(os.path.commonpath(roots)) if len({path.anchor for path in roots}) == 1 else None
     rows = [(_short(path, root), reason) for path, reason in list(study.unused.items())[:most]]
     return pandas.DataFrame(rows, columns=["Not used", "It is"])
+
+
+def reading_lines(study: Study, sample: Preview) -> list[str]:
+    """How each source will be read, and from how many cases that is known."""
+    lines = reading.reading_lines(sample.readings)
+    if lines and sample.cases < len(study.cases):
+        lines.append(f"That is from {sample.cases} of the {len(study.cases):,} cases. Scoring checks every file.")
+    return lines
 
 
 def command_for(study: Study, options: Mapping[str, Any]) -> str:

@@ -16,6 +16,7 @@ from ..study.cohort import Cohort
 from .display import TEXT_COLUMNS
 
 _MOST_PAIRED = 4
+_EXAMPLES = 3  # Cases, of those that fail for one cause.
 
 
 def unmatched_words(cohort: Cohort) -> str:
@@ -142,11 +143,21 @@ def ranking_cells(ranking: pandas.DataFrame, key: str) -> pandas.DataFrame:
     return pandas.DataFrame(rows, columns=["Rank", "Method", "n", mean, "Keeps its rank", "Comes first"])
 
 
-def problem_lines(cohort: Cohort) -> list[str]:
-    return [
-        prefixed(f"{', '.join(filter(None, (row.case, row.method)))}: ", row.reason)
-        for row in cohort.problems.itertuples()
-    ]
+def problem_lines(cohort: Cohort, *, with_missing: bool = True) -> list[str]:
+    """Each cause once for each method: its count, a few of its cases, and what was said of the first."""
+    alike: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for row in cohort.problems.itertuples():
+        record = cohort.outcomes[row.case, row.method or cohort.methods[0]]
+        if with_missing or record.error:
+            alike.setdefault((row.method, record.cause or row.reason), []).append((row.case, row.reason))
+    lines = []
+    for (method, _), problems in alike.items():
+        cases, first = [case for case, _ in problems], problems[0][1]
+        whose = cases[0] if len(cases) == 1 else f"{len(cases):,} cases ({listed(cases, _EXAMPLES)})"
+        whose += f", {method}" if method else ""
+        is_same_for_all = all(reason == first for _, reason in problems)
+        lines.append(prefixed(f"{whose}: " if is_same_for_all else f"{whose}. In {cases[0]}: ", first))
+    return lines
 
 
 def failure_counts(cohort: Cohort) -> str:
@@ -161,7 +172,8 @@ def failure_counts(cohort: Cohort) -> str:
     }
     found = [counted(flags.sum(), kind) for kind, flags in kinds.items() if flags.any()]
     left_out = f" Left out: {counted(is_reference.sum(), 'case')} with an unusable reference."
-    return f"Failures: {', '.join(found) or 'none'}.{left_out if is_reference.any() else ''}"
+    unscored = f" Not scored until a question is answered: {listed(cohort.questions)}." if cohort.questions else ""
+    return f"Failures: {', '.join(found) or 'none'}.{left_out if is_reference.any() else ''}{unscored}"
 
 
 def scored_cases(cohort: Cohort) -> int:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..case.conventions import ConventionScores
-from ..case.load import AlignedPrediction
+from ..case.load import AlignedPrediction, source_for
 from ..case.origin import ReferenceGrid
 from ..case.result import Result, StructureScores
 from ..case.scoring import chosen_metrics
 from ..cohort.diagnosis.examination import examine
 from ..errors import InputError
-from ..masks.segmentation import Segmentation
+from ..io.decoding.reading import method_of
+from ..io.interpreter import Interpreter
 from ..options import Protocol
 from ..registration.evidence import try_readings
 from ..registration.result import Registration
@@ -20,8 +21,6 @@ from .loading import Loaded, load
 from .records import Record, Row
 from .roles import Task
 from .study import CaseFiles
-
-_LABELS_KEPT = 3  # Of each file: enough to tell a binary mask from a label map.
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,9 @@ class Analysis:
                 record = replace(
                     self._attempt(task, without_files, protocol, [method])[method],
                     error=record.error,
+                    cause=record.cause,
+                    evidence=record.evidence,
+                    readings=record.readings,
                     notes=(),
                     further={},
                 )
@@ -54,21 +56,38 @@ class Analysis:
         return records
 
     def _attempt(self, task: Task, case: CaseFiles, protocol: Protocol, methods: Sequence[str]) -> dict[str, Record]:
+        interpreter = Interpreter(case.readings)
         try:
-            loaded = load(task, case, protocol, methods, keep_going=True)
-            records = {}
-            for method in methods:
-                if method in loaded.errors:
-                    records[method] = Record(error=loaded.errors[method].message)
-                elif case.methods[method] or (task is Task.REGISTRATION and method == BEFORE):
-                    records[method] = self.describe(loaded, method)
-                else:
-                    records[method] = _as_missing(self.describe(loaded, method))
-            return records
+            loaded = load(task, case, protocol, methods, keep_going=True, interpreter=interpreter)
+            records = {method: self._record(loaded, task, case, method) for method in methods}
         except InputError as error:
-            return dict.fromkeys(methods, Record(error=error.message))
+            records = dict.fromkeys(methods, _failed(error))
         except MemoryError:
-            return dict.fromkeys(methods, Record(error="The case does not fit in this computer's memory."))
+            records = dict.fromkeys(methods, Record(error="The case does not fit in this computer's memory."))
+        if self.name != SCORES.name:
+            return records
+        return {
+            method: _with_evidence(one, interpreter, source_for(method, protocol)) for method, one in records.items()
+        }
+
+    def _record(self, loaded: Loaded, task: Task, case: CaseFiles, method: str) -> Record:
+        if method in loaded.errors:
+            return _failed(loaded.errors[method])
+        if case.methods[method] or (task is Task.REGISTRATION and method == BEFORE):
+            return self.describe(loaded, method)
+        return _as_missing(self.describe(loaded, method))
+
+
+def _failed(error: InputError) -> Record:
+    return Record(error=error.message, cause=error.cause)
+
+
+def _with_evidence(record: Record, interpreter: Interpreter, own: str) -> Record:
+    """That of its own files and of the humans', and not that of other methods."""
+    sources = [source for source in sorted(interpreter.evidence) if source == own or method_of(source) is None]
+    evidence = {source: interpreter.evidence[source] for source in sources}
+    readings = {source: interpreter.readings[source] for source in sources if source in interpreter.readings}
+    return replace(record, evidence=evidence, readings=readings)
 
 
 def _as_missing(record: Record) -> Record:
@@ -83,7 +102,7 @@ def label_scores(result: Result, method: str) -> Record:
         Row(scored.structure.label, scored.structure.name, scored.comparison.status.value, tuple(map(float, values)))
         for scored, values in zip(alone.scored, alone.values, strict=True)
     )
-    grid, stored = aligned.grid, tuple(map(_stored_labels, aligned.stored))
+    grid = aligned.grid
     counts = {str(one.structure.label): one.comparison.counts for one in alone.scored}
     return Record(
         tuple(rows),
@@ -91,8 +110,7 @@ def label_scores(result: Result, method: str) -> Record:
         grid.measure_unit,
         _diagonal(aligned),
         str(grid),
-        stored,
-        alone.notes,
+        alone.case_notes,
         volumes={label: [size * grid.voxel_measure for size in one.sizes] for label, one in counts.items()},
         thickness=float(grid.spacing.max()) if grid.measure_unit == "mL" else 0,
     )
@@ -104,10 +122,6 @@ def _diagonal(aligned: AlignedPrediction) -> float:
     if reference.cropped or reference.grid.shape == grid.shape:
         return grid.diagonal
     return replace(grid, shape=ReferenceGrid.of(aligned).grid.shape).diagonal
-
-
-def _stored_labels(side: Segmentation) -> tuple[int, ...]:
-    return (0, 0) if side.names else tuple(side.masks)[:_LABELS_KEPT]
 
 
 def _scores(loaded: Loaded, method: str) -> Record:
@@ -124,7 +138,7 @@ def _scores(loaded: Loaded, method: str) -> Record:
         moving_volumes={str(label): size for label, size in loaded.moving_volumes.get(method, {}).items()},
         trials=try_readings(loaded, method),
         diagonal=loaded.diagonal,
-        notes=(*loaded.input_notes, *loaded.method_notes(method, with_advice=False)),
+        notes=(*loaded.pair_notes, *loaded.method_notes(method, with_advice=False)),
         summary=loaded.scores[method],
         landmarks=tuple(points.to_dict("records")),
     )

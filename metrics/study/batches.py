@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..case.load import Case, align_prediction
+from ..case.load import Case, align_prediction, source_for
 from ..case.result import Result
 from ..errors import InputError
 from ..geometry.grid import Grid
 from ..io import batches
-from ..io.batches import Batch, Items
-from ..io.decoding.background import settle_background
+from ..io.batches import Batch, ExaminedBatch, Items
+from ..io.decoding.decide import Seen
+from ..io.decoding.reading import REFERENCE, Reading, source_of
 from ..kernels.pool import parallel_map
 from ..masks.segmentation import Segmentation
 from ..options import Protocol
@@ -35,60 +36,70 @@ def _grid(shape: tuple[int, ...], affine: bytes | None, spacing: tuple[float, ..
 def _check_sizes(reference: Segmentation, answer: Segmentation) -> None:
     """A network's output inherits its input's affine, whatever became of its size."""
     ours, theirs = reference.grid, answer.grid
-    if ours.shape != theirs.shape and np.allclose(ours.affine, theirs.affine):
+    if ours.shape != theirs.shape and not answer.axis_order and np.allclose(ours.affine, theirs.affine):
         raise InputError(
             f"The items of {reference.name} and {answer.name} differ in shape: {ours} and {theirs}.",
             "Resize or crop one to match the other.",
         )
 
 
-class ReadBatch:
-    """A batch of one shape, as masks."""
+class OpenBatch:
+    """A batch of one shape that has been examined. Both its dictionaries are by source."""
 
     def __init__(
         self, reference: Batch, answers: Mapping[str, Batch], spacings: Sequence[Any], protocol: Protocol
     ) -> None:
-        self.reference, self.answers, self.spacings = reference, answers, spacings
+        self.spacings = spacings
         self.protocol = protocol.under(spacing=None) if protocol.spacing else protocol
+        self.batches: dict[str, Batch] = {}
+        self.examined: dict[str, ExaminedBatch] = {}
         first = next(iter(answers.values()))
         axes = batches.space_axes(reference, first, protocol, len(spacings[0] or ()))
-        if not spacings[0]:
-            for batch in (reference, *answers.values()):
-                batches.check_affine(batch, axes)
-        self.references = batches.read_references(
-            batches.with_channels(reference, first, axes, protocol), reference.name, protocol
-        )
-        self.predictions = {}
+        self._add(REFERENCE, reference, first, axes, protocol)
         for method, answer in answers.items():
             if len(answer.item_shape) - axes not in (0, 1):
                 raise InputError(
                     f"An item of {answer.name} has the shape {answer.item_shape}, and the others are {axes}D."
                 )
-            reading = protocol.of_method(method)
-            array = batches.with_channels(answer, reference, axes, reading)
-            self.predictions[method] = batches.read_predictions(array, answer.name, reading, self.references)
+            self._add(source_of(method), answer, reference, axes, protocol.of_method(method))
 
-    def _side(self, batch: Batch, items: Items, number: int, protocol: Protocol) -> Segmentation:
+    def _add(self, source: str, batch: Batch, other: Batch, axes: int, protocol: Protocol) -> None:
+        has_spacing = bool(self.spacings[0])
+        self.batches[source] = batches.with_sound_affines(batch, other, axes, protocol, has_spacing=has_spacing)
+        self.examined[source] = ExaminedBatch(batch, other, axes, protocol)
+
+    @property
+    def seen(self) -> Seen:
+        return {source: (one.evidence,) for source, one in self.examined.items()}
+
+    def _side(self, source: str, items: Items, reading: Reading, number: int) -> Segmentation:
         """One without a geometry takes that of the first that has one."""
-        affines = (one.affines[number] for one in (batch, self.reference, *self.answers.values()))
+        affines = (one.affines[number] for one in (self.batches[source], *self.batches.values()))
         affine = next((one.tobytes() for one in affines if one is not None), None)
-        grid = _grid(items.shape, affine, self.spacings[number])
-        side = Segmentation(
-            batch.name, grid, items.order, items.masks[number], notes=items.notes, threshold=items.threshold
+        return Segmentation(
+            self.batches[source].name,
+            _grid(items.shape, affine, self.spacings[number]),
+            items.order,
+            items.masks[number],
+            threshold=items.threshold,
+            background=reading.background,
+            only_label=reading.label,
+            axis_order=reading.axis_order,
         )
-        return settle_background(side, protocol) if protocol.background else side
 
-    def score(self, methods: Sequence[str]) -> list[dict[str, Record]]:
-        readings = {method: (self.protocol.origin_of(method)[0], self.protocol.of_method(method)) for method in methods}
+    def score(self, methods: Sequence[str], readings: Mapping[str, Reading]) -> list[dict[str, Record]]:
+        items = {source: one.read(readings[source]) for source, one in self.examined.items()}
+        own = {method: (source_for(method, self.protocol), self.protocol.of_method(method)) for method in methods}
 
         def records(number: int) -> dict[str, Record]:
-            reference, found = self._side(self.reference, self.references, number, self.protocol), {}
-            for method, (original, protocol) in readings.items():
-                answer = self._side(self.answers[original], self.predictions[original], number, protocol)
+            reference = self._side(REFERENCE, items[REFERENCE], readings[REFERENCE], number)
+            found = {}
+            for method, (source, protocol) in own.items():
+                answer = self._side(source, items[source], readings[source], number)
                 _check_sizes(reference, answer)
                 case = Case("", {method: align_prediction(reference, answer, protocol)})
                 found[method] = label_scores(Result(case, self.protocol), method)
             return found
 
-        is_large = math.prod(self.references.shape) >= _THREADS_FROM
+        is_large = math.prod(items[REFERENCE].shape) >= _THREADS_FROM
         return parallel_map(records, range(len(self.spacings)), worthwhile=is_large)

@@ -18,7 +18,7 @@ from ..options import OBJECT_METRICS, Protocol, find_option
 from ..scores.catalog import find_metric
 from .finding import learn2reg
 from .finding.found import Found, with_before
-from .finding.frames import by_frame
+from .finding.frames import by_frame, with_time_axis
 from .finding.manifest import read_manifest
 from .finding.outputs import unfinished, unpacked
 from .finding.pairing import leading_folder, pair_folders
@@ -81,7 +81,7 @@ def refreshed(study: Study) -> Study:
     if not study.sources.places:
         return study
     one_case = not study.is_cohort and not study.protocol.frames
-    found = _with_cases(study.sources, study.protocol.under(binary=None), (), one_case=one_case)
+    found = _with_cases(study.sources, study.protocol.under(binary=None, has_flat_frames=None), (), one_case=one_case)
     if (table := study.sources.metadata) and table.exists():
         return read_metadata(table, found).added_to(found)
     if study.sources.manifest and not table:
@@ -164,11 +164,13 @@ def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], 
         remarks += unfinished(cases)
     else:
         cases = tuple(with_own_scan(case, look_around=not leader) for case in cases)
+        protocol = with_time_axis(cases, protocol)
         cases, on_frames = by_frame(cases, protocol) if are_paths else (_at_one_frame(cases[0], protocol), ())
         remarks += on_frames + _on_one_array(cases[0], protocol)
     is_cohort = is_cohort or len(cases) > 1
     remarks += found.remarks
     study = Study(sources, cases, protocol, is_cohort, remarks, found.available, unused=immutabledict(found.unused))
+    study = replace(study, questions=immutabledict(found.questions))
     study = study.with_raters_as_methods() if study.has_only_raters else study
     study = study.with_steps(study.methods) if protocol.postprocess else study
     return study.only_predicted() if sources.chosen == (PREDICTED,) else study
@@ -221,7 +223,7 @@ def check_options(study: Study) -> None:
     if study.task is Task.REGISTRATION and protocol.frames:
         raise InputError("A registration has no time points.", fix="Give each frame as a pair of its own.")
     for method, options in protocol.by_method:
-        if method not in study.originals:
+        if method not in (*study.originals, *study.questions):
             raise InputError(f"There is no method {method}.", fix=f"The methods are {listed(study.originals)}.")
         for name, _ in options:
             find_option(name, known)

@@ -50,7 +50,7 @@ class Diagnosing(Scores):
         if not self.study.has_files:
             raise InputError(NO_FILES, "Save the predictions, and use evaluate_cohort().")
         keys = {
-            case: {method: further_key(key, analysis.name) for method, key in self.run.keys[case].items()}
+            case: {method: further_key(self.run.keys[case][method], analysis.name) for method in self.methods}
             for case in self.cases
         }
         records = complete(analysis, self.run, keys, self.store, resources or self.resources, analysis.python_time)

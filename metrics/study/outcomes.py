@@ -32,7 +32,7 @@ def with_blame(records: Mapping[str, Record], metrics: Sequence[Metric]) -> dict
         if witness is None:
             return replace(record, at_fault=REFERENCE)
         if record.rows is None:
-            record = replace(_as_missing(witness, metrics), error=record.error)
+            record = replace(_as_missing(witness, metrics), error=record.error, cause=record.cause)
         rows = (
             Row(row.label, row.name, Status.ERROR.value, tuple(map(_blank, row.values, metrics)))
             for row in record.rows or ()

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from ..errors import Message
+from ..io.decoding.evidence import Evidence
+from ..io.decoding.reading import Reading
 from ..options import Key
 from ..scores.comparison import Status
 
@@ -23,7 +25,8 @@ class Row(NamedTuple):
 class Record:
     """With an ``error``, the rest describes an empty prediction; ``rows`` is None if not even that could be scored.
 
-    ``stored_labels`` has a few labels of each side, enough to tell a binary mask from a label map. ``summary``,
+    The ``evidence`` of its files and the ``readings`` that they were read under are by source. Errors of one ``cause``
+    are told together. ``summary``,
     ``landmarks``, ``moving_volumes`` and the ``trials`` of other readings are a registration's. ``findings`` is what a
     further analysis found, by label. So are the ``volumes`` of the reference and the prediction.
     ``thickness`` is the slices', where they are in mm. ``further`` has, by name, the records of analyses that were made
@@ -35,11 +38,13 @@ class Record:
     measure_unit: str = ""
     diagonal: float = math.nan
     grid: str = ""
-    stored_labels: tuple[tuple[int, ...], ...] = ()
     notes: tuple[str, ...] = ()
     missing: bool = False
     error: str = ""
+    cause: str = ""
     at_fault: str = ""
+    evidence: Mapping[str, tuple[Evidence, ...]] = field(default_factory=dict)
+    readings: Mapping[str, Reading] = field(default_factory=dict)
     summary: Mapping[str, float] = field(default_factory=dict)
     landmarks: tuple[Mapping[str, Any], ...] = ()
     findings: Mapping[str, Any] = field(default_factory=dict)
@@ -58,6 +63,8 @@ class Record:
         document["rows"] = self.rows and [[row.label, row.name, row.status, *row.values] for row in self.rows]
         document["notes"] = list(map(message_to_json, self.notes))
         document["error"] = message_to_json(self.error)
+        document["evidence"] = {source: [file.to_json() for file in own] for source, own in self.evidence.items()}
+        document["readings"] = {source: reading.to_json() for source, reading in self.readings.items()}
         return {name: value for name, value in document.items() if value or (name == "rows" and value is not None)}
 
     @classmethod
@@ -65,7 +72,10 @@ class Record:
         given = {_NAMES_IN_FORMAT_1.get(name, name): value for name, value in document.items()}
         if "rows" in given:
             given["rows"] = tuple(Row(label, name, status, tuple(rest)) for label, name, status, *rest in given["rows"])
-        given["stored_labels"] = tuple(map(tuple, given.get("stored_labels", ())))
+        given.pop("stored_labels", None)  # What formats 1 and 2 kept in place of the evidence.
+        evidence, readings = given.get("evidence", {}), given.get("readings", {})
+        given["evidence"] = {source: tuple(map(Evidence.from_json, own)) for source, own in evidence.items()}
+        given["readings"] = {source: Reading.from_json(reading) for source, reading in readings.items()}
         given["notes"] = tuple(map(message_from_json, given.get("notes", ())))
         given["error"] = message_from_json(given.get("error", ""))
         given["landmarks"] = tuple(given.get("landmarks", ()))

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
-from ..case.matching import WHITE
-from ..errors import Message
+from ..errors import InputError, Message
+from ..io.decoding.decide import Seen, decide
 from ..kernels.pool import parallel_map
 from ..options import Protocol
 from ..version import __version__
-from . import saving
+from . import questions, readings, saving
 from .analyses import SCORES, Analysis
 from .cohort import Cohort
 from .records import Record
@@ -21,10 +22,15 @@ from .workers import CHANGED, Resources, complete
 _ATTEMPTS = 3  # At scoring files that are written meanwhile.
 
 
-def score(study: Study, store: Store, resources: Resources, analysis: Analysis = SCORES) -> Cohort:
-    """Only what the store has no record of is read. The run that it holds, if any, stays."""
+def score(
+    study: Study, store: Store, resources: Resources, analysis: Analysis = SCORES, beside: Cohort | None = None
+) -> Cohort:
+    """Only what the store has no record of is read. The run that it holds, if any, stays.
+
+    The cases are read alike with those that they will stand ``beside``.
+    """
     for _ in range(_ATTEMPTS):
-        run, records = _score(_plan(study), store, resources, analysis)
+        run, records = _score(_plan(study), store, resources, analysis, beside)
         was_written = any(record.error == CHANGED for record in records.values())
         if not was_written and not any(parallel_map(run.has_changed, study.cases)):
             break
@@ -36,24 +42,25 @@ def score_and_save(
 ) -> Cohort:
     """As `score`, and the run takes the place of the store's."""
     with store.one_run_at_a_time():
-        cohort = score(check_saving(study, store, overwrite=overwrite), store, resources, analysis)
+        joins = check_saving(study, store, overwrite=overwrite)
+        cohort = score(study, store, resources, analysis, Cohort(*store.finished(), store) if joins else None)
         store.finish(cohort.records, lambda saved: saving.replaced(saved, cohort.run, store.name, overwrite=overwrite))
     return cohort
 
 
-def check_saving(study: Study, store: Store, *, overwrite: bool = False) -> Study:
-    """Refuse what would lose saved work. Cases that join saved ones take over their reading of 1 and 255."""
+def check_saving(study: Study, store: Store, *, overwrite: bool = False) -> bool:
+    """Refuse what would lose saved work. Returns whether the study's cases would join the saved ones."""
     saved = store.saved()
     if saved.run is None:
-        return study
+        return False
     planned = _plan(study)
     saving.replaced(saved, planned, store.name, overwrite=overwrite)
-    joins = study.is_subset and not overwrite and saving.is_same_study(saved.run, planned)
-    return study.under(binary=saved.run.study.protocol.binary) if joins and study.protocol.binary is None else study
+    return study.is_subset and not overwrite and saving.is_same_study(saved.run, planned)
 
 
 def _plan(study: Study) -> Run:
     """The cases' bytes as they are now, and the keys of the records that go with them."""
+    study = questions.unasked(study.under(binary=None).with_readings({}))
     hashes = parallel_map(CaseFiles.contents, study.cases)
     contents = {case.name: found for case, found in zip(study.cases, hashes, strict=True)}
     return Run(study, _keys(contents, study.protocol), contents)
@@ -71,33 +78,51 @@ def _keys(contents: ByCase, protocol: Protocol) -> dict[str, dict[str, str]]:
     }
 
 
-def _score(run: Run, store: Store, resources: Resources, analysis: Analysis) -> tuple[Run, dict[str, Record]]:
-    """The run as it ends, and all the records that were needed for it."""
-    records, study = complete(analysis, run, run.keys, store, resources, analysis.python_time), run.study
-    sides = [labels for record in records.values() for labels in record.stored_labels]
-    seen = {label for labels in sides for label in labels}
-    are_masks = all(len(labels) < 2 for labels in sides)
-    if study.protocol.binary is None and len(seen & {1, *WHITE}) > 1:
-        run = _with_binary(run, records, are_masks and seen <= {1, *WHITE} - set(study.protocol.ignore))
-        records |= complete(analysis, run, run.keys, store, resources, analysis.python_time)
-    is_one_grid = len({record.grid for record in records.values()}) == 1
-    if len(study.cases) > 1 and is_one_grid and sides and are_masks and study.task is Task.SEGMENTATION:
+def _score(
+    run: Run, store: Store, resources: Resources, analysis: Analysis, beside: Cohort | None
+) -> tuple[Run, dict[str, Record]]:
+    """The run as it ends, and all the records that were needed for it.
+
+    A sample decides how the other cases are read. Then all the evidence decides, and what that changes is scored again.
+    """
+    rounds = partial(readings.sample_first, run)
+    records = complete(analysis, run, run.keys, store, resources, analysis.python_time, rounds)
+    seen = readings.evidence_of(run, records)
+    if beside:
+        seen = readings.evidence_of(beside.run, beside.records) | seen
+    decision = decide(list(seen.values()), run.study.protocol)
+    study = questions.with_doubts(run.study.with_readings(decision.readings), decision, list(seen.values()))
+    if beside:
+        _check_beside(beside, study)
+
+    again = readings.keys_to_score_again(replace(run, study=study), records)
+    run = replace(run, study=study, keys={case: {**keys, **again[case]} for case, keys in run.keys.items()})
+    if any(again.values()):
+        records |= complete(analysis, run, again, store, resources, analysis.python_time)
+    run = replace(run, study=questions.with_common_refusals(run, records))
+    if _may_be_one_case(study, seen, records):
         text = "All files have one structure, on one grid. If each is a structure of one case, say so."
         run = _remarked(run, Message(text, {"per_structure": True}))
     return run, records
 
 
-def _with_binary(run: Run, records: Mapping[str, Record], binary: bool) -> Run:
-    """Whether 1 and 255 are one structure is decided for all cases together. Those that it changes get new keys."""
+def _check_beside(saved: Cohort, study: Study) -> None:
+    scored = {case.name for case in study.cases}
+    earlier = replace(
+        saved.run, study=replace(saved.run.study.with_readings(study.readings), questions=study.questions)
+    )
+    if any(keys for case, keys in readings.keys_to_score_again(earlier, saved.records).items() if case not in scored):
+        raise InputError(
+            f"These cases change how the files of those in {saved.store.name} are read.", "Score them all together."
+        )
 
-    def depends(case: str) -> bool:
-        sides = [labels for key in run.keys[case].values() for labels in records[key].stored_labels]
-        return bool(run.study.protocol.labels) or any(len(labels) == 1 and labels[0] in WHITE for labels in sides)
 
-    study = run.study.under(binary=binary)
-    changed = _keys({case: hashes for case, hashes in run.contents.items() if depends(case)}, study.protocol)
-    run = replace(run, study=study, keys={**run.keys, **changed})
-    return _remarked(run, "Every file is a binary mask, so 1 and 255 are one structure.") if binary else run
+def _may_be_one_case(study: Study, seen: Mapping[str, Seen], records: Mapping[str, Record]) -> bool:
+    files = [file for case in seen.values() for own in case.values() for file in own]
+    are_masks = bool(files) and all(file.is_mask for file in files)
+    is_one_grid = len({record.grid for record in records.values()}) == 1
+    has_a_file_each = all(len(own) == 1 for case in seen.values() for own in case.values())
+    return len(study.cases) > 1 and study.task is Task.SEGMENTATION and are_masks and is_one_grid and has_a_file_each
 
 
 def _remarked(run: Run, remark: str) -> Run:

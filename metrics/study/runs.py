@@ -10,6 +10,7 @@ from typing import Any
 from immutabledict import immutabledict
 
 from ..io import files
+from ..io.decoding.reading import Reading
 from ..options import Protocol
 from ..version import __version__
 from .records import message_from_json, message_to_json
@@ -83,6 +84,8 @@ def run_to_json(run: Run, folder: Path | None) -> dict[str, Any]:
         "available": study.available,
         "left_out": study.left_out,
         "cases": cases,
+        "readings": {source: reading.to_json() for source, reading in study.readings.items()},
+        "questions": {method: message_to_json(question) for method, question in study.questions.items()},
         "unused": {stored(path): reason for path, reason in study.unused.items()},
     }
 
@@ -128,6 +131,10 @@ def run_from_json(document: Mapping[str, Any], folder: Path | None) -> Run:
         document.get("available", 0),
         document.get("left_out", 0),
         immutabledict({real(path): reason for path, reason in document.get("unused", {}).items()}),
+        questions=immutabledict({name: message_from_json(one) for name, one in document.get("questions", {}).items()}),
+    )
+    study = study.with_readings(
+        {source: Reading.from_json(one) for source, one in document.get("readings", {}).items()}
     )
 
     def by_case(name: str) -> dict[str, Any]:

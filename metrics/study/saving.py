@@ -51,11 +51,11 @@ def _new_name(earlier: Study, now: Study, case: str, method: str) -> str | None:
 
 
 def is_same_study(earlier: Run, run: Run) -> bool:
-    """Whether their cases could stand in one table. A run decides ``binary`` for itself."""
+    """Whether their cases could stand in one table."""
 
     def identity(one: Run) -> list[object]:
         study = one.study
-        return [one.version, replace(study.sources, chosen=()), study.protocol.under(binary=None).record()]
+        return [one.version, replace(study.sources, chosen=()), study.protocol.record()]
 
     return identity(earlier) == identity(run)
 
@@ -66,6 +66,7 @@ def _merged(earlier: Run, run: Run) -> Run:
     if sources.named_cases:
         sources = replace(sources, chosen=tuple(cases))
     study = replace(earlier.study, sources=sources, cases=tuple(cases.values()), protocol=run.study.protocol)
+    study = replace(study.with_readings({}).with_readings(run.study.readings), questions=run.study.questions)
     if study.left_out:
         remarks = tuple(remark for remark in study.remarks if not remark.startswith(LEFT_OUT))
         study = replace(study, remarks=remarks, left_out=max(study.available - len(cases), 0))

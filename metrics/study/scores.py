@@ -15,6 +15,7 @@ from ..cohort.misses import PREDICTION, REFERENCE, Misses, lack_prediction
 from ..cohort.structures import structure_order, structure_titles
 from ..cohort.values import ALL, Values
 from ..errors import InputError, Message, listed, prefixed
+from ..io.decoding.reading import method_of, reading_lines, reading_notes
 from ..io.read import Source
 from ..kernels.lazy import lazy
 from ..options import Protocol, as_text
@@ -52,9 +53,19 @@ class Scores:
     unit_attribute: str = ""
     resources: Resources = field(default_factory=Resources)
 
-    @property
+    @lazy
     def study(self) -> Study:
-        return self.run.study
+        return self.run.study.answered()
+
+    @property
+    def questions(self) -> dict[str, str]:
+        """By method, what must be answered before it can be scored. Such a method is in no table."""
+        return dict(self.study.questions)
+
+    @property
+    def readings(self) -> list[str]:
+        """How the references and each method's files were read, in a line for each."""
+        return reading_lines(self.study.readings)
 
     @property
     def protocol(self) -> Protocol:
@@ -75,10 +86,23 @@ class Scores:
 
     def case_notes(self, case: str, method: str) -> tuple[str, ...]:
         record = self.outcomes[case, method]
-        return (record.error,) if record.error else record.notes
+        return (record.error,) if record.error else (*self._reading_notes[method], *record.notes)
+
+    @lazy
+    def _reading_notes(self) -> dict[str, list[str]]:
+        """By method: on its own files, and the humans'."""
+
+        def notes(original: str) -> list[str]:
+            readings = self.study.readings.items()
+            return reading_notes({source: one for source, one in readings if method_of(source) in (None, original)})
+
+        return {method: notes(self.protocol.origin_of(method)[0]) for method in self.methods}
 
     def gathered_notes(self, most: int) -> list[str]:
-        """Each note once, under the cases that have it and, unless all have it or it says which, the methods."""
+        """Those on the readings, and then each other note once.
+
+        That stands under the cases that have it and, unless all have it or it says which, the methods.
+        """
         holders: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
         for (case, method), record in self.outcomes.items():
             for note in record.notes:
@@ -91,7 +115,7 @@ class Scores:
             notes.append(prefixed(f"{whose}{'' if is_plain else f' ({listed(methods, 3)})'}: ", note))
         if len(notes) > most:
             notes[most:] = [f"{len(notes) - most:,} more notes are in the exported table."]
-        return notes
+        return [*self.study.reading_notes, *notes]
 
     def _cut_to(self, study: Study) -> Self:
         return replace(self, run=replace(self.run, study=study), whole=self.whole or self)
@@ -161,7 +185,7 @@ class Scores:
         """The units of distance and of size that most cases have."""
         if self.whole:
             return self.whole._units
-        records = (self.records[key] for key in self.run.all_keys)
+        records = (self.records[self.run.keys[case][method]] for case in self.cases for method in self.methods)
         found = Counter((record.unit, record.measure_unit) for record in records if record.unit)
         return found.most_common(1)[0][0] if found else ("mm", "mL")
 
@@ -186,7 +210,7 @@ class Scores:
 
         found: Outcomes = {}
         for case in self.cases:
-            records = {method: self.records[key] for method, key in self.run.keys[case].items()}
+            records = {method: self.records[self.run.keys[case][method]] for method in self.cases[case].methods}
             # Another unit is no method's failure, so the case is left out for all.
             if needs_unit and (others := {record.unit for record in records.values()} - {"", self.unit}):
                 text = f"Its distances are in {others.pop()}, but other scores are in {self.unit}. Give one spacing."

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..errors import InputError
+from ..io.writing import has_locks
 from .records import Record
 from .runs import Run, run_from_json, run_to_json
 from .study import DIGEST_LENGTH
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUFFIX = ".segsight"
 _APPLICATION = int.from_bytes(b"sgst")
 _MARKS = """CREATE TABLE marks (
@@ -33,7 +34,7 @@ _SCHEMA = (
 # Format 1 marked a case as a whole, which is each of its methods. It is read as it is, until a mark or a run is saved.
 _MARKS_OF_FORMAT_1 = """SELECT name, method.key, mark, note
     FROM reviews, run, json_each(run.content, '$.cases[0].methods') AS method"""
-_FROM_FORMAT_1 = (_MARKS, f"INSERT INTO marks {_MARKS_OF_FORMAT_1}", "DROP TABLE reviews", "PRAGMA user_version = 2")
+_FROM_FORMAT_1 = (_MARKS, f"INSERT INTO marks {_MARKS_OF_FORMAT_1}", "DROP TABLE reviews")
 
 
 class Review(NamedTuple):
@@ -62,8 +63,9 @@ class Store:
         self._folder = path and path.parent
         self._last_run: tuple[str, Run] | None = None
         self._lock = threading.Lock()
+        self._has_locks = path is None or has_locks(path.parent)
         with self._errors():
-            self._database = sqlite3.connect(path or ":memory:", timeout=30, check_same_thread=False)
+            self._database = sqlite3.connect(self._address(), timeout=30, check_same_thread=False, uri=True)
         self._opened = self._identity()
         with self._transaction() as database:
             is_new = _is_new(database)
@@ -79,6 +81,12 @@ class Store:
             raise InputError(
                 f"{self.name} was saved by a newer segsight, in format {version}.", fix="Upgrade segsight."
             )
+
+    def _address(self) -> str:
+        """Where the file system has no locks, SQLite makes a file beside it that stands for one."""
+        if self.path is None:
+            return ":memory:"
+        return self.path.absolute().as_uri() + ("" if self._has_locks else "?vfs=unix-dotfile")
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Store":
@@ -108,8 +116,9 @@ class Store:
     @contextmanager
     def _upgraded(self) -> Iterator[sqlite3.Connection]:
         with self._transaction("IMMEDIATE") as database:
-            for statement in _FROM_FORMAT_1 if _pragma(database, "user_version") == 1 else ():
-                database.execute(statement)
+            if _pragma(database, "user_version") == 1:
+                for statement in (*_FROM_FORMAT_1, "PRAGMA user_version = 2"):
+                    database.execute(statement)
             yield database
 
     @contextmanager
@@ -121,8 +130,9 @@ class Store:
 
         target = self.path.resolve()
         path = target.with_name(f".{target.name}.lock")
+        kind = filelock.FileLock if self._has_locks else filelock.SoftFileLock
         try:
-            held = filelock.FileLock(path).acquire(blocking=False)
+            held = kind(path).acquire(blocking=False)
         except filelock.Timeout:
             raise InputError(
                 f"Another run is writing {self.name}.", fix="Wait for it, or write to a file with another name."
@@ -179,6 +189,7 @@ class Store:
         with self._upgraded() as database:
             run, reviews = replace(self._saved(database))
             assert run
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")  # Format 3 adds only to runs and records.
             _add(database, records)
             database.execute("INSERT OR REPLACE INTO run VALUES (1, ?)", (json.dumps(run_to_json(run, self._folder)),))
             database.execute("DELETE FROM marks")

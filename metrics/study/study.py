@@ -12,6 +12,7 @@ from immutabledict import immutabledict
 from ..errors import InputError, Message, listed
 from ..io import files
 from ..io.contents import Fingerprint, digest, fingerprint
+from ..io.decoding.reading import Reading, reading_notes
 from ..io.read import Source
 from ..options import Protocol
 from ..registration.sides import BEFORE
@@ -47,11 +48,15 @@ class Inputs:
 
 @dataclass(frozen=True)
 class CaseFiles(Inputs):
-    """One case. A method that has no prediction for it has no files. ``frame`` is its time point in its files."""
+    """One case. A method that has no prediction for it has no files. ``frame`` is its time point in its files.
+
+    ``readings`` are its study's, by source. A source that has none is decided from this case alone.
+    """
 
     name: str = field(kw_only=True)
     attributes: Mapping[str, str] = field(default_factory=dict)
     frame: int | None = None
+    readings: Mapping[str, Reading] = immutabledict()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,6 +65,12 @@ class CaseFiles(Inputs):
     @property
     def is_predicted(self) -> bool:
         return any(self.methods.values())
+
+    @property
+    def label_paths(self) -> list[Any]:
+        """Without the scan, unless that is in one file with the reference."""
+        image, reference = self.shared.get("image"), self.shared.get("reference")
+        return [path for path in self.paths if path != image or path == reference]
 
     def without(self, methods: Collection[str]) -> "CaseFiles":
         """As if these methods had no files."""
@@ -109,7 +120,8 @@ class Study:
 
     ``remarks`` say how the files were understood. ``available`` counts the cases before any were chosen, and
     ``left_out`` those that were dropped because no method has them. ``unused`` has the reason for each other file in
-    the folders. One that ``is_filtered`` was cut down by its cases' attributes after it was scored.
+    the folders. One that ``is_filtered`` was cut down by its cases' attributes after it was scored. A method that has
+    one of the ``questions`` has no scores until that is answered.
     """
 
     sources: Sources
@@ -121,6 +133,7 @@ class Study:
     left_out: int = 0
     unused: Mapping[Path, str] = immutabledict()
     is_filtered: bool = False
+    questions: Mapping[str, str] = immutabledict()
 
     @property
     def task(self) -> Task:
@@ -136,6 +149,33 @@ class Study:
         if self.task is Task.SEGMENTATION:
             return self.methods
         return [method for method in self.methods if method != BEFORE] or self.methods
+
+    @property
+    def readings(self) -> Mapping[str, Reading]:
+        return self.cases[0].readings
+
+    @property
+    def reading_notes(self) -> list[str]:
+        return reading_notes(self.readings)
+
+    def with_readings(self, readings: Mapping[str, Reading]) -> "Study":
+        if readings == self.readings:
+            return self
+        shared = immutabledict(readings)
+        return replace(self, cases=tuple(replace(case, readings=shared) for case in self.cases))
+
+    @property
+    def open_questions(self) -> list[str]:
+        """Methods may share one."""
+        return list(dict.fromkeys(self.questions.values()))
+
+    def answered(self) -> "Study":
+        """Without the methods that have a question."""
+        kept = [method for method in self.methods if self.protocol.origin_of(method)[0] not in self.questions]
+        if kept == self.methods:
+            return self
+        cases = (replace(case, methods={method: case.methods[method] for method in kept}) for case in self.cases)
+        return replace(self, cases=tuple(cases))
 
     @property
     def raters(self) -> list[str]:
@@ -200,7 +240,7 @@ class Study:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = list(self.remarks)
+        notes = [*self.open_questions, *self.remarks]
         if self.sources.named_cases and self.available:
             count = len({case.attributes["series"] if case.frame is not None else case.name for case in self.cases})
             notes.append(f"{count} of {self.available} cases were chosen.")
@@ -218,7 +258,10 @@ class Study:
         return tuple(dict.fromkeys(notes))
 
     def under(self, **changes: Any) -> "Study":
+        """Other options for reading leave the readings to be decided again."""
         changed = replace(self, protocol=self.protocol.under(**changes))
+        if changed.protocol.for_deciding() != self.protocol.for_deciding():
+            changed = changed.with_readings({})
         return (
             changed if changed.protocol.postprocess == self.protocol.postprocess else changed.with_steps(self.originals)
         )

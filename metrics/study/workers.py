@@ -29,6 +29,8 @@ Analyse = Callable[[Task, CaseFiles, Protocol, Sequence[str]], dict[str, Record]
 Progress = Callable[[int, int], None]
 Work = Callable[[], dict[str, Record]]
 Finished = Generator[tuple[str, dict[str, Record] | str], None, None]
+# From the cases that are waiting and the records, which grow as rounds end, to each round's cases.
+Rounds = Callable[[list[CaseFiles], Mapping[str, Record]], Iterable[list[CaseFiles]]]
 CHANGED = "Its files were written while they were being scored, or since."
 _COPIES = 3  # Of a file's voxels, at the peak of reading it.
 _PROCESSES_FROM = 4  # Seconds in Python. Starting them takes more than one.
@@ -46,8 +48,18 @@ class Resources:
     progress: Progress | None = None
 
 
+def _all_at_once(waiting: list[CaseFiles], records: Mapping[str, Record]) -> Iterable[list[CaseFiles]]:
+    return [waiting]
+
+
 def complete(
-    analyse: Analyse, run: Run, keys: ByCase, store: Store, resources: Resources, python_time: float = 0
+    analyse: Analyse,
+    run: Run,
+    keys: ByCase,
+    store: Store,
+    resources: Resources,
+    python_time: float = 0,
+    rounds: Rounds = _all_at_once,
 ) -> dict[str, Record]:
     """The record under each key: from the store where it has one, and otherwise computed and saved at once.
 
@@ -66,13 +78,18 @@ def complete(
     if not waiting:
         return records
     fingerprints = {name: case.fingerprint() for name, case in waiting.items()}
-    work: dict[str, Work] = {
-        name: partial(analyse, study.task, case, study.protocol, lacking[name]) for name, case in waiting.items()
-    }
-    if resources.scheduler:
-        finished = _on_cluster(work, resources.scheduler)
-    else:
-        finished = _here(work, _at_a_time(waiting.values(), resources), python_time)
+
+    def round_by_round() -> Finished:
+        for cases in rounds(list(waiting.values()), records):
+            work: dict[str, Work] = {
+                case.name: partial(analyse, study.task, case, study.protocol, lacking[case.name]) for case in cases
+            }
+            if resources.scheduler:
+                yield from _on_cluster(work, resources.scheduler)
+            else:
+                yield from _here(work, _at_a_time(cases, resources), python_time)
+
+    finished = round_by_round()
     unsaved: dict[str, Record] = {}
     saved_at = 0.0
     with closing(finished):
@@ -95,11 +112,11 @@ def complete(
     return records
 
 
-def _unpacked_size(path: Path) -> int:
+def unpacked_size(path: Path) -> int:
     """About how many bytes a file's voxels take."""
     try:
         if path.is_dir():
-            return CORES * max(map(_unpacked_size, files.visible(path)), default=0)
+            return CORES * max(map(unpacked_size, files.visible(path)), default=0)
         size = path.stat().st_size
         if not path.name.lower().endswith((".gz", ".mgz")):
             return size if path.suffix.lower() in (".nii", ".npy") else min(200 * size, max(size, 1 << 30))
@@ -112,13 +129,7 @@ def _unpacked_size(path: Path) -> int:
 
 def _at_a_time(cases: Iterable[CaseFiles], resources: Resources) -> int:
     budget = resources.memory * 1e9 if resources.memory else psutil.virtual_memory().available / 2
-    labels = (
-        path
-        for case in cases
-        for path in case.paths
-        if path != case.shared.get("image") or path == case.shared.get("reference")
-    )
-    largest = _COPIES * max([1, *map(_unpacked_size, labels)])
+    largest = _COPIES * max([1, *(unpacked_size(path) for case in cases for path in case.label_paths)])
     return max(min(resources.jobs or CORES, int(budget // largest)), 1)
 
 

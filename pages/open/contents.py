@@ -8,10 +8,8 @@ from pathlib import Path
 from segsight.case.aliases import with_aliases
 from segsight.errors import InputError
 from segsight.io.contours import Contours
-from segsight.io.decoding.channels import to_segmentation
 from segsight.io.formats.containers import Wanted
-from segsight.io.raster import Raster
-from segsight.io.read import open_source, read_reference
+from segsight.io.interpreter import read_segmentation
 from segsight.masks.segmentation import Segmentation
 from segsight.options import Key, Protocol
 from segsight.study.roles import Task
@@ -105,23 +103,19 @@ def _sides(request: cache.Request) -> Sides:
 def _read_apart(request: cache.Request) -> Sides:
     """Files that cannot be compared yet, as when their structures are still to be matched."""
     protocol = request.protocol.under(frame=request.case.frame)
-    references = _read(request.case.shared["reference"], protocol, is_reference=True)
+    references = _read(request.case.shared["reference"], protocol, Wanted.REFERENCE)
     predictions = [
         side
         for method, given in request.case.methods.items()
         if given
-        for side in _read(given["prediction"], protocol.of_method(method), is_reference=False)
+        for side in _read(given["prediction"], protocol.of_method(method), Wanted.PREDICTION)
     ]
     return references, predictions
 
 
-def _read(path: Path, protocol: Protocol, *, is_reference: bool) -> list[Segmentation]:
+def _read(path: Path, protocol: Protocol, wanted: Wanted) -> list[Segmentation]:
     try:
-        opened = (
-            read_reference(path, "", protocol) if is_reference else open_source(path, "", protocol, Wanted.PREDICTION)
-        )
-        if isinstance(opened, Raster):
-            return [to_segmentation(opened, protocol)]
-        return [opened.on_own_grid() if isinstance(opened, Contours) else opened]
+        labels = read_segmentation(path, "", protocol, wanted)
+        return [labels.on_own_grid() if isinstance(labels, Contours) else labels]
     except (InputError, MemoryError):  # The page says why.
         return []

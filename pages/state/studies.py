@@ -15,6 +15,7 @@ from segsight.options import Protocol
 from segsight.study.build import check_options, refreshed
 from segsight.study.cohort import Cohort
 from segsight.study.metadata import Metadata
+from segsight.study.readings import under_the_same_evidence
 from segsight.study.roles import Task
 from segsight.study.runner import score, score_and_save
 from segsight.study.runs import Run
@@ -76,9 +77,24 @@ class OpenStudy:
         self._described.clear()
 
     def under(self, changes: Changes) -> Study:
-        study = self.study.under(**{name: value for name, value in changes.items() if name != "cases"})
-        check_options(study)
+        """Without the methods that have a question, and with the readings that the changes lead to."""
+        study = self._whole_under(changes)
+        if variant := self._variants.get(study.protocol):
+            study = variant.study
+        elif self._cohort and not study.readings:
+            study = under_the_same_evidence(study, self._cohort.run, self._cohort.records)
+        study = study.answered()
         return study.only_predicted() if changes.get("cases") == PREDICTED else study
+
+    @property
+    def _whole(self) -> Study:
+        """With the methods that have a question."""
+        return self._cohort.run.study if self._cohort else self.entry.study
+
+    def _whole_under(self, changes: Changes) -> Study:
+        study = self._whole.under(**{name: value for name, value in changes.items() if name != "cases"})
+        check_options(study)
+        return study
 
     def restore(self) -> None:
         """Take up saved scores, without reading any case. A results file is followed if another run writes it."""
@@ -93,7 +109,7 @@ class OpenStudy:
 
     def scored(self, changes: Changes) -> Cohort | None:
         """Its scores, if they are at hand."""
-        protocol = self.under(changes).protocol
+        protocol = self._whole_under(changes).protocol
         cohort = self._cohort if protocol == self.study.protocol else self._variants.get(protocol)
         if cohort and self.entry.metadata:
             cohort = self._described.get(cohort) or self._described.setdefault(
@@ -109,7 +125,7 @@ class OpenStudy:
             assert self._cohort
             if self.scored(changes) is None:
                 self._check_unchanged(self._cohort)
-                study = self.under({name: value for name, value in changes.items() if name != "cases"})
+                study = self._whole_under(changes)
                 variant = score(study, self.shelf.store(study), resources)
                 self._variants[study.protocol] = replace(variant, marks=self._cohort.store)
             cohort = self.scored(changes)
@@ -131,7 +147,7 @@ class OpenStudy:
         self._cohort, self._is_current = cohort, True
 
     def _score_as_opened(self, resources: Resources) -> None:
-        study, results = (self._refreshed or self.study).under(binary=None), self.entry.results
+        study, results = self._refreshed or self._whole, self.entry.results
         if self._cohort and not study.sources.are_in_place:
             self._is_current = True  # Its files are out of reach, and its scores could not be made again.
             return

@@ -1,182 +1,87 @@
-"""From a raster to a segmentation: which axes are space, and what its channels or colours mean."""
+"""Looking at an array's channels. They come as a batch: items, channels, and then space. A file is a batch of one."""
 
-from dataclasses import replace
+import math
 
 import numpy as np
 
-from ...errors import InputError, Message
-from ...geometry.grid import Grid
-from ...geometry.limits import check_structures
-from ...masks.mask import Mask, ValueRuns
-from ...masks.segmentation import Segmentation
 from ...options import Protocol
-from ..raster import Raster, chosen_frame
-from ..tensors import argmax
-from .background import settle_background
-from .colours import decode_colours
-from .values import EVEN_ODDS, Decoded, decode
+from .. import tensors
+from ..tensors import Array
+from .evidence import WHITE, Channels, Evidence, Look
+from .stack import Stack
+from .values import examine_values, look_of_fractions, not_finite
 
 FEW_CHANNELS = 8  # Images and networks seldom have more channels, and volumes seldom fewer slices.
+_SAMPLE = 30_000  # Values.
 _SUM_SLACK = 0.02  # Probabilities that were stored in half precision, or resampled, miss 0 and 1 by less.
-_BACKGROUND_SHARE = 0.5  # A background fills more of the image than this.
+_GAP_SHARE = 0.1  # Of the voxels. A background channel leaves fewer to no channel at all.
 _BACKGROUND_OVERLAP = 0.2  # Of the other channels. A background meets them at their edges, and a body mask holds them.
+_PLAINLY_OFF = -1  # A logit. An untrained network's stay above it, and so does a softmax's largest.
 
 
-def to_segmentation(raster: Raster, protocol: Protocol, partner: Grid | None = None) -> Segmentation:
-    """``partner`` is the grid that this will be compared with, which can settle where the channels are."""
-    raster.check_even()
-    if raster.as_channels:
-        raster = raster.as_channels if _are_channels(raster, protocol, partner) else replace(raster, as_channels=None)
-    array, colours = raster.array, raster.colours
-    reading = protocol.under(values="labels") if raster.is_indexed and not protocol.expects_scores else protocol
-    if raster.is_colour:
-        shape = array.shape[:-1]
-        decoded = decode_colours(array, raster.name, as_stored=protocol.values == "labels")
-        colours = {label: f"#{label:06x}" for label in decoded.masks}
-    elif (axis := _channel_axis(raster, protocol, partner)) is not None:
-        channels = np.moveaxis(array, axis, 0)
-        shape, may_be_time = channels.shape[1:], array.ndim == 4 and not raster.has_channels
-        decoded = _channels(channels.reshape(-1, *(*shape, 1)[:3]), raster.name, reading, may_be_time)
+def _sample(batch: Array) -> Array:
+    """All channels of some voxels."""
+    axes = max(sum(length > 1 for length in batch.shape[2:]), 1)
+    step = int((math.prod(batch.shape) / _SAMPLE) ** (1 / axes)) + 1
+    return batch[(slice(None), slice(None), *[slice(None, None, step)] * (batch.ndim - 2))]
+
+
+def with_channel_values(batch: Array, file: Evidence, protocol: Protocol) -> Evidence:
+    """The file's evidence, with what the values of all its channels show. A sample settles most scores."""
+    sample = _sample(batch)
+    low, high = float(sample.min()), float(sample.max())
+    if math.isnan(low):
+        raise not_finite(file.name)
+    are_whole = not tensors.is_floating(sample) or not (sample % 1 != 0).any()
+    if not are_whole or (low < 0 and low not in protocol.ignore):
+        return file._replace(look=look_of_fractions(low, high, are_whole=False), low=low, high=high)
+    if not math.isfinite(high := float(batch.max())):
+        raise not_finite(file.name)
+    if high <= 1:
+        values = (1,) if high else ()
+        return file._replace(look=Look.WHOLE, low=low, high=high, values=values, value_count=len(values))
+    parts = [examine_values(Stack(batch[:, number]), file, protocol) for number in range(batch.shape[1])]
+    is_shaded = any(part.look is not Look.WHOLE or part.is_graded for part in parts) and high <= WHITE
+    count = max(part.value_count for part in parts)
+    return file._replace(look=Look.SHADED if is_shaded else Look.WHOLE, low=low, high=high, value_count=count)
+
+
+def examine_channels(batch: Array, axis: int, file: Evidence) -> Channels:
+    """Given the evidence of its values."""
+    sample = _sample(batch)
+    full = WHITE if WHITE / 2 < file.high <= WHITE and file.low >= 0 else 1
+    if file.look in (Look.SIGNED, Look.SCAN):
+        is_on, is_possible = sample >= 0, sample > _PLAINLY_OFF
+    elif file.look is Look.WHOLE:
+        is_on = is_possible = sample > 0
     else:
-        shape = array.shape
-        decoded = decode(raster.runs or _three_axes(array), raster.name, reading, is_picture=raster.is_picture)
-    labels = Segmentation(
-        raster.name,
-        raster.grid(shape),
-        decoded.order,
-        decoded.masks,
-        raster.names,
-        colours,
-        raster.notes + decoded.notes,
-        threshold=decoded.threshold,
-        is_picture=raster.is_picture,
-        frame_of_reference=raster.frame_of_reference,
-        has_two_axes=len(shape) == 2,
-        is_colour=raster.is_colour,
-        palette=raster.palette if decoded.threshold is None else {},
+        is_on = is_possible = sample >= full / 2
+    others = is_on[:, 1:].any(1)
+    overlap = int((others & is_on[:, 0]).sum())
+    claimed = is_possible.any(1)
+    sum_to_one = file.low > -_SUM_SLACK and _sum_to(sample, full) and _sum_to(batch, full)
+    return Channels(
+        axis,
+        sum_to_one=sum_to_one,
+        only_first_is_used=not others.any() and bool(claimed.all()) and not (batch[:, 1:] > 0).any(),
+        leaves_gaps=not sum_to_one and int(claimed.sum()) < (1 - _GAP_SHARE) * math.prod(claimed.shape),
+        first_is_apart=overlap <= _BACKGROUND_OVERLAP * int(others.sum()),
+        holds_labels=file.look is Look.WHOLE and file.value_count > 1,
     )
-    return settle_background(labels, protocol)
 
 
-def _are_channels(stack: Raster, protocol: Protocol, partner: Grid | None) -> bool:
-    """Whether a stack's planes are channels: if they are asked to be, or would be in a plain array."""
-    if protocol.channel_axis is not None:
-        return not (partner and partner.ndim == 3)
-    return _channel_axis(Raster(stack.name, stack.array), protocol, partner) == 0
+@np.errstate(over="ignore", invalid="ignore")  # Some files mark undefined voxels with the largest float.
+def _sum_to(batch: Array, full: int) -> bool:
+    sums = batch.sum(1, dtype=np.float32) if isinstance(batch, np.ndarray) else batch.sum(1)
+    slack = _SUM_SLACK * full
+    return full - slack < float(sums.min()) and float(sums.max()) < full + slack
 
 
-def may_have_channels(raster: Raster, protocol: Protocol) -> bool:
-    """Four axes have. Three may, in an array of which nothing says that it is a volume."""
-    if raster.as_channels:
-        return True
-    if raster.array.ndim != 3:
-        return raster.array.ndim == 4
-    is_volume = raster.affine is not None or raster.is_picture or len(protocol.spacing or ()) == 3
-    return not is_volume and 1 not in raster.array.shape
+def are_one_hot(batch: Array) -> bool:
+    return _sum_to(_sample(batch), 1) and _sum_to(batch, 1)
 
 
-def _three_axes(array: np.ndarray) -> np.ndarray:
-    return array[..., None] if array.ndim == 2 else array
-
-
-@np.errstate(over="ignore")  # Some files mark undefined voxels with the largest float.
-def _sums_to_one(array: np.ndarray, axis: int) -> bool:
+def as_batch(array: np.ndarray, axis: int) -> np.ndarray:
+    """One file's array, with three axes of space."""
     channels = np.moveaxis(array, axis, 0)
-    corner = channels[(slice(None), *[slice(2)] * (array.ndim - 1))]
-    return len(channels) > 1 and all(
-        np.abs(part.sum(axis=0, dtype=np.float32) - 1).max() < _SUM_SLACK and part.min() > -_SUM_SLACK
-        for part in (corner, channels)
-    )
-
-
-def _channel_axis(raster: Raster, protocol: Protocol, partner: Grid | None) -> int | None:
-    if raster.has_channels:
-        return -1
-    if not may_have_channels(raster, protocol):
-        return None
-    array = raster.array
-    ends = [axis for axis in (0, -1) if array.shape[axis] > 1]
-    shortest = [axis for axis in ends if array.shape[axis] < min(np.delete(array.shape, axis))]
-    if array.ndim == 3 and len(protocol.spacing or ()) != 2 and not (partner and partner.ndim == 2):
-        # Three axes are a volume, unless they are asked to be channels or plainly are.
-        if partner:
-            return None
-        if protocol.channel_axis is not None and array.shape[protocol.channel_axis] <= FEW_CHANNELS:
-            return protocol.channel_axis
-        return next((axis for axis in shortest if _sums_to_one(array, axis) and _varies(array, axis)), None)
-    if protocol.channel_axis is not None:
-        return protocol.channel_axis
-    fitting = [
-        axis
-        for axis in ends
-        if partner and tuple(np.delete(array.shape, axis)) == tuple(np.take(partner.shape, partner.axes))
-    ]
-    summing = [axis for axis in ends if _sums_to_one(array, axis)]
-    if array.ndim == 3 and not (fitting or summing or len(protocol.spacing or ()) == 2):
-        return None
-    by_header = [-1] if raster.affine is not None else []
-    for candidates in (fitting, summing, by_header, shortest):
-        if len(candidates) == 1:
-            return candidates[0]
-    raise InputError(
-        f"{raster.name} has the shape {array.shape}, and its channels could be the first axis or the last.",
-        fix="Say which.",
-        remedies=[{"channel_axis": "first"}, {"channel_axis": "last"}],
-    )
-
-
-def _varies(array: np.ndarray, axis: int) -> bool:
-    """Whether more than one channel is used. A flat sheet across a volume also sums to one."""
-    return sum(channel.any() for channel in np.moveaxis(array, axis, 0)) > 1
-
-
-def _channels(channels: np.ndarray, name: str, protocol: Protocol, may_be_time: bool) -> Decoded:
-    check_structures(len(channels), name)
-    is_cut = protocol.threshold not in (None, "argmax")
-    are_classes = protocol.threshold == "argmax" or _sums_to_one(channels, 0)
-    if are_classes and not is_cut:
-        return _argmax(channels, name)
-    if are_classes:
-        return _classes([decode(channel, name, protocol) for channel in channels[1:]], name)
-    parts = [decode(channel, name, protocol) for channel in channels]
-    if crowded := [number for number, part in enumerate(parts, 1) if len(part.masks) > 1]:
-        if may_be_time:  # A channel holds one structure, so these are label maps in time.
-            chosen_frame(None, len(channels), name)
-        raise InputError(
-            f"{name} has {len(channels)} channels, and number {crowded[0]} holds several labels.",
-            fix="Save each as a file of its own.",
-        )
-    masks, order, notes, level = _structures(parts)
-    told = f"Each of the {len(channels)} channels of {name} is a structure: channel 0 is label 1."
-    notes = (Message(f"{told} If they are time points, say so.", {"frames": "all"}) if may_be_time else told, *notes)
-    if 1 in masks and masks[1].size > _BACKGROUND_SHARE * channels[0].size:
-        others = Mask.union((mask for label, mask in masks.items() if label > 1), order)
-        if (others & masks[1]).size <= _BACKGROUND_OVERLAP * others.size:
-            return _classes(parts[1:], name) if is_cut else _argmax(channels, name)
-        notes += (
-            Message(f"Channel 0 fills most of {name}. If it is the background, say so.", {"threshold": "argmax"}),
-        )
-    return Decoded(masks, order, notes, level)
-
-
-def _structures(parts: list[Decoded]) -> Decoded:
-    """One structure from each channel, numbered from 1."""
-    order = parts[0].order
-    masks = {label: mask.reordered(order) for label, part in enumerate(parts, 1) for mask in part.masks.values()}
-    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-    return Decoded(masks, order, notes, next((part.threshold for part in parts if part.threshold is not None), None))
-
-
-def _classes(parts: list[Decoded], name: str) -> Decoded:
-    """From the channels after the first, each cut by itself."""
-    decoded = _structures(parts)
-    return decoded._replace(notes=(f"Channel 0 of {name} is the background.", *decoded.notes))
-
-
-def _argmax(channels: np.ndarray, name: str) -> Decoded:
-    value_runs = ValueRuns.scan(argmax(channels[None], name)[0])
-    note = (
-        f"The {len(channels)} channels of {name} are classes, so each voxel took the largest. Channel 0 is background."
-    )
-    is_probability = len(channels) == 2 and channels.dtype.kind == "f" and channels.min() >= 0
-    return Decoded(value_runs.by_value(), value_runs.order, (note,), EVEN_ODDS if is_probability else None)
+    return channels[None] if channels.ndim == 4 else channels[None, ..., None]

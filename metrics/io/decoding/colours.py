@@ -1,40 +1,59 @@
 """Masks drawn in colour. Each colour's label is its hexadecimal value, so it is one structure in every file."""
 
 import itertools
+import math
 
 import numpy as np
 
-from ...errors import InputError
-from ...masks.mask import ValueRuns
-from .values import Decoded
+from ...options import Protocol
+from .evidence import FEW_VALUES, Evidence, Look
+from .voxels import Voxels
 
 _MOST_COLOURS = 4096
 _MOST_BLURRED = 16  # The most structures that a blurred mask is taken apart into.
-_APART = 40  # Colours that are meant to be told apart lie at least this far apart in RGB.
+APART = 40  # Colours that are meant to be told apart lie at least this far apart in RGB.
 _ON_RAMP = 24  # How near a blurred pixel lies to the straight line between two colours.
 
 
-def decode_colours(array: np.ndarray, name: str, *, as_stored: bool) -> Decoded:
-    """From red, green and blue on the last axis."""
+def examine_colours(array: np.ndarray, file: Evidence, protocol: Protocol) -> tuple[Voxels, Evidence]:
+    """From red, green and blue on the last axis: each pixel's colour as a number, without any blur."""
     bits = 8
     if array.max() > 255:
         array, bits = (array, 16) if (array % 257).any() else (array // 257, 8)
     red, green, blue = np.moveaxis(array.astype(np.int64), -1, 0)
     codes = np.atleast_3d(red << 2 * bits | green << bits | blue)
-    notes = [f"Each colour of {name} is a structure."]
-    if bits == 8 and not as_stored and (sharp := _unblurred(codes)) is not None:
-        notes.append(f"{name} has {np.count_nonzero(sharp != codes):,} blurred pixels. Each went to its main colour.")
-        codes = sharp
-    value_runs = ValueRuns.scan(codes)
-    count = len(np.unique(value_runs.values))
-    lengths = np.diff(value_runs.starts)[value_runs.values != 0]
-    if not as_stored and (count > _MOST_COLOURS or (count > 32 and np.median(lengths) < 2)):
-        raise InputError(
-            f"{name} has {count:,} colours, so it looks like a photograph, or a mask whose colours were blurred.",
-            fix="Give it as the image, or save the mask as PNG without smoothing. If each colour is a label, say so.",
-            remedies=[{"values": "labels"}],
-        )
-    return Decoded(value_runs.by_value(), value_runs.order, tuple(notes))
+    sharp = _unblurred(codes) if bits == 8 and protocol.values != "labels" else None
+    voxels = Voxels(codes if sharp is None else sharp)
+
+    runs = voxels.runs
+    colours = np.unique(runs.values).tolist()
+    values = tuple(colour for colour in colours if colour)
+    is_speckled = len(values) > FEW_VALUES and np.median(np.diff(runs.starts)[runs.values != 0]) < 2
+    if len(values) > _MOST_COLOURS or is_speckled or (file.is_lossy and sharp is None and len(values) > 1):
+        look = Look.SCAN
+    elif sharp is not None:
+        look = Look.SHADED
+    else:
+        look = Look.WHOLE
+    listed = values[:FEW_VALUES]
+    file = file._replace(
+        look=look, low=colours[0], high=colours[-1], values=listed, value_count=len(values), drawn=listed
+    )
+    return voxels, file
+
+
+def distance(first: int, second: int) -> float:
+    """Between two colours, in RGB."""
+    return math.dist(_parts(first), _parts(second))
+
+
+def brightness(colour: int) -> float:
+    """From 0 to 255."""
+    return sum(_parts(colour)) / 3
+
+
+def _parts(colour: int) -> tuple[int, int, int]:
+    return colour >> 16 & 255, colour >> 8 & 255, colour & 255
 
 
 def _rgb(codes: np.ndarray) -> np.ndarray:
@@ -61,7 +80,7 @@ def _unblurred(codes: np.ndarray) -> np.ndarray | None:
     for code in solid[np.argsort(-sizes, kind="stable")]:
         if len(drawn) > _MOST_BLURRED:
             return None
-        if (np.linalg.norm(_rgb(np.array(drawn, int)) - _rgb(code[None]), axis=1) >= _APART).all():
+        if (np.linalg.norm(_rgb(np.array(drawn, int)) - _rgb(code[None]), axis=1) >= APART).all():
             drawn.append(code)
     is_loose = ~np.isin(codes, drawn)
     loose, places, counts = np.unique(codes[is_loose], return_inverse=True, return_counts=True)

@@ -1,14 +1,16 @@
 """A volume's values, as an array or as runs. Each is made from the other when it is first asked for."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import IO
 
 import numpy as np
 
 from ...kernels import scan
 from ...kernels.lazy import lazy
-from ...masks.mask import ValueRuns
+from ...masks.mask import Mask, ValueRuns
 
+_SAMPLE = 30_000  # Voxels. Enough to meet a soft edge, and few enough to cost nothing.
 _PIECE = 1 << 21  # Bytes, which stay in the cache until they are scanned. With fewer, threads queue for the GIL.
 _SHORTEST_RUNS = 16  # Voxels, on average. With shorter ones, the runs would take as much room as the array.
 
@@ -25,30 +27,59 @@ class Voxels:
 
     @property
     def size(self) -> int:
-        return int(np.prod(self.shape))
+        return math.prod(self.shape)
 
     @property
-    def dtype(self) -> np.dtype:
-        return self.given.values.dtype if isinstance(self.given, ValueRuns) else self.given.dtype
+    def ndim(self) -> int:
+        return 2 if 1 in self.shape else 3
+
+    @property
+    def is_floating(self) -> bool:
+        stored = self.given.values if isinstance(self.given, ValueRuns) else self.given
+        return stored.dtype.kind == "f"
 
     @lazy
     def runs(self) -> ValueRuns:
-        return self.given if isinstance(self.given, ValueRuns) else ValueRuns.scan(self.given)
+        if isinstance(self.given, ValueRuns):
+            return self.given
+        return ValueRuns.scan(self.given.astype(np.float32) if self.given.dtype == np.float16 else self.given)
 
     @lazy
+    def whole_runs(self) -> ValueRuns:
+        """With each value rounded."""
+        if self.runs.values.dtype.kind != "f":
+            return self.runs
+        return replace(self.runs, values=np.rint(self.runs.values))
+
+    @lazy
+    def masks(self) -> dict[int, Mask]:
+        """One for each whole number but 0."""
+        return self.whole_runs.by_value()
+
+    @property
     def array(self) -> np.ndarray:
         if not isinstance(runs := self.given, ValueRuns):
             return runs
         flat = runs.values.repeat(np.diff(runs.starts))
         return flat.reshape(np.take(runs.shape, runs.order)).transpose(np.argsort(runs.order))
 
-    def every(self, step: int) -> np.ndarray:
-        """The values of every so many voxels along each axis."""
-        if not isinstance(runs := self.given, ValueRuns):
-            return runs[::step, ::step, ::step]
-        shape = np.take(runs.shape, runs.order)
-        places = np.ravel_multi_index(np.ix_(*(np.arange(0, length, step) for length in shape)), tuple(shape))
-        return runs.values[np.searchsorted(runs.starts, places, side="right") - 1]
+    def sample(self) -> np.ndarray:
+        """Values from all over it, without a pass over it."""
+        if isinstance(self.given, ValueRuns):
+            return self.given.values[:: len(self.given.values) // _SAMPLE + 1]
+        step = int((self.size / _SAMPLE) ** (1 / self.ndim)) + 1
+        return self.given[::step, ::step, ::step]
+
+    def extremes(self) -> tuple[float, float]:
+        stored = self.given.values if isinstance(self.given, ValueRuns) else self.given
+        return float(stored.min()), float(stored.max())
+
+    def cut(self, level: float) -> Mask:
+        """The voxels at or above a level."""
+        if isinstance(self.given, ValueRuns):
+            is_above = replace(self.given, values=self.given.values >= level)
+            return is_above.by_value().get(1, Mask.empty(is_above.order))
+        return Mask.from_array(self.given >= level)
 
 
 def runs_of_stream(stream: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> ValueRuns | None:

@@ -19,6 +19,7 @@ from ..raster import MILLIMETRES, Raster
 from . import arrays
 
 _VOXEL_SIZE = "element_size_um"  # The attribute that Fiji and ilastik write.
+_NNUNET_KEYS = ("probabilities", "softmax")  # Of its second version and its first. The axes are class, z, y, x.
 
 
 class Wanted(Enum):
@@ -54,7 +55,8 @@ def read(path: Path, wanted: Wanted, key: str | None = None) -> Raster:
                 [{"key": name} for name in list(members)[:4] if wanted is not Wanted.IMAGE],
             )
         check_shape(member.shape, path.name)
-        return Raster(path.name, member.read(), notes=tuple(notes), spacing=member.spacing)
+        is_nnunets = path.suffix.lower() == ".npz" and key in _NNUNET_KEYS and len(member.shape) == 4
+        return Raster(path.name, member.read(), notes=tuple(notes), spacing=member.spacing, may_be_reversed=is_nnunets)
 
 
 def has_scan(path: Path) -> bool:
@@ -121,7 +123,8 @@ def _hdf5(path: Path) -> Iterator[dict[str, _Member]]:
             members[name] = _Member(item.shape, item.dtype, partial(load, item), spacing)
 
     members: dict[str, _Member] = {}
-    with h5py.File(path, "r", locking=False) as file:
+    # Given a stream, HDF5 takes no lock, and does not mind how this process has the file open already.
+    with path.open("rb") as stream, h5py.File(stream, "r") as file:
         if "TransformGroup" in file:
             raise InputError(f"{path.name} is an ITK transform, and holds no labels or image.")
         file.visititems(visit)  # It follows no link to another file.

@@ -15,7 +15,8 @@ from ...geometry.limits import check_shape, check_structures
 from ...geometry.placement import SLACK, place
 from ...masks.mask import Mask, ValueRuns
 from ...masks.segmentation import Segmentation
-from ..decoding.values import resolve_threshold
+from ..decoding.decide_values import EVEN_ODDS
+from ..decoding.decode import otsu_level
 from ..raster import chosen_frame
 from .dicom_series import frame_count, frame_item, is_placed, stack
 
@@ -35,9 +36,11 @@ def read(dataset: Any, name: str, threshold: float | str | None, time: int | Non
     wanted = _frames_at(dataset, slices, name, time)
     kind, padding = dataset.SegmentationType, dataset.get("PixelPaddingValue", 0)
     full = float(dataset.get("MaximumFractionalValue") or 1)
-    share = (
-        resolve_threshold(threshold, lambda: dataset.pixel_array / np.float32(full)) if kind == "FRACTIONAL" else None
-    )
+    share = None
+    if kind == "FRACTIONAL" and threshold == "otsu":
+        share = otsu_level(dataset.pixel_array / np.float32(full))
+    elif kind == "FRACTIONAL":
+        share = threshold if isinstance(threshold, float) else EVEN_ODDS
     level = 1 if share is None else share * full
     if share is not None:
         if not 0 < share <= 1:

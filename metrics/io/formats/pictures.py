@@ -32,17 +32,25 @@ def read(path: Path, *, as_image: bool = False, frame: int | None = None) -> Ras
         upright = ImageOps.exif_transpose(picture)
     if upright.mode == "1":
         return Raster(path.name, np.asarray(upright.convert("L")) > 0, is_picture=True, palette=_ONE_BIT)
+    is_lossy = picture.format in ("JPEG", "MPO")
     if len(upright.getbands()) == 1 and upright.mode != "P":
-        return _raster(path.name, np.asarray(upright))
+        return _raster(path.name, np.asarray(upright), is_lossy=is_lossy)
     # A GIF's writer renumbers its palette, so only what it shows is the same from file to file.
     if upright.mode == "P" and not as_image and picture.format != "GIF":
         palette = colour_codes(np.reshape(upright.getpalette() or (), (-1, 3)))
+        if is_grey_ramp(palette):
+            return _raster(path.name, np.asarray(upright))
         return Raster(path.name, np.asarray(upright), is_picture=True, is_indexed=True, palette=palette)
-    return _raster(path.name, from_samples(np.asarray(upright.convert("RGBA")), as_image=as_image))
+    return _raster(path.name, from_samples(np.asarray(upright.convert("RGBA")), as_image=as_image), is_lossy=is_lossy)
 
 
-def _raster(name: str, array: np.ndarray) -> Raster:
-    return Raster(name, array, is_picture=True, is_colour=array.ndim == 3)
+def is_grey_ramp(palette: dict[int, int]) -> bool:
+    """Whether each index shows its own grey, as when a grey picture is given a palette."""
+    return bool(palette) and all(colour == index * 0x010101 for index, colour in palette.items())
+
+
+def _raster(name: str, array: np.ndarray, *, is_lossy: bool = False) -> Raster:
+    return Raster(name, array, is_picture=True, is_colour=array.ndim == 3, is_lossy=is_lossy)
 
 
 def from_samples(pixels: np.ndarray, *, as_image: bool) -> np.ndarray:

@@ -1,5 +1,6 @@
 """TIFF, with ImageJ's and OME's descriptions, through tifffile. The axes are slices, rows and columns."""
 
+import json
 import struct
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,9 @@ import tifffile
 
 from ...errors import InputError, Message
 from ...geometry.limits import check_shape, check_stored
+from ..files import spacing_file
 from ..raster import MILLIMETRES, Raster, chosen_frame, colour_codes
-from .pictures import from_samples
+from .pictures import from_samples, is_grey_ramp
 
 # By the Orientation tag: whether rows and columns are exchanged, and then which of them run backwards.
 _ORIENTATIONS = {2: (False, "X"), 3: (False, "YX"), 4: (False, "Y"), 5: (True, ""), 6: (True, "X"), 7: (True, "YX")}
@@ -26,8 +28,13 @@ def read(path: Path, *, as_image: bool = False, frame: int | None = None) -> Ras
         page = file.series[0].keyframe
         sizes = _voxel_size(file, page)
         lacks_depth = not file.is_ome and "spacing" not in (file.imagej_metadata or {})
+        if beside := _voxel_size_beside(path):
+            sizes, lacks_depth = beside, False
         is_indexed = page.photometric == tifffile.PHOTOMETRIC.PALETTE
         palette = colour_codes(page.colormap.T >> 8) if is_indexed and page.colormap is not None else {}
+        if is_grey_ramp(palette):
+            is_indexed, palette = False, {}
+        is_lossy = page.compression == tifffile.COMPRESSION.JPEG
         is_colour = page.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
         has_alpha = bool(set(page.extrasamples) - {tifffile.EXTRASAMPLE.UNSPECIFIED})
         exchanged, backwards = _ORIENTATIONS.get(page.tags.valueof("Orientation"), (False, ""))
@@ -62,6 +69,7 @@ def read(path: Path, *, as_image: bool = False, frame: int | None = None) -> Ras
         is_colour="S" in axes,
         has_channels="C" in axes,
         is_indexed=is_indexed,
+        is_lossy=is_lossy,
         palette=palette,
     )
     as_described = _with_voxel_size(raster, len(axes.replace("C", "").replace("S", "")), sizes, lacks_depth)
@@ -103,7 +111,8 @@ def _check_whole(file: Any, path: Path) -> None:
     link = file.filehandle.read(file.tiff.offsetsize)
     is_cut = len(link) < file.tiff.offsetsize or struct.unpack(file.tiff.offsetformat, link)[0] != 0
     promised = (file.imagej_metadata or {}).get("images", 1)
-    if is_cut or file.series[0].size < promised * pages[0].imagelength * pages[0].imagewidth:
+    lacks_planes = file.is_ome and any(page is None for page in file.series[0].pages)
+    if is_cut or lacks_planes or file.series[0].size < promised * pages[0].imagelength * pages[0].imagewidth:
         raise InputError(f"{path.name} is truncated: some of its pages are missing.", fix="Copy or export it again.")
 
 
@@ -140,3 +149,14 @@ def _voxel_size(file: Any, page: Any) -> dict[str, float]:
     sizes = {"X": 1 / per_column, "Y": 1 / per_row, "Z": abs(described.get("spacing", 1))}
     units = {axis: described.get(f"{axis.lower()}unit", described["unit"]) for axis in sizes}
     return {axis: size * MILLIMETRES[units[axis]] for axis, size in sizes.items() if units[axis] in MILLIMETRES}
+
+
+def _voxel_size_beside(path: Path) -> dict[str, float]:
+    """nnU-Net keeps a stack's voxel size in a JSON file of the same name, in the order of the stack's axes."""
+    if (beside := spacing_file(path)) is None:
+        return {}
+    document = json.loads(beside.read_bytes())
+    spacing = document.get("spacing") if isinstance(document, dict) else None
+    if not isinstance(spacing, list) or len(spacing) != 3:
+        return {}
+    return dict(zip("ZYX", map(float, spacing), strict=True))

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...errors import InputError
 from ...geometry.transforms import Chain, Transform
+from ..formats.elastix_text import Entries, chain_of, initial_path, read_entries
 from .affines import StoredMatrix, from_itk, from_matrix
-from .elastix_text import Entries, chain_of, initial_path, read_entries
 
 _KINDS = {
     "TranslationTransform": "translation",

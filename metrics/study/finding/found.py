@@ -15,12 +15,16 @@ from .names import without_ending
 
 
 class Found(NamedTuple):
-    """The chosen cases, of how many; what there is to say of the files; and why each other file is not used."""
+    """The chosen cases, of how many; what there is to say of the files; and why each other file is not used.
+
+    A method whose files could not be paired is in no case, and has one of the ``questions``.
+    """
 
     cases: tuple[CaseFiles, ...]
     available: int
     remarks: tuple[str, ...] = ()
     unused: Mapping[Path, str] = immutabledict()
+    questions: Mapping[str, str] = immutabledict()
 
 
 def with_before(inputs: Inputs) -> dict[str, Files]:

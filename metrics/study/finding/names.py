@@ -22,6 +22,8 @@ _ENDINGS = {
 _SCAN_WORD = re.compile(rf"{'|'.join(sorted(words.SCAN))}|t[12][a-z]{{0,2}}|00\d\d")
 ROLE_WORDS = words.OF_LABELS | words.IMAGE
 _NUMBERED = re.compile(r"([a-z]+)(\d+)")
+ORDINAL = re.compile(r"(?<!\d)(1st|2nd|3rd|[4-9]th)")
+_COUNTS_RATERS = re.compile(rf"(?<![a-z])({'|'.join(sorted(ROLE_WORDS))})[1-9](?!\d)|{ORDINAL.pattern}")
 _COMMON_SHARE = 0.1  # A word in this many of a side's names says what kind of file it is, and not which case.
 
 
@@ -144,9 +146,8 @@ def exact_spellings(task: Task, *, of_scans: bool) -> list[tuple[Spelling, Spell
 
 
 def _atoms(text: str) -> list[object]:
-    """Letters and numbers apart. A number that counts raters, as in manual1, goes unless it is the only one."""
-    counting = re.compile(rf"(?<![a-z])({'|'.join(sorted(ROLE_WORDS))})\d+")
-    without = counting.sub(" ", text.casefold())
+    """Letters and numbers apart. A number that counts raters, as in manual1 or 2nd, goes unless it is the only one."""
+    without = _COUNTS_RATERS.sub(" ", text.casefold())
     found = re.findall(r"\d+|[^\W\d_]+", without if re.search(r"\d", without) else text.casefold())
     return [int(atom) if atom.isdecimal() else atom for atom in found if atom not in ROLE_WORDS]
 
@@ -155,7 +156,7 @@ def _numbers(atoms: Sequence[object]) -> Key:
     return tuple(atom for atom in atoms if isinstance(atom, int))
 
 
-def _shared_start(side: Sequence[Sequence[object]]) -> int:
+def shared_start(side: Sequence[Sequence[object]]) -> int:
     return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*side, strict=False))))
 
 
@@ -174,8 +175,8 @@ def loose_keys(
         return list(map(_numbers, sides[0])), [_numbers(atoms[:-1] if has_channel else atoms) for atoms in sides[1]]
     keys, fixed = [], []
     for side in sides:
-        first = _shared_start(side)
-        last = _shared_start([atoms[first:][::-1] for atoms in side])
+        first = shared_start(side)
+        last = shared_start([atoms[first:][::-1] for atoms in side])
         middles = [atoms[first : len(atoms) - last] for atoms in side]
         everywhere = {atom for atom in set(middles[0]).intersection(*middles) if isinstance(atom, str)}
         keys.append([tuple(atom for atom in atoms if atom not in everywhere) for atoms in middles])

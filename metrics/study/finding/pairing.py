@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ...errors import InputError, Message, counted, listed
+from ...errors import InputError, Message, Question, counted, joined, listed
 from ...io import files, patterns
 from ..roles import Content, Role, Task, find_role
 from ..study import CaseFiles, Files, Sources
@@ -20,6 +20,7 @@ from .sorting import Sorted, sort_items
 
 Given = tuple[str, Path]
 _MOST_NAMED = 50
+_EXAMPLES = 3
 _IMAGE_ENDING = re.compile(r"[_\-. ](img|image|imaging|\d{4})$", re.IGNORECASE)
 _NO_CASE = "named like no case"
 
@@ -65,6 +66,7 @@ class _Search:
     chosen: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     patterns: list[Path] = field(default_factory=list)
+    fix: str = ""
     remarks: list[str] = field(default_factory=list)
     unused: dict[Path, str] = field(default_factory=dict)
 
@@ -98,7 +100,8 @@ class _Search:
         self.chosen = choose(self.names, self.sources, listing.name)
         self.check(listing, find_role(key), self.cases)
         repeated = Counter(item.parts[-1] for item in found.wanted if item.is_nested)
-        if len(repeated) > 1 and min(repeated.values()) > 1 and not self.per_structure:
+        are_numbered = all(re.search(r"\d", name) for name in repeated)
+        if len(repeated) > 1 and min(repeated.values()) > 1 and not (self.per_structure or are_numbered):
             text = f"The folders in {listing.name} hold files of the same names. If those are structures, say so."
             self.remarks.append(Message(text, {"per_structure": True}))
         return listing, found
@@ -124,11 +127,18 @@ class _Search:
         items = found.wanted
         if role.content is Content.PREDICTION:
             items = self._apart_from_the_references(listing, leader, items)
+            items += self._scores_among(found.scans, items)
+        elif role.content is Content.IMAGE:
+            labels = {item.path for partners in self.cases.values() for item in partners}
+            items = [item for item in items if item.path not in labels] or items
         paired = pair(self.first_items, items, self.sources.task, of_scans=role.content is Content.IMAGE)
         self._remark_on(listing, paired, is_scan=role.content is Content.IMAGE)
         claimed = {item for partners in paired.partners.values() for item in partners}
         left = [item for item in items if item not in claimed]
         self.unused |= {item.path: _NO_CASE for item in left}
+        is_of_labels = role.content in (Content.PREDICTION, Content.LABELS) or role.of_method
+        if is_of_labels and left and self._doubt_the_pairing(listing, leader, paired, items, left):
+            return paired.partners
         if (role.of_method or role.name == "raters") and left and paired.partners:
             extra = listed(
                 (names.without_ending("/".join(item.parts), self.sources.task) for item in left), _MOST_NAMED
@@ -137,6 +147,49 @@ class _Search:
             self.remarks.append(f"{listing.name} has {kind} with no reference, which are not scored: {extra}.")
         self.check(listing, role, paired.partners, items)
         return paired.partners
+
+    def _scores_among(self, scans: list[Item], predictions: list[Item]) -> list[Item]:
+        """Scores look like scans. A scan lies beside its case's prediction, and these are their cases' only files."""
+        if not scans:
+            return []
+        predicted = pair(self.first_items, predictions, self.sources.task).partners
+        scanned = pair(self.first_items, scans, self.sources.task, of_scans=True).partners
+        are_named_as_scans = all(item.dicom or names.ends_like_a_scan(item) for item in scans)
+        return scans if scanned and scanned.keys().isdisjoint(predicted) and not are_named_as_scans else []
+
+    def _doubt_the_pairing(
+        self, listing: Listing, leader: Listing, paired: Paired, items: list[Item], left: list[Item]
+    ) -> bool:
+        """Whether the files that are ``left`` over suggest another pairing, which is then a problem."""
+        if not paired.partners or listing.is_pattern:
+            return False
+        ours = self.first_items
+        alone = [self.names[case] for case in ours if case not in paired.partners]
+        theirs = listed(("/".join(item.parts) for item in left), _EXAMPLES)
+        if doubts.is_counted_otherwise(ours.values(), items):
+            self.problems.append(
+                f"One of {leader.name} and {listing.name} counts from 0 and the other from 1, so equal numbers may be"
+                f" different cases. They leave {theirs} without a reference."
+            )
+            self.fix = "Rename the files after their cases, or pair them in a manifest."
+        elif paired.loose and alone:
+            self.problems.append(
+                f"The files of {listing.name} meet their cases only by part of their names, and that leaves {theirs}"
+                f" without a reference, and {listed(alone, _EXAMPLES)} without a file."
+            )
+            both = [
+                settling_patterns(one, dict.fromkeys(side).items())
+                for one, side in ((leader, ours.values()), (listing, items))
+            ]
+            if all(both) and _cases_of(both[0][0]) & _cases_of(both[1][0]):
+                self.fix = (
+                    f"If that is right, give the patterns {both[0][0]} and {both[1][0]}. Otherwise give a manifest."
+                )
+            else:
+                self.fix = "Rename the files after their cases, or pair them in a manifest."
+        else:
+            return False
+        return True
 
     def _remark_on(self, listing: Listing, paired: Paired, *, is_scan: bool) -> None:
         pairs = ((self.cases[case][0].parts, items[0].parts) for case, items in paired.partners.items())
@@ -171,13 +224,13 @@ class _Search:
         crowded = [
             case for case in self.chosen if len(partners.get(case, ())) > 1 and role.content is not Content.IMAGE
         ]
-        for case in crowded[:_MOST_NAMED]:
-            paths = listed(item.path.relative_to(listing.root) for item in partners[case])
-            self.problems.append(
-                f"Case {self.names[case]} has {len(partners[case])} candidates in {listing.name}: {paths}."
-            )
-        if len(crowded) > _MOST_NAMED:
-            self.problems.append(f"So have {counted(len(crowded) - _MOST_NAMED, 'more case')}.")
+        if crowded:
+            first = partners[crowded[0]]
+            paths = listed(item.path.relative_to(listing.root) for item in first)
+            problem = f"Case {self.names[crowded[0]]} has {len(first)} candidates in {listing.name}: {paths}."
+            if others := [self.names[case] for case in crowded[1:]]:
+                problem += f" There are several for {counted(len(others), 'more case')}: {listed(others, _EXAMPLES)}."
+            self.problems.append(problem)
         self.patterns += settling_patterns(
             listing, ((item, self.names[case]) for case in crowded for item in partners[case])
         )
@@ -191,7 +244,13 @@ class _Search:
             lacking = "prediction" if role.of_method else "file"
             self.problems.append(f"{listing.name} has no {lacking} for {listed(missing, _MOST_NAMED)}.")
 
-    def refuse(self, leader: Listing) -> InputError:
+    def ask(self, leader: Listing) -> Question:
+        """About the problems so far, which are then cleared."""
+        question = Question("\n".join(self.problems), self.fix) if self.fix else self._with_patterns(leader)
+        self.problems, self.patterns, self.fix = [], [], ""
+        return question
+
+    def _with_patterns(self, leader: Listing) -> Question:
         nested = [item for item in self.first_items.values() if item.is_nested]
         if not self.patterns and len({item.parts[0] for item in nested}) < len(nested):
             self.patterns = settling_patterns(leader, ((item, None) for item in nested))
@@ -202,15 +261,19 @@ class _Search:
             else ""
         )
         remedies = [remedy for remark in self.remarks if isinstance(remark, Message) for remedy in remark.remedies]
-        return InputError(
+        return Question(
             "\n".join([*self.problems, *(getattr(remark, "text", remark) for remark in self.remarks), settled]),
             "Keep one file for each case, give a pattern with {case} or a manifest, or choose cases.",
             remedies if offered else [*remedies, {"cases": None}],
         )
 
 
+def _cases_of(pattern: Path) -> set[str]:
+    return {fields["case"] for _, fields in fitting(pattern)}
+
+
 def pair_folders(sources: Sources, leader: Given, *, per_structure: bool) -> Found:
-    """Each case of the leading folder with its other files. All problems are gathered before any is raised.
+    """Each case of the leading folder with its other files. A method that cannot be paired is set aside.
 
     In a registration, a single file such as an atlas serves every case.
     """
@@ -218,12 +281,28 @@ def pair_folders(sources: Sources, leader: Given, *, per_structure: bool) -> Fou
     listing, found = search.lead(*leader)
     search.leave_out_the_atlas(leader[0])
     folders = {leader: search.cases}
-    for key, path in _given(sources):
-        is_folder = sources.task is Task.SEGMENTATION or holds_cases(path, per_structure=per_structure)
-        if is_folder and (key, path) not in folders:
-            folders[key, path] = search.follow(key, path, listing)
-    if search.problems:
-        raise search.refuse(listing)
+
+    def follow(given: Files) -> None:
+        for key, path in given.items():
+            is_folder = sources.task is Task.SEGMENTATION or holds_cases(path, per_structure=per_structure)
+            if is_folder and (key, path) not in folders:
+                folders[key, path] = search.follow(key, path, listing)
+
+    follow(sources.shared)
+    if search.problems:  # They concern every method, whose own problems may show the cause.
+        for given in sources.methods.values():
+            follow(given)
+        raise search.ask(listing)
+    questions = {}
+    for method, given in sources.methods.items():
+        known, remarks = set(folders), len(search.remarks)
+        follow(given)
+        if search.problems:
+            questions[method] = search.ask(listing).message
+            folders = {place: partners for place, partners in folders.items() if place in known}
+            del search.remarks[remarks:]
+    if questions and len(questions) == len(sources.methods):
+        raise joined(questions.values())
     shared = dict(sources.shared)
     if sources.task is Task.SEGMENTATION:
         place = shared.setdefault("image", listing.source)
@@ -242,7 +321,7 @@ def pair_folders(sources: Sources, leader: Given, *, per_structure: bool) -> Fou
                 return {}
         return items
 
-    methods = with_before(sources)
+    methods = {method: given for method, given in with_before(sources).items() if method not in questions}
     cases = tuple(
         _case(
             search.names[case],
@@ -255,7 +334,9 @@ def pair_folders(sources: Sources, leader: Given, *, per_structure: bool) -> Fou
     for case in cases:
         for path in case.paths:
             unused.pop(path, None)
-    return Found(cases, len(search.names), tuple(dict.fromkeys(search.remarks)), dict(sorted(unused.items())))
+    return Found(
+        cases, len(search.names), tuple(dict.fromkeys(search.remarks)), dict(sorted(unused.items())), questions
+    )
 
 
 def _not_chosen(folders: Mapping[Given, Partners], chosen: set[str]) -> dict[Path, str]:

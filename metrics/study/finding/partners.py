@@ -11,7 +11,7 @@ from ...io import files
 from ..roles import Task
 from . import doubts, names
 from .doubts import Partners
-from .listing import Item, Listing
+from .listing import Item, Listing, fitting
 
 _MOST_PATTERNS = 4
 _LEAST_LOOSE_SHARE = 0.5  # Of the smaller side. Where fewer meet by their numbers alone, that may be chance.
@@ -91,18 +91,37 @@ def attributes_of(item: Item, case: str) -> dict[str, str]:
 
 
 def settling_patterns(listing: Listing, items: Iterable[tuple[Item, str | None]]) -> list[Path]:
-    """The patterns that most of these items fit, each given with its case's name if that is known."""
-    counts = Counter(_pattern(listing.root, item, case) for item, case in items)
-    return [pattern for pattern, _ in counts.most_common(_MOST_PATTERNS) if "{case}" in str(pattern)]
+    """The patterns that most of these items fit, each given with its case's name if that is known.
+
+    Only those are kept that were tried, and give each case one file.
+    """
+    named = dict(items)
+    telling = {item: part for kind in names.kinds(list(named)) for item, part in _telling_words(kind).items()}
+    counts = Counter(_pattern(listing.root, item, case, telling.get(item)) for item, case in named.items())
+    commonest = (pattern for pattern, _ in counts.most_common(_MOST_PATTERNS))
+    return [pattern for pattern in commonest if "{case}" in str(pattern) and _gives_one_file_each(pattern)]
 
 
-def _pattern(root: Path, item: Item, case: str | None) -> Path:
+def _gives_one_file_each(pattern: Path) -> bool:
+    cases = [fields["case"] for _, fields in fitting(pattern)]
+    return 0 < len(cases) == len(set(cases))
+
+
+def _telling_words(kind: Sequence[Item]) -> dict[Item, str]:
+    """For files of one kind, each name from the first word in which they differ to the last."""
+    words = [re.split(r"([\W_]+)", files.stem(item.path)) for item in kind]
+    first = names.shared_start(words)
+    last = names.shared_start([own[first:][::-1] for own in words])
+    return {item: "".join(own[first : len(own) - last]) for item, own in zip(kind, words, strict=True)}
+
+
+def _pattern(root: Path, item: Item, case: str | None, telling: str | None) -> Path:
     *folders, name = item.path.relative_to(root).parts or ("",)
     is_titled = item.dicom and item.dicom.is_segmentation and item.dicom.title and folders
     parts = [*folders, item.dicom.title if item.dicom and is_titled else name]
     if not case or case not in "/".join(parts):
         numbered = re.search(r"[^\W_]*\d[^\W_]*|^[^\W_]+", files.stem(item.path))
-        case = folders[0] if folders else numbered[0] if numbered else name
+        case = folders[0] if folders else telling or (numbered[0] if numbered else name)
     parts = [re.sub(rf"(?<![^\W_]){re.escape(case)}(?![^\W_])", "{case}", part) for part in parts]
     for at, part in enumerate(parts[:-1]):
         if found := _NUMBERED_FOLDER.fullmatch(part):

@@ -1,0 +1,200 @@
+"""Deciding once how each source is read: from what its files state, then the options, then all the evidence."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...errors import InputError, Question, Remedy, listed
+from ...options import OPTIONS, Protocol
+from .decide_axes import Beside, decide_axis_order, decide_channel_axis, decide_channels, space_of
+from .decide_background import stored_as, usual_border
+from .decide_values import Setting, check_shared, decide_values, labels_of
+from .evidence import Evidence, Look
+from .pool import Doubt, Partner, Pool
+from .reading import REFERENCE, Reading, capitalised, method_of, title_of
+
+# One case's evidence by source. There is several where each structure has a file.
+Seen = Mapping[str, Sequence[Evidence]]
+_EXAMPLES = 3
+
+
+class Decision(NamedTuple):
+    """By source. If the references are in doubt, no other source is decided."""
+
+    readings: dict[str, Reading]
+    doubts: dict[str, Doubt]
+
+
+def decide(cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = False) -> Decision:
+    """It depends on all the cases, and not on their order."""
+    sources = dict.fromkeys(source for case in cases for source in case if source != REFERENCE)
+    files = {source: [file for case in cases for file in case.get(source, ())] for source in (REFERENCE, *sources)}
+    pools = {source: Pool([file for file in own if file.look is not Look.STATED]) for source, own in files.items()}
+    decision = Decision({}, {})
+    try:
+        is_border_elsewhere = _check_background(pools, protocol)
+        drawn = frozenset().union(*(pools[source].drawn for source in sources if pools[source].are_pictures))
+        setting = Setting(protocol, None, drawn, is_border_elsewhere)
+        reference = _as_a_human([Beside(file) for file in files[REFERENCE]], setting)
+    except Doubt as doubt:
+        decision.doubts[REFERENCE] = doubt
+        return decision
+    decision.readings[REFERENCE] = reference
+
+    partner = _partner(reference, files[REFERENCE], protocol)
+    drawn = frozenset() if reference.is_colour or reference.level else partner.labels
+    for source in sources:
+        beside = [one for case in cases for one in _beside(case, source, reference)]
+        try:
+            if (method := method_of(source)) is None:
+                reading = _as_a_human(beside, Setting(protocol, partner, drawn, is_border_elsewhere))
+            else:
+                own = protocol.of_method(method)
+                is_its_own = own.background != protocol.background
+                elsewhere = is_border_elsewhere and not is_its_own
+                reading = _reading(beside, Setting(own, partner, drawn, elsewhere, expects_logits))
+            decision.readings[source] = reading
+        except Doubt as doubt:
+            decision.doubts[source] = doubt
+    return decision
+
+
+def _check_background(pools: Mapping[str, Pool], protocol: Protocol) -> bool:
+    """Whether the background that was given surrounds the files of some source. It must occur in one."""
+    if not protocol.background:
+        return False
+    is_found = is_border = False
+    for pool in pools.values():
+        as_colours = any(file.is_colour for file in pool.files)
+        if (stored := stored_as(protocol.background, pool, as_colours=as_colours)) is not None:
+            is_found = True
+            is_border |= stored == usual_border(pool, as_colours=as_colours)
+    if not is_found:
+        what = f"other values. Neither side has the background value {protocol.background}"
+        raise Doubt(pools[REFERENCE].files, what, "Give the value that they have.", {"background": None})
+    return is_border
+
+
+def _beside(case: Seen, source: str, reference: Reading) -> list[Beside]:
+    if not (ours := case.get(REFERENCE)):
+        return [Beside(file) for file in case.get(source, ())]
+    space, is_blank = space_of(ours[0], reference.channel_axis), all(file.is_blank for file in ours)
+    own = [file._replace(case_has_structure=False) if is_blank else file for file in case.get(source, ())]
+    return [Beside(file, space, ours[0].has_header) for file in own]
+
+
+def _partner(reading: Reading, files: Sequence[Evidence], protocol: Protocol) -> Partner:
+    fitting = Pool([file for file in files if reading.fits(file)])
+    if reading.channel_axis is not None:
+        count = max(file.shape[reading.channel_axis] for file in files if file.end(reading.channel_axis))
+        return Partner(reading, frozenset(range(1, count + 1 - reading.has_background_channel)), channel_count=count)
+    labels = frozenset(labels_of(reading, fitting) - set(protocol.ignore))
+    colours = {file.colour_of(value) for file in fitting.files if file.is_indexed for value in file.values}
+    are_stated = any(file.look is Look.STATED for file in files)
+    return Partner(reading, labels, labels if reading.is_colour else frozenset(colours), are_stated=are_stated)
+
+
+def _as_a_human(files: Sequence[Beside], setting: Setting) -> Reading:
+    """Scores are expected of predictions. A human's files are cut like them only if they cannot be read otherwise."""
+    protocol = setting.protocol
+    if protocol.axis_order:
+        protocol = protocol.under(axis_order=None)
+    if protocol.expects_scores:
+        values = None if protocol.values == "scores" else protocol.values
+        try:
+            return _reading(files, setting._replace(protocol=protocol.under(threshold=None, values=values)))
+        except Doubt as doubt:
+            if not any("threshold" in remedy for remedy in doubt.remedies):
+                raise
+    return _reading(files, setting._replace(protocol=protocol))
+
+
+def _reading(files: Sequence[Beside], setting: Setting) -> Reading:
+    protocol = setting.protocol
+    stated = [one.file for one in files if one.file.look is Look.STATED]
+    unstated = [one for one in files if one.file.look is not Look.STATED]
+    pool = Pool([one.file for one in unstated])
+    axis = decide_channel_axis(unstated, protocol)
+    if axis is None:
+        pool = Pool([file for file in pool.files if not file.has_channels])
+        reading = decide_values(pool, setting) if pool.files else Reading()
+        check_shared(reading, Pool(list(filter(reading.fits, pool.files))), setting)
+    else:
+        reading = decide_channels(pool, axis, setting)
+    if isinstance(protocol.threshold, float) and protocol.threshold > 1 and (stated or reading.is_colour):
+        what = f"structures, and no scores to cut at {protocol.threshold:g}"
+        raise Doubt(stated or pool.files, what, "Give no threshold.")
+    axis_order = decide_axis_order(files, axis, protocol)
+    is_series = bool(protocol.frames) or protocol.frame is not None
+    if axis_order or is_series:
+        return reading._replace(axis_order=axis_order, is_series=is_series)
+    return reading
+
+
+def ask(sources: Sequence[str], cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = False) -> Question:
+    """One question for sources that are in doubt for one reason. It offers only answers that were tried."""
+    before = decide(cases, protocol, expects_logits=expects_logits)
+    doubt = before.doubts[sources[0]]
+
+    def serves(remedy: Remedy) -> bool:
+        """It settles the doubt, or leaves another one, and changes nothing for the sources that were settled."""
+        with suppress(InputError):
+            after = decide(cases, protocol.under(**remedy), expects_logits=expects_logits)
+            is_settled = all(
+                source not in after.doubts or after.doubts[source].what != doubt.what for source in sources
+            )
+            return is_settled and all(_is_as_before(source, cases, before, after) for source in before.readings)
+        return False
+
+    remedies = []
+    for remedy in doubt.remedies:
+        changes_the_evidence = {"ignore", "frames"} & remedy.keys()
+        if None in remedy.values() or changes_the_evidence or serves(remedy):
+            remedies.append(remedy)
+        elif (own := _for_methods(remedy, sources, protocol)) and serves(own):
+            remedies.append(own)
+    files = [file for source in sources for file in before.doubts[source].files]
+    total = sum(len(case.get(source, ())) for case in cases for source in sources)
+    return Question(_problem(doubt, sources, files, total), doubt.fix, remedies)
+
+
+def _is_as_before(source: str, cases: Sequence[Seen], before: Decision, after: Decision) -> bool:
+    if source not in after.readings:
+        return False
+    old, new = before.readings[source], after.readings[source]
+    return all(old.effect_on(file) == new.effect_on(file) for case in cases for file in case.get(source, ()))
+
+
+def _for_methods(remedy: Remedy, sources: Sequence[str], protocol: Protocol) -> Remedy | None:
+    """The same answer for these methods alone, beside all that was given for single methods."""
+    methods = [method for source in sources if (method := method_of(source)) is not None]
+    if len(methods) < len(sources) or not all(OPTIONS[name].by_method for name in remedy):
+        return None
+    by_method = {method: dict(options) for method, options in protocol.by_method}
+    return {"by_method": by_method | {method: by_method.get(method, {}) | dict(remedy) for method in methods}}
+
+
+def _problem(doubt: Doubt, sources: Sequence[str], files: Sequence[Evidence], total: int) -> str:
+    whose = listed(map(title_of, sources))
+    names = sorted({file.name for file in files})
+    if len(files) > 1:
+        share = f"All {len(files):,}" if len(files) == total else f"{len(files):,} of the {total:,}"
+        problem = f"{share} files of {whose} hold {doubt.what}: {listed(names, _EXAMPLES)}."
+    elif not names or "." not in names[0]:  # An array is called by its role.
+        problem = f"{capitalised(whose)} holds {doubt.what}."
+    elif names[0].startswith(f"{whose}."):
+        problem = f"{names[0]} holds {doubt.what}."
+    else:
+        problem = f"{names[0]} ({whose}) holds {doubt.what}."
+    if any("threshold" in remedy for remedy in doubt.remedies) and files:
+        pool = Pool(files)
+        problem += f" The values run from {pool.low:.4g} to {pool.high:.4g}."
+    return problem
+
+
+def grouped(doubts: Mapping[str, Doubt]) -> list[list[str]]:
+    """The sources that are in doubt, by their reason."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for source, doubt in doubts.items():
+        groups.setdefault((doubt.what, doubt.fix), []).append(source)
+    return list(groups.values())

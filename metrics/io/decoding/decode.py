@@ -1,0 +1,109 @@
+"""From stored values to masks, under a reading that has been decided."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import InputError
+from ...geometry.limits import check_structures
+from ...masks.mask import Mask, Order
+from .. import tensors
+from ..tensors import Array
+from .decide_values import EVEN_ODDS, look_words
+from .evidence import WHITE, Evidence, Look
+from .reading import Holds, Reading
+from .values import check_countable, not_finite
+from .voxels import Voxels
+
+_OTSU_BINS = 256  # As in scikit-image, so that the level is the same as there.
+
+
+class Decoded(NamedTuple):
+    """``threshold`` is the level at which scores were cut, if they were."""
+
+    masks: dict[int, Mask]
+    order: Order
+    threshold: float | None = None
+
+
+def otsu_level(array: np.ndarray) -> float:
+    from skimage.filters import threshold_otsu
+
+    if array.min() == array.max():
+        return WHITE / 2 if array.dtype == np.uint8 and array.max() > 1 else EVEN_ODDS
+    counts, edges = np.histogram(array.view(np.uint8) if array.dtype == bool else array, _OTSU_BINS)
+    # Otsu's answer is the last bin of the background, so the level is that bin's upper edge.
+    return float(threshold_otsu(hist=(counts, edges[1:])))
+
+
+def check_fits(reading: Reading, file: Evidence, *, as_stored: bool) -> None:
+    """A file that contradicts its source's reading is a failure."""
+    if reading.fits(file) or (as_stored and not file.has_channels):
+        return
+    if reading.channel_axis is None and file.has_channels:
+        held = "channels or time points"
+    elif reading.channel_axis is not None and not file.end(reading.channel_axis):
+        held = "no channels"
+    else:
+        held = look_words(file)
+    raise InputError(f"{file.name} holds {held}, unlike the other files.", fix="Save it as they are saved.")
+
+
+def decode_values(voxels: Voxels, file: Evidence, reading: Reading) -> Decoded:
+    if reading.level is not None and reading.channel_axis is None:
+        return _cut(voxels, file, reading)
+    if file.look is not Look.WHOLE:
+        check_countable(voxels, file.name)
+    order = voxels.runs.order
+    if reading.is_plain and (reading.label is None or file.values == (reading.label,)):
+        return Decoded(voxels.masks, order)
+    parts = dict(voxels.masks)
+    if reading.background and round(file.low) <= 0:
+        parts = {0: Mask.full(voxels.shape, order) - Mask.union(parts.values(), order)} | parts
+    by_label: dict[int, list[Mask]] = {}
+    for value, mask in parts.items():
+        if (label := reading.label_of(file, value)) is not None:
+            by_label.setdefault(label, []).append(mask)
+    return Decoded({label: Mask.union(by_label[label], order) for label in sorted(by_label)}, order)
+
+
+def _level(reading: Reading, file: Evidence, values: Callable[[], np.ndarray]) -> float:
+    if reading.level == "otsu":
+        return otsu_level(values())
+    assert isinstance(reading.level, float)
+    is_finished_mask = reading.level <= 0 and file.look is Look.WHOLE and file.low >= 0
+    return EVEN_ODDS if is_finished_mask else reading.level
+
+
+def _cut(voxels: Voxels, file: Evidence, reading: Reading) -> Decoded:
+    level = _level(reading, file, lambda: voxels.array)
+    mask = voxels.cut(level)
+    if reading.background:
+        mask = Mask.full(voxels.shape, mask.order) - mask
+    assert reading.label is not None
+    return Decoded({reading.label: mask} if mask else {}, mask.order, level)
+
+
+def decode_channels(batch: Array, file: Evidence, reading: Reading, as_voxels: Callable[[Array], Voxels]) -> Decoded:
+    """``as_voxels`` makes one volume of the items of one channel."""
+    count = batch.shape[1]
+    check_structures(count, file.name)
+    if reading.level == "argmax":
+        classes = as_voxels(tensors.argmax(batch, file.name))
+        masks, order = classes.masks, classes.runs.order
+        level = EVEN_ODDS if count == 2 and reading.holds is Holds.PROBABILITIES else None
+    else:
+        if tensors.is_floating(batch) and np.isnan(float(batch.max())):
+            raise not_finite(file.name)
+        masks = {}
+        for label, number in enumerate(range(reading.has_background_channel, count), 1):
+            channel = as_voxels(batch[:, number])
+            level = _level(reading, file, lambda channel=channel: channel.array)  # type: ignore[misc]
+            masks[label] = channel.cut(level)
+        order = masks[1].order
+        masks = {label: mask.reordered(order) for label, mask in masks.items() if mask}
+        level = None if reading.holds is Holds.LABELS else level
+    if reading.label is not None:
+        masks = dict(zip([reading.label], masks.values(), strict=False))
+    return Decoded(masks, order, level)

@@ -1,0 +1,90 @@
+"""The evidence of all of a source's files, and a doubt that it leaves."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from ...errors import Remedy
+from ...kernels.lazy import lazy
+from .evidence import Evidence, Look
+from .reading import Reading
+
+_ODD_SHARE = 0.1  # Of a source's files. So few that differ are faults, and more leave its meaning open.
+
+
+def is_outvoted(odd: int, others: int) -> bool:
+    """Whether so many odd files are failures among the others."""
+    return odd <= min(others, max(1, _ODD_SHARE * (odd + others)))
+
+
+class Doubt(Exception):
+    """Sound files whose meaning is open. They hold ``what``. The ``remedies`` have not been tried yet."""
+
+    def __init__(self, files: Iterable[Evidence], what: str, fix: str, *remedies: Remedy) -> None:
+        self.files = tuple(files)
+        self.what = what
+        self.fix = fix
+        self.remedies = remedies
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """A source's files, without those that state their structures."""
+
+    files: Sequence[Evidence]
+
+    @lazy
+    def telling(self) -> list[Evidence]:
+        return [file for file in self.files if not file.is_blank]
+
+    def those(self, test: Callable[[Evidence], object]) -> list[Evidence]:
+        return list(filter(test, self.telling))
+
+    def looking(self, *looks: Look) -> list[Evidence]:
+        return [file for file in self.telling if file.look in looks]
+
+    def only(self, *looks: Look) -> "Pool":
+        return Pool([file for file in self.files if file.look in looks])
+
+    @lazy
+    def low(self) -> float:
+        return min((file.low for file in self.files), default=0)
+
+    @lazy
+    def high(self) -> float:
+        return max((file.high for file in self.files), default=0)
+
+    @lazy
+    def values(self) -> set[int]:
+        return {value for file in self.files for value in file.values}
+
+    @lazy
+    def drawn(self) -> set[int]:
+        """In the files with sharp edges."""
+        return {value for file in self.looking(Look.WHOLE) for value in file.drawn}
+
+    @lazy
+    def are_pictures(self) -> bool:
+        return any(file.is_picture for file in self.files)
+
+    @lazy
+    def are_masks(self) -> bool:
+        return all(file.is_mask for file in self.files)
+
+
+@dataclass(frozen=True)
+class Partner:
+    """What is known of the references, when another source is decided. They have no ``labels`` if all are blank.
+
+    ``colours`` are those that the labels of their pictures show.
+    """
+
+    reading: Reading
+    labels: frozenset[int]
+    colours: frozenset[int] = frozenset()
+    channel_count: int = 0
+    are_stated: bool = False
+
+    @property
+    def has_one_structure(self) -> bool:
+        """Or none at all, so that nothing speaks against one."""
+        return self.reading.label is not None or not self.labels

@@ -1,0 +1,210 @@
+"""What the stored values of one source mean. A source is the references, one rater, or one method's predictions."""
+
+from collections.abc import Hashable, Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from ...errors import Message, listed
+from . import colours
+from .evidence import FEW_VALUES, OVERSHOOT, WHITE, WHITES, Evidence, Look
+from .values import NEARLY_WHITE
+
+REFERENCE = "reference"
+_METHOD = "method "
+
+
+def source_of(method: str) -> str:
+    """Any other source is called by its role."""
+    return _METHOD + method
+
+
+def method_of(source: str) -> str | None:
+    return source.removeprefix(_METHOD) if source.startswith(_METHOD) else None
+
+
+def title_of(source: str) -> str:
+    if source == REFERENCE:
+        return "the reference"
+    if source.startswith("raters "):
+        return f"the rater {source.removeprefix('raters ')}"
+    method = method_of(source)
+    if method == "prediction":
+        return "the prediction"
+    return method or f"the {source.replace('_', ' ')}"
+
+
+def capitalised(title: str) -> str:
+    """A method keeps its own spelling."""
+    return "The" + title.removeprefix("the") if title.startswith("the ") else title
+
+
+class Holds(StrEnum):
+    LABELS = "labels"
+    MASK = "mask"  # One structure, whatever its value.
+    LEVELS = "levels"  # A few greys or colours, with others between them.
+    PROBABILITIES = "probabilities"
+    LOGITS = "logits"
+    GREYS = "greys"  # From black to white: a picture of scores, or a blurred mask.
+    SCORES = "scores"
+
+
+class Reading(NamedTuple):
+    """Scores are cut at ``level``, which may also be otsu or argmax. ``label`` is that of a source's only structure.
+
+    ``levels`` are the greys or colours that were drawn. ``axis_order`` says how the axes of an array lie on the
+    reference's, if that was in doubt. The last three fields only go into its words.
+    """
+
+    holds: Holds = Holds.LABELS
+    level: float | str | None = None
+    label: int | None = None
+    levels: tuple[int, ...] = ()
+    background: int = 0
+    is_colour: bool = False
+    channel_axis: int | None = None
+    has_background_channel: bool = False
+    axis_order: str | None = None
+    is_rounded: bool = False
+    is_renumbered: bool = False
+    is_series: bool = False
+
+    def fits(self, file: Evidence) -> bool:
+        """Whether a file could be one of this source's."""
+        if file.look is Look.STATED or file.is_blank:
+            return True
+        if self.channel_axis is not None:
+            end = file.end(self.channel_axis)
+            return end is not None and (self.holds is Holds.SCORES or not end.holds_labels)
+        if file.has_channels or (file.is_colour and not self.is_colour):
+            return False
+        match self.holds:
+            case Holds.SCORES:
+                return True
+            case Holds.PROBABILITIES:
+                return file.look is Look.PROBABILITIES or file.is_mask
+            case Holds.LOGITS:
+                return file.low < 0 or file.look is Look.FRACTIONS or file.is_mask
+            case Holds.GREYS:
+                white = WHITE if self.level == "otsu" else 2 * float(self.level or 0)
+                return file.low >= -OVERSHOOT * white and file.high <= (1 + OVERSHOOT) * max(white, WHITE)
+            case Holds.LEVELS:
+                return file.look in (Look.WHOLE, Look.SHADED)
+        is_blur = file.is_lossy or (file.value_count > FEW_VALUES and file.high >= NEARLY_WHITE)
+        return file.look is Look.WHOLE or (file.look is Look.SHADED and not is_blur)
+
+    def label_of(self, file: Evidence, value: int) -> int | None:
+        """What one of a file's whole numbers stands for. None is the background."""
+        if isinstance(self.level, float):
+            is_above = value >= self.level if self.level > 0 or file.low < 0 else value > 0
+            return self.label if is_above != bool(self.background) else None
+        if self.is_colour:
+            value = file.colour_of(value)
+        if self.levels and self.is_colour:
+            value = min(self.levels, key=lambda level: colours.distance(level, value))
+        elif self.levels:
+            value = min(self.levels, key=lambda level: (abs(level - value), -level))
+        if value == self.background:
+            return None
+        return value if self.label is None else self.label
+
+    def effect_on(self, file: Evidence) -> Hashable:
+        """Two readings that have the same effect on a file give it the same scores."""
+        if file.look is Look.STATED:
+            return self.axis_order
+        placing = (self.axis_order, 1 if self.label is None else self.label)
+        if self.channel_axis is not None:
+            end = file.end(self.channel_axis)
+            is_one_hot = file.look is Look.WHOLE and end is not None and end.sum_to_one
+            level = None if is_one_hot and self.level in ("argmax", 0.5) else self.level
+            return placing, self.channel_axis, self.has_background_channel, level
+        is_listed = file.look is Look.WHOLE and file.value_count <= FEW_VALUES and not (file.is_rounded and self.level)
+        if is_listed and self.level != "otsu":
+            return placing, tuple(self.label_of(file, value) for value in file.stored_values)
+        return placing, self.level, self.levels, self.background, self.is_colour
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether nothing was inferred that a note should say."""
+        is_as_stored = not (self.background or self.is_colour or self.is_rounded or self.is_renumbered)
+        has_plain_axes = self.channel_axis is None and self.axis_order != "reversed"
+        return self.holds in (Holds.LABELS, Holds.MASK) and is_as_stored and has_plain_axes
+
+    def written(self, value: int) -> str:
+        return f"#{value:06x}" if self.is_colour else str(value)
+
+    def words(self, subject: str) -> str:
+        """One line."""
+        text = f"{subject} holds {self.held()}"
+        if self.background:
+            text += f", on a background of {self.written(self.background)}"
+        if self.is_series:
+            text += ", at several time points"
+        text += "."
+        if self.axis_order == "reversed":
+            text += " Its axes are the reference's in reverse order."
+        if self.channel_axis == -1 and self.holds is Holds.LABELS and not self.has_background_channel:
+            return Message(f"{text} If the channels are time points, say so.", {"frames": "all"})
+        return text
+
+    def held(self) -> str:
+        return self._channel_words() or self._value_words()
+
+    def _cut_words(self) -> str:
+        if self.level == "otsu":
+            return "thresholded by Otsu's method"
+        if self.level in [white / 2 for white in WHITES]:
+            return f"thresholded at mid-grey, {self.level:g}"
+        return f"thresholded at {self.level:g}"
+
+    def _value_words(self) -> str:
+        match self.holds:
+            case Holds.LABELS if self.is_colour:
+                return "a structure for each colour"
+            case Holds.LABELS:
+                return "labels as floats, which are rounded" if self.is_rounded else "labels"
+            case Holds.MASK if self.is_renumbered:
+                return f"one structure, which is scored as label {self.label}"
+            case Holds.MASK:
+                return "one structure"
+            case Holds.LEVELS:
+                kind = "colours" if self.is_colour else "grey levels"
+                return f"the {kind} {listed(map(self.written, self.levels))}, and others that go to the nearest"
+            case Holds.GREYS:
+                return f"shades of grey, {self._cut_words()}"
+        return f"{self.holds.value}, {self._cut_words()}"
+
+    def _channel_words(self) -> str:
+        if self.channel_axis is None:
+            return ""
+        if self.level == "argmax":
+            return "channels that are classes: each voxel takes the largest, and channel 0 is the background"
+        first = "the background" if self.has_background_channel else "label 1"
+        if self.holds is Holds.LABELS:
+            return f"a mask in each channel, and channel 0 is {first}"
+        return f"{self._value_words()}, for a structure in each channel, and channel 0 is {first}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
+
+    @classmethod
+    def from_json(cls, document: Mapping[str, Any]) -> "Reading":
+        holds = Holds(document.get("holds", Holds.LABELS))
+        return cls(**{**document, "holds": holds, "levels": tuple(document.get("levels", ()))})
+
+
+def reading_lines(readings: Mapping[str, Reading]) -> list[str]:
+    """One for each source, the reference's first."""
+    sources = sorted(readings, key=lambda source: source != REFERENCE)
+    return [readings[source].words(capitalised(title_of(source))) for source in sources]
+
+
+def reading_notes(readings: Mapping[str, Reading]) -> list[str]:
+    """Sources that are read alike share one."""
+    alike: dict[Reading, list[str]] = {}
+    for source in sorted(readings, key=lambda source: (source != REFERENCE, source)):
+        if not readings[source].is_plain:
+            alike.setdefault(readings[source], []).append(title_of(source))
+    subjects = (
+        capitalised(titles[0]) if len(titles) == 1 else f"Each of {listed(titles)}" for titles in alike.values()
+    )
+    return [reading.words(subject) for reading, subject in zip(alike, subjects, strict=True)]

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Self
 
 # One way out: the options or inputs to set, each with its value, or with None where only the user knows it.
@@ -72,14 +73,21 @@ class InputError(ValueError):
 
 
 class Question(InputError):
-    """Sound files whose meaning or pairing is open. Their method has no scores until it is answered."""
+    """Sound files whose meaning or pairing is open. Their method has no scores until it is answered.
+
+    Where it leaves a cohort without any method, ``of_methods`` has each one's own question.
+    """
+
+    of_methods: Mapping[str, str] = MappingProxyType({})
 
 
-def joined(messages: Iterable[str]) -> Question:
-    """Several questions as one, with all their answers."""
-    distinct = list(dict.fromkeys(messages))
+def joined(of_methods: Mapping[str, str]) -> Question:
+    """The methods' questions as one, with all their answers."""
+    distinct = list(dict.fromkeys(of_methods.values()))
     remedies = [remedy for one in distinct for remedy in getattr(one, "remedies", ())]
-    return Question("\n".join(map(worded, distinct)), "", remedies)
+    question = Question("\n".join(map(worded, distinct)), "", remedies)
+    question.of_methods = dict(of_methods)
+    return question
 
 
 def _place_of_raising() -> str:

@@ -101,3 +101,13 @@ def test_only_the_first_run_says_that_it_compiles(tmp_path, monkeypatch):
         for _ in range(2)
     ]
     assert ["compiling" in text for text in said] == [True, False]
+
+
+def test_compiled_kernels_are_kept_in_the_user_s_cache_and_not_in_the_package(monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    script = (
+        "import numba, platformdirs; from segsight.kernels import runs;"
+        " print(runs.size.stats.cache_path.startswith(str(platformdirs.user_cache_path('segsight', False))),"
+        " repr(numba.config.CACHE_DIR))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "True ''\n"

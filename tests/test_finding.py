@@ -322,3 +322,67 @@ def test_a_manifest_with_two_columns_of_one_name_is_refused(tmp_path):
     (tmp_path / "m.csv").write_text("case,reference,prediction,Prediction\na,x.nii,y.nii,z.nii\n")
     with pytest.raises(InputError, match="two columns called prediction"):
         segsight.evaluate_cohort(manifest=tmp_path / "m.csv")
+
+
+def test_scores_among_the_predictions_are_no_scans(tmp_path):
+    write(
+        tmp_path,
+        [f"r/{kind}_{n}" for kind in ("benign", "malignant") for n in (1, 2)],
+        ["p/malignant_1", "p/malignant_2"],
+    )
+    write(tmp_path, ["p/benign_1", "p/benign_2"])
+    assert all(
+        row[1] == f"p/{case}" for case, row in paired(study_of(tmp_path / "r", tmp_path / "p"), tmp_path).items()
+    )
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("liver_{}", "output_{}"), ("mask_{}", "pred_{}"), ("{}", "{}")])
+def test_sides_that_count_from_0_and_from_1_are_a_question(tmp_path, ours, theirs):
+    write(tmp_path, [name for n in range(10) for name in (f"r/{ours.format(n + 1)}", f"p/{theirs.format(n)}")])
+    with pytest.raises(segsight.Question, match="counts from 0") as question:
+        study_of(tmp_path / "r", tmp_path / "p")
+    assert "{case}" not in str(question.value)
+
+
+def test_a_loose_match_that_leaves_files_on_both_sides_is_a_question_whose_patterns_work(tmp_path):
+    write(tmp_path, [f"r/liver_{n}" for n in (1, 2, 3, 4)] + [f"p/output_{n}" for n in (1, 2, 3, 7)])
+    with pytest.raises(segsight.Question, match="output_7 without a reference, and liver_4") as question:
+        study_of(tmp_path / "r", tmp_path / "p")
+    patterns = re.search(r"the patterns (\S+) and (\S+)\. ", str(question.value)).groups()
+    found = paired(study_of(*patterns), tmp_path)
+    assert [row[1] for row in found.values()] == ["p/output_1", "p/output_2", "p/output_3", None]
+
+
+def test_two_observers_in_one_folder_or_in_two(tmp_path):
+    eyes = ["01L", "01R", "02L", "02R"]
+    for first, second in (("both", "both"), ("first", "second")):
+        write(
+            tmp_path, [name for eye in eyes for name in (f"{first}/Image_{eye}_1stHO", f"{second}/Image_{eye}_2ndHO")]
+        )
+    write(tmp_path, scans=[f"both/Image_{eye}" for eye in eyes])
+    with pytest.raises(segsight.Question) as question:
+        study_of(tmp_path / "both", tmp_path / "both")
+    for given in (["first", "second"], offered(question, tmp_path)):
+        found = paired(study_of(*(tmp_path / one for one in given)), tmp_path).values()
+        assert [(ours[-9:], theirs[-9:]) for ours, theirs, _ in found] == [(f"{e}_1stHO", f"{e}_2ndHO") for e in eyes]
+
+
+def test_the_cell_tracking_challenge_s_sequences(tmp_path):
+    rows = [(f"r/0{s}_GT/SEG/man_seg00{n}", f"p/0{s}_RES/mask00{n}", None) for s in (1, 2) for n in range(3)]
+    write(tmp_path, [name for row in rows for name in row[:2]])
+    assert list(paired(study_of(tmp_path / "r", tmp_path / "p"), tmp_path).values()) == rows
+
+
+@pytest.mark.parametrize("ending", ["dseg", "aseg"])
+def test_a_case_s_own_labels_are_not_its_image(tmp_path, ending):
+    names = [f"sub-0{n}/anat/sub-0{n}" for n in (1, 2)]
+    write(tmp_path, [f"{side}/{name}_{ending}" for side in "rp" for name in names], [f"r/{name}_T1w" for name in names])
+    found = paired(study_of(tmp_path / "r", tmp_path / "p", image=tmp_path / "r"), tmp_path)
+    assert [row[2] for row in found.values()] == [f"r/{name}_T1w" for name in names]
+
+
+def test_a_method_that_cannot_be_paired_is_asked_about_once_and_the_others_are_scored(tmp_path, command):
+    write(tmp_path, [f"{folder}/c{n}" for n in range(60) for folder in ("r", "good", "runs/a", "runs/b", "runs/c")])
+    status, printed, said = command("score", *(tmp_path / name for name in ("r", "good", "runs")), "--metrics", "dice")
+    assert (status, said.count("candidates"), "several for 59 more cases" in said) == (1, 1, True)
+    assert "1.000" in printed and "until a question is answered: runs" in " ".join(printed.split())

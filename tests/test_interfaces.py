@@ -128,8 +128,8 @@ def test_each_interface_words_a_remedy_for_itself(tmp_path, command):
     paths = save(tmp_path / "r.nii", organs() == 1), save(tmp_path / "p.nii", logits)
     with pytest.raises(InputError) as refusal:
         segsight.evaluate(*paths)
-    assert str(refusal.value).endswith("(threshold=0 or threshold='argmax').")
-    assert command("score", *paths)[2].endswith("(--threshold 0 or --threshold argmax).\n")
+    assert str(refusal.value).endswith("(threshold=0).")
+    assert command("score", *paths)[2].endswith("(--threshold 0).\n")
     assert segsight.evaluate(*paths, **refusal.value.remedies[0]).score("dice") == 1
 
 

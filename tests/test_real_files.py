@@ -1,7 +1,9 @@
 """The readers on real public files, against their twins in other formats."""
 
+import nibabel
 import numpy as np
 import pytest
+from PIL import Image
 
 import segsight
 from segsight import InputError, Protocol
@@ -92,3 +94,43 @@ def test_stray_greys_and_overlapping_channels(data):
     prostate = read_segmentation(data / "deepreg_prostate/fixed_labels/case000025.nii.gz", "", Protocol())
     assert list(prostate.masks) == [1, 2, 3]
     assert prostate.masks[1] & (prostate.masks[2] | prostate.masks[3])
+
+
+def dice_by_numpy(first, second):
+    total = first.sum() + second.sum()
+    return 2 * (first & second).sum() / total if total else np.nan
+
+
+def voxels(path):
+    return np.asarray(nibabel.load(path).dataobj)
+
+
+def test_real_probabilities_and_a_challenge_s_example_need_no_option(data):
+    for folders in (
+        (data / "hippocampus_models/labels", data / "hippocampus_models/unet3d_dice_probabilities"),
+        (data / "hntsmrg/groundtruth_masks", data / "hntsmrg/prediction_masks"),
+    ):
+        cohort = segsight.evaluate_cohort(*folders, metrics="dice")
+        assert len(cohort.cases) == len(list(folders[0].iterdir())) == cohort.table["case"].nunique()
+        for case, rows in cohort.table.groupby("case"):
+            truth, answer = map(voxels, cohort.cases[case].paths)
+            answer = answer.argmax(-1) if answer.ndim == 4 else answer
+            expected = [dice_by_numpy(truth == label, answer == label) for label in rows["label"]]
+            assert rows["dice"].tolist() == pytest.approx(expected, nan_ok=True)
+
+
+def test_a_real_model_s_probabilities_as_grey_slices(data, tmp_path):
+    root, expected = data / "hippocampus_models", {}
+    for side in ("truth", "model"):
+        (tmp_path / side).mkdir()
+    for path in sorted((root / "labels").iterdir())[:6]:
+        truth = voxels(path) > 0
+        greys = np.rint(255 * (1 - voxels(root / "unet3d_dice_probabilities" / path.name)[..., 0])).astype(np.uint8)
+        for number in range(len(truth)):
+            name = f"{path.name[:-7]}_{number:02}"
+            Image.fromarray(truth[number] * np.uint8(255)).save(tmp_path / f"truth/{name}.png")
+            Image.fromarray(greys[number]).save(tmp_path / f"model/{name}.png")
+            expected[name] = dice_by_numpy(truth[number], greys[number] > 127.5)
+    table = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model", metrics="dice").table
+    assert (len(table), set(table["label"])) == (len(expected), {255})
+    assert table.set_index("case")["dice"].to_dict() == pytest.approx(expected, nan_ok=True)

@@ -94,6 +94,8 @@ def test_one_transform_in_each_format_equals_its_closed_form(tmp_path, kind):
     assert result.landmarks.query("method == 'm'")["tre"].tolist() == pytest.approx([0.5] * 9, abs=3e-3)
     np.testing.assert_allclose(result.jacobian("m").array[1:-1, 1:-1, 1:-1], expected[1:-1, 1:-1, 1:-1], atol=1e-4)
     assert scores["sdlogj"] == pytest.approx(np.log(expected).std(), abs=1e-3)
+    if "voxel" in kind:  # Learn2Reg's script differentiates the indices that such a field holds.
+        expected = expected * np.linalg.det(FIXED) / np.linalg.det(MOVING)
     assert scores["sdlogj_learn2reg"] == pytest.approx(np.log(expected[2:-2, 2:-2, 2:-2] + 3).std(), abs=1e-5)
 
 

@@ -231,7 +231,7 @@ def test_saved_results_move_with_their_folder_and_have_a_version(tmp_path, comma
     assert marked.drop_duplicates().to_numpy().tolist() == [["case001", "b", "'=leak"]]
     with sqlite3.connect(path) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (3,)
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     with pytest.raises(InputError, match="newer segsight"):
         Cohort.open(path)
 

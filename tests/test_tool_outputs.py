@@ -246,20 +246,22 @@ def labels_of(folder, *cases):
 
 
 @pytest.mark.parametrize(
-    ("tool", "lost", "stages"),
+    ("tool", "lost"),
     [
-        ("ants", "out_0GenericAffine.mat", 2),
-        ("ants", "out_1Warp.nii.gz", 2),
-        ("elastix", "TransformParameters.3.txt", 4),
+        ("ants", ["out_0GenericAffine.mat"]),
+        ("ants", ["out_1Warp.nii.gz"]),
+        ("ants", ["out_1Warp.nii.gz", "out_1InverseWarp.nii.gz"]),
+        ("elastix", ["TransformParameters.3.txt"]),
     ],
 )
-def test_a_run_with_a_stage_less_than_the_others_is_named(tmp_path, tool, lost, stages):
+def test_a_run_with_a_stage_less_than_the_others_fails_with_its_name(tmp_path, tool, lost):
     for case in "abc":
         shutil.copytree(OUTPUTS / tool, tmp_path / "m" / case)
-    (tmp_path / "m/b" / lost).unlink()
+    for name in lost:
+        (tmp_path / "m/b" / name).unlink()
     cohort = segsight.evaluate_registration(labels_of(tmp_path, *"abc"), MOVING, transform=tmp_path / "m")
-    assert (list(cohort.cases), set(cohort.pairs["status"])) == (list("abc"), {"ok"})
-    assert f"m has fewer than its {stages} stages for b." in " ".join(cohort.notes)
+    assert cohort.pairs.query("method == 'm'")["status"].tolist() == ["ok", "error", "ok"]
+    assert f"{lost[0]} does not exist" in cohort.problems["reason"][0]
 
 
 def test_warps_that_are_numbered_by_case_keep_their_inverses(tmp_path):

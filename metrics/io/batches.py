@@ -113,38 +113,54 @@ def space_axes(reference: Batch, prediction: Batch, protocol: Protocol, spacings
     )
 
 
-def with_sound_affines(batch: Batch, other: Batch, axes: int, protocol: Protocol, *, has_spacing: bool) -> Batch:
+def with_sound_affines(batch: Batch, axes: int, *, channels_last: bool, has_spacing: bool) -> Batch:
     """Without those that may be out of date. The spacing is then asked for, unless it was given."""
     if all(affine is None for affine in batch.affines):
         return batch
     if batch.shares_an_affine:
         reason = "its items have only one between them, as after torch.stack"
     else:
-        reason = why_stale(batch.meta_tensor, axes, channels_last=_has_channels_last(batch, other, axes, protocol))
+        reason = why_stale(batch.meta_tensor, axes, channels_last=channels_last)
     if reason and not has_spacing:
         raise ask_for_spacing(batch.name, reason)
     return replace(batch, affines=[None] * len(batch.affines)) if reason else batch
 
 
-def _has_channels_last(batch: Batch, other: Batch, axes: int, protocol: Protocol) -> bool:
-    """That shows by the other side's shape."""
+def has_channels_last(batch: Batch, space: tuple[int, ...] | None, axes: int, protocol: Protocol) -> bool:
+    """They are first, unless the shape of the other side's ``space`` says otherwise, or they are one-hot."""
     shape = batch.item_shape
     if len(shape) == axes:
         return False
     if protocol.channel_axis is not None:
         return protocol.channel_axis == -1
-    return shape[:-1] == other.item_shape != shape[1:]
+    if space:
+        return shape[:-1] == space != shape[1:]
+    if shape[0] <= max(shape[-1], FEW_CHANNELS) or batch.meta_tensor is not None:
+        return False
+    if are_one_hot(_channels_first(batch.array)):
+        return True
+    if shape[-1] > FEW_CHANNELS or are_one_hot(batch.array):
+        return False
+    raise Question(
+        f"The channels of {batch.name}, whose items have the shape {shape}, could be the first axis or the last.",
+        "Say which.",
+        [{"channel_axis": None}],
+    )
+
+
+def _channels_first(array: Array) -> Array:
+    return np.moveaxis(array, -1, 1) if isinstance(array, np.ndarray) else array.movedim(-1, 1)
 
 
 class ExaminedBatch:
     """A batch is to its source what one file is to a folder."""
 
-    def __init__(self, batch: Batch, other: Batch, axes: int, protocol: Protocol) -> None:
+    def __init__(self, batch: Batch, axes: int, protocol: Protocol, *, channels_last: bool) -> None:
         array = batch.array
         if len(batch.item_shape) == axes:
             array = array[:, None]
-        elif _has_channels_last(batch, other, axes, protocol):
-            array = np.moveaxis(array, -1, 1) if isinstance(array, np.ndarray) else array.movedim(-1, 1)
+        elif channels_last:
+            array = _channels_first(array)
         self.array, self.protocol = array, protocol
         self.shape = tuple(array.shape[2:])
         check_shape(self.shape, batch.name)

@@ -33,7 +33,7 @@ FORMATS = {
     "arrays": Format("NumPy", (".npy",)),
     "containers": Format("HDF5 and .npz", (".npz", ".h5", ".hdf5")),
 }
-_OTHER_ENDINGS = (".tfm", ".mat", ".lta", ".fsl", ".txt", ".csv", ".fcsv", ".pts")
+_OTHER_ENDINGS = (".tfm", ".mat", ".lta", ".fsl", ".txt", ".toml", ".1d", ".csv", ".fcsv", ".pts")
 # The preamble and its mark or, without them, one of the tags with which a data set opens.
 _DICOM_START = re.compile(rb".{128}DICM|[\x02\x08]\0[\x00-\x16]\0", re.DOTALL)
 _SERIES = re.compile(r"series (\d+) of this folder")

@@ -177,6 +177,9 @@ class RegistrationOptions(TypedDict, total=False):
     matrix_format: Annotated[Literal["fsl", "ras", "lps"] | None, _choice(
         Group.TRANSFORMS, "Bare matrices are", "What a 4×4 matrix with no header means.",
         "fsl", "ras", "lps", by_method=True)]
+    directions: Annotated[Literal["ignored", "used"] | None, _choice(
+        Group.TRANSFORMS, "Image directions were", "What elastix did with them under UseDirectionCosines false.",
+        "ignored", "used", by_method=True)]
     landmark_space: Annotated[Literal["ras", "lps", "voxel", "voxel1"] | None, _choice(
         Group.TRANSFORMS, "Landmarks are in", "Millimetres, or indices from 0 or from 1.",
         "ras", "lps", "voxel", "voxel1")]

@@ -74,8 +74,8 @@ def _inner(first: int, count: int, shape: np.ndarray, margin: int) -> tuple[slic
     return tuple(map(slice, low.clip(0), high.clip(0, [count, *shape[1:]])))
 
 
-def scores(deformation: Deformation, grid: Grid | None, within: Mask | None) -> Jacobians:
-    """An affine needs no grid."""
+def scores(deformation: Deformation, grid: Grid | None, within: Mask | None, voxel_ratio: float = 1) -> Jacobians:
+    """An affine needs no grid. Learn2Reg's det J is in indices, and so is ours times the ``voxel_ratio``."""
     if deformation.vectors is None:
         value = float(np.linalg.det(deformation.affine[:3, :3]))
         return Jacobians(float(value <= 0), 0 if value > 0 else math.nan, 0, value, value, 0, max(-value, 0))
@@ -96,8 +96,10 @@ def scores(deformation: Deformation, grid: Grid | None, within: Mask | None) -> 
             is_counted = ~np.isnan(determinants) & (True if is_counted is None else is_counted)
             whole = determinants[is_counted]
             least = whole.min(initial=np.inf)
-        shifted = part(determinants, _LEARN2REG_MARGIN, is_counted) + _LEARN2REG_SHIFT
-        shifted = shifted if least > -_LEARN2REG_SHIFT else np.maximum(shifted, _LEARN2REG_FLOOR)
+        shifted = part(determinants, _LEARN2REG_MARGIN, is_counted)
+        shifted = (shifted if voxel_ratio == 1 else shifted * np.float32(voxel_ratio)) + _LEARN2REG_SHIFT
+        if least <= -_LEARN2REG_SHIFT or voxel_ratio != 1:
+            np.maximum(shifted, _LEARN2REG_FLOOR, out=shifted)
         logs = np.log(whole if least > 0 else whole[whole > 0]), np.log(shifted, out=shifted)
         counts, lost = [least, whole.max(initial=-np.inf), undefined, whole.size], part(lost, 1, is_counted)
         return [*counts, *_moments(logs[0].ravel()), *_moments(logs[1].ravel()), lost.sum(), lost.size]

@@ -305,7 +305,12 @@ class Pair:
         if delivered.transform and delivered.is_linear:
             return jacobians.scores(delivered.transform.on(Grid.of_array((1, 1, 1))), None, None)
         grid = self._own_grid(method)
-        return jacobians.scores(delivered.on(grid), grid, self._within(grid)) if grid else Jacobians()
+        if grid is None:
+            return Jacobians()
+        voxel_ratio, moving = 1.0, self.moving.grid
+        if moving and delivered.steps[-1].is_in_voxels and not np.array_equal(grid.matrix, moving.matrix):
+            voxel_ratio = float(np.linalg.det(grid.matrix) / np.linalg.det(moving.matrix))
+        return jacobians.scores(delivered.on(grid), grid, self._within(grid), voxel_ratio)
 
     def _similarity(self, method: str) -> Similarity:
         if (fixed := self.fixed.image) and (warped := self.warped(method, fixed.grid, grey=True)):

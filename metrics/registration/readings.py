@@ -3,15 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, Question
 from ..geometry.grid import Grid
 from ..geometry.transforms import Affine, Chain, Transform
-from ..io import files
+from ..io import files, patterns
 from ..io.formats.elastix_text import is_parameter_file
 from ..io.read import Source, is_path
 from ..io.tables.landmarks import SPACES
@@ -41,6 +42,14 @@ class Step:
     def name(self) -> str:
         return getattr(self.stored, "name", "")
 
+    @property
+    def may_ignore_directions(self) -> bool:
+        return isinstance(self.stored, elastix.Parameters) and self.stored.may_ignore_directions
+
+    @property
+    def is_in_voxels(self) -> bool:
+        return isinstance(self.stored, StoredField) and Reading.parse(self.format).is_in_voxels
+
 
 def is_field(source: Source) -> bool:
     if is_path(source):
@@ -48,9 +57,25 @@ def is_field(source: Source) -> bool:
     return not (hasattr(source, "TransformPoint") or (isinstance(source, np.ndarray) and source.shape == (4, 4)))
 
 
+def _check_is_a_transform(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path.name} holds no transform that ANTs or elastix wrote, or several.")
+    if not path.exists() and path.parent.is_dir() and not patterns.is_pattern(path):
+        raise InputError(
+            f"The transform {path.name} does not exist in {path.parent.name}.",
+            "If it is a stage that a tool should have written, check that the run finished. To do without it, give the"
+            " other files.",
+        )
+    if files.is_dicom(path):
+        raise InputError(
+            f"{path.name} is a DICOM file, and segsight does not read DICOM's registration objects.",
+            "Import it into 3D Slicer with SlicerRT, and save it as an ITK transform.",
+        )
+
+
 def read_stored(source: Source) -> Stored:
-    if is_path(source) and files.as_path(source).is_dir():
-        raise InputError(f"{files.as_path(source).name} holds no transform that ANTs or elastix wrote, or several.")
+    if is_path(source):
+        _check_is_a_transform(files.as_path(source))
     if is_field(source):
         return read_field(source)
     if is_path(source):
@@ -81,7 +106,31 @@ class Reader:
                 f"{stored[0].name} starts from {stored[0].lacks}, which does not lie beside it.",
                 "Give both as a chain, that one first.",
             )
-        return tuple(map(self._step, stored))
+        steps = [self._step(one, is_last=number == len(stored)) for number, one in enumerate(stored, 1)]
+        if any(step.may_ignore_directions for step in steps) and self.protocol.directions != "used":
+            steps = self._between_straightened_images(steps)
+        return tuple(steps)
+
+    def _between_straightened_images(self, steps: list[Step]) -> list[Step]:
+        """For elastix's UseDirectionCosines false. Its file records only the fixed image's directions."""
+        if not all(step.may_ignore_directions for step in steps):
+            raise InputError("Only part of the chain has UseDirectionCosines false.", "Register with it set to true.")
+        setting = f"{steps[-1].name} has UseDirectionCosines false"
+        if self.fixed is None or self.moving is None:
+            raise InputError(f"{setting}, so it depends on both images' directions.", "Give both images or label maps.")
+        into, back = elastix.straightening(self.fixed), elastix.straightening(self.moving).inverse
+        if np.allclose([into.matrix, back.matrix], np.eye(4), atol=1e-4):
+            return steps
+        if not self.protocol.directions:
+            raise Question(
+                f"{setting}, and the images are flipped or oblique.",
+                "Say what became of their directions: the elastix program has ignored them, and ITKElastix used them.",
+                [{"directions": None}],
+            )
+        steps[0] = replace(steps[0], transform=Chain([into, steps[0].transform]))
+        words = f"{steps[-1].words}, with the images' directions ignored"
+        steps[-1] = replace(steps[-1], transform=Chain([steps[-1].transform, back]), words=words)
+        return steps
 
     def inverse(self, steps: Sequence[Step], stored: Sequence[Stored]) -> Transform:
         """From moving points to fixed ones. ANTs' InverseWarp undoes only its warp, and not the affines.
@@ -104,15 +153,15 @@ class Reader:
         forwards = (step.transform for step in steps[::-1])
         return Chain([one.inverse if isinstance(one, Affine) else fields.pop() for one in forwards])
 
-    def _step(self, stored: Stored) -> Step:
+    def _step(self, stored: Stored, *, is_last: bool) -> Step:
         if isinstance(stored, Transform):
             words = getattr(stored, "words", "an ITK transform")
             return Step(
                 stored, stored, f"{words}, not inverted, as only affines can be" if self.protocol.invert else words
             )
-        return self._matrix(stored) if isinstance(stored, StoredMatrix) else self._field(stored)
+        return self._matrix(stored) if isinstance(stored, StoredMatrix) else self._field(stored, is_last=is_last)
 
-    def _field(self, stored: StoredField) -> Step:
+    def _field(self, stored: StoredField, *, is_last: bool) -> Step:
         fixed, moving = self.fixed, self.moving
         is_open = "field_format" in self.overrule or stored.stated in (None, "fsl")
         chosen = self.protocol.field_format if is_open else None
@@ -128,6 +177,8 @@ class Reader:
             reading, why = Reading(stored.fsl_kind(fixed), reading.changes), f"{why} and its values"
         elif stored.stated not in (None, "fsl", str(reading)):
             why = f"as asked, though its header says {stored.stated}"
+        if reading.is_in_voxels and not is_last:  # A network that ran after an affine saw both on the fixed grid.
+            moving = fixed
         if reading.is_in_voxels and fixed and moving and not np.allclose(fixed.affine, moving.affine, atol=1e-3):
             notes.append(
                 f"The two grids differ, and {stored.name} is taken to lead from fixed indices to moving indices."
@@ -171,6 +222,8 @@ def alternatives(steps: Sequence[Step], protocol: Protocol) -> Iterator[Options]
     backwards: Options = {"reverse_chain": not protocol.reverse_chain} if len(steps) > 1 else {}
     inverted: Options = {"invert": not protocol.invert} if matrices else {}
     yield from filter(None, [backwards, inverted])
+    if protocol.directions and any(step.may_ignore_directions for step in steps):
+        yield {"directions": "used" if protocol.directions == "ignored" else "ignored"}
     if fields:
         given = fields[0]
         undone = Reading.parse("+".join([given.format, *set(given.changes) ^ {"inverted"}]))
@@ -197,6 +250,7 @@ def in_words(options: Options) -> str:
     words = {
         "field_format": lambda value: f"the field as {value} ({_meaning(Reading.parse(value))})",
         "matrix_format": lambda value: f"the matrix as {value} ({MATRIX_FORMATS[value]})",
+        "directions": lambda value: f"the images' directions {value}",
         "invert": lambda value: "the affines inverted" if value else "the affines as they are",
         "reverse_chain": lambda value: f"the chain's files in the {'reverse' if value else 'given'} order",
         "landmark_space": lambda value: f"the landmarks as {SPACES[value]}",

@@ -55,18 +55,20 @@ class OpenBatch:
         self.examined: dict[str, ExaminedBatch] = {}
         first = next(iter(answers.values()))
         axes = batches.space_axes(reference, first, protocol, len(spacings[0] or ()))
-        self._add(REFERENCE, reference, first, axes, protocol)
+        self._add(REFERENCE, reference, first.item_shape if len(first.item_shape) == axes else None, axes, protocol)
         for method, answer in answers.items():
             if len(answer.item_shape) - axes not in (0, 1):
                 raise InputError(
                     f"An item of {answer.name} has the shape {answer.item_shape}, and the others are {axes}D."
                 )
-            self._add(source_of(method), answer, reference, axes, protocol.of_method(method))
+            self._add(source_of(method), answer, self.examined[REFERENCE].shape, axes, protocol.of_method(method))
 
-    def _add(self, source: str, batch: Batch, other: Batch, axes: int, protocol: Protocol) -> None:
+    def _add(self, source: str, batch: Batch, space: tuple[int, ...] | None, axes: int, protocol: Protocol) -> None:
+        """``space`` is the shape of the other side's, if that is known."""
+        is_last = batches.has_channels_last(batch, space, axes, protocol)
         has_spacing = bool(self.spacings[0])
-        self.batches[source] = batches.with_sound_affines(batch, other, axes, protocol, has_spacing=has_spacing)
-        self.examined[source] = ExaminedBatch(batch, other, axes, protocol)
+        self.batches[source] = batches.with_sound_affines(batch, axes, channels_last=is_last, has_spacing=has_spacing)
+        self.examined[source] = ExaminedBatch(batch, axes, protocol, channels_last=is_last)
 
     @property
     def seen(self) -> Seen:

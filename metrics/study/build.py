@@ -20,7 +20,7 @@ from .finding import learn2reg
 from .finding.found import Found, with_before
 from .finding.frames import by_frame, with_time_axis
 from .finding.manifest import read_manifest
-from .finding.outputs import unfinished, unpacked
+from .finding.outputs import unpacked, with_unfinished_runs
 from .finding.pairing import leading_folder, pair_folders
 from .finding.scans import with_own_scan
 from .metadata import Metadata, read_metadata
@@ -126,8 +126,9 @@ def _check_complete(sources: Sources) -> None:
 
 def make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol, tuple[str, ...]]:
     """With the names of a table or of nnU-Net's dataset.json, and a note if that was found."""
-    if sources.task is Task.REGISTRATION and learn2reg.is_description(sources.manifest):
-        options |= {name: value for name, value in learn2reg.DEFAULTS.items() if options.get(name) is None}
+    if sources.task is Task.REGISTRATION and sources.manifest and learn2reg.is_description(sources.manifest):
+        stated = learn2reg.options_of(sources.manifest)
+        options |= {name: value for name, value in stated.items() if options.get(name) is None}
     if is_path(options.get("aliases")):
         options["aliases"] = read_aliases(files.as_path(options["aliases"]))
     if Protocol(instances=options.get("instances")).instances and options.get("metrics") is None:
@@ -160,8 +161,8 @@ def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], 
         found = Found((CaseFiles(sources.shared, with_before(sources), name=name),), 1)
     cases, is_cohort = found.cases, bool(sources.manifest or leader)
     if is_registration:
-        cases = tuple(map(_with_outputs, cases))
-        remarks += unfinished(cases)
+        cases, on_stages = with_unfinished_runs(list(map(_with_outputs, cases)))
+        remarks += on_stages
     else:
         cases = tuple(with_own_scan(case, look_around=not leader) for case in cases)
         protocol = with_time_axis(cases, protocol)

@@ -78,6 +78,8 @@ def from_results(given: Mapping[str, Source]) -> Methods:
     """A registration's, by role. What is not in a dictionary belongs to one method, which is called by its file."""
 
     def steps(source: Source) -> Sequence[Source]:
+        if is_path(source):
+            return _split_chain(files.as_path(source))
         return source if isinstance(source, list | tuple) else [source]
 
     given = {role: source for role, source in given.items() if source is not None}
@@ -88,8 +90,17 @@ def from_results(given: Mapping[str, Source]) -> Methods:
     methods: Methods = {}
     for role, sources in given.items():
         for method, source in (sources if isinstance(sources, Mapping) else {name: sources}).items():
-            methods.setdefault(str(method), {}).update(keyed(ROLES[role], steps(source)))
+            own = steps(source) if ROLES[role].content is Content.TRANSFORM or not is_path(source) else [source]
+            methods.setdefault(str(method), {}).update(keyed(ROLES[role], own))
     return methods
+
+
+def _split_chain(path: Path) -> list[Path]:
+    """``A+B``, unless a path that exists has the plus sign in it."""
+    if path.exists() or (patterns.is_pattern(path) and patterns.matches(path)):
+        return [path]
+    typed = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path  # That folder may have one too.
+    return [files.as_path(part) for part in str(typed).split("+")]
 
 
 def _split_name(argument: str) -> tuple[str, Path]:
@@ -117,7 +128,6 @@ def from_text(arguments: Mapping[str, Sequence[str]]) -> Methods:
         if len(given) == len(methods) and not any(name for name, _ in given):
             names = list(methods)
         for name, (_, path) in zip(names, given, strict=True):
-            is_chain = ROLES[role].content is Content.TRANSFORM and not path.exists()
-            steps = [files.as_path(part) for part in str(path).split("+")] if is_chain else [path]
+            steps = _split_chain(path) if ROLES[role].content is Content.TRANSFORM else [path]
             methods.setdefault(name, {}).update(keyed(ROLES[role], steps))
     return methods

@@ -39,7 +39,7 @@ def with_questions(study: Study, asked: Mapping[str, Question]) -> Study:
     """It raises if no method is left."""
     messages = {**study.questions, **{method: question.message for method, question in asked.items()}}
     if asked and not set(study.originals) - {BEFORE, *messages}:
-        raise joined(messages.values())
+        raise joined(messages)
     return replace(study, questions=immutabledict(messages))
 
 

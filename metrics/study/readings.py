@@ -68,7 +68,7 @@ def sample_first(run: Run, waiting: list[CaseFiles], records: Mapping[str, Recor
 
 
 def keys_to_score_again(run: Run, records: Mapping[str, Record]) -> dict[str, dict[str, str]]:
-    """By case and method, a new key for each record that the study's readings would change."""
+    """By case and method, a key for each record that the study's readings would change. An error keeps its own."""
     study = run.study
     methods, readings = study.answered().methods, study.readings
     again: dict[str, dict[str, str]] = {case.name: {} for case in study.cases}
@@ -77,21 +77,24 @@ def keys_to_score_again(run: Run, records: Mapping[str, Record]) -> dict[str, di
             key = run.keys[case][method]
             if not _is_current(records[key], readings, study.protocol):
                 used = {source: readings[source].to_json() for source in records[key].evidence}
-                again[case][method] = hashed([key, used])
+                again[case][method] = key if records[key].error else hashed([key, used])
     return again
 
 
 def _is_current(record: Record, readings: Mapping[str, Reading], protocol: Protocol) -> bool:
-    """A file that contradicts a reading is read again, so that its error is told in terms of the final one."""
     for source, files in record.evidence.items():
         used, final = record.readings.get(source), readings[source]
-        if used is None or not all(used.fits(file) and final.fits(file) for file in files):
+        if used is None:
             return False
-        if used != final and any(used.effect_on(file) != final.effect_on(file) for file in files):
+        if used != final and not all(_is_read_alike(file, used, final) for file in files):
             return False
         if used.label != final.label and (protocol.labels or protocol.regions):  # 1 and 255 may name an only label.
             return False
     return True
+
+
+def _is_read_alike(file: Evidence, first: Reading, second: Reading) -> bool:
+    return first.fits(file) and second.fits(file) and first.effect_on(file) == second.effect_on(file)
 
 
 def under_the_same_evidence(study: Study, run: Run, records: Mapping[str, Record]) -> Study:

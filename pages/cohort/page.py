@@ -1,17 +1,17 @@
 """The cohort page: one question at a time."""
 
 from collections.abc import Callable
-from itertools import compress
 
 import streamlit as st
 
-from segsight.errors import InputError, worded
+from segsight.errors import InputError, Question, worded
 from segsight.report import paper, summaries
 from segsight.study.cohort import Cohort
 from segsight.study.roles import Task
 from segsight.study.study import PREDICTED
 
 from ..state import address
+from ..widgets import questions as open_questions
 from ..widgets import readings, scoring, show
 from ..widgets.choices import linked
 from ..widgets.pickers import Shown, changes_bar, pick_cohort
@@ -64,7 +64,10 @@ def _scores() -> str | None:
     try:
         whole = scoring.scored(shown)
     except InputError as error:
-        show.problem(error)
+        if isinstance(error, Question) and error.of_methods:
+            open_questions.offer(shown, error.of_methods)
+        else:
+            show.problem(error)
         st.button("Refresh", icon=":material/refresh:", on_click=scoring.refresh, args=(shown.opened,))
         return None
 
@@ -91,13 +94,13 @@ def _scores() -> str | None:
 
 
 def _notes(shown: Shown, cohort: Cohort) -> None:
-    errors = list(compress(summaries.problem_lines(cohort), cohort.problems["status"] == "error"))
+    errors = summaries.problem_lines(cohort, with_missing=False)
+    study = cohort.study
+    on_the_study = [*study.reading_notes, *(note for note in study.notes if note not in study.open_questions)]
     with st.container(gap="xsmall"):
+        open_questions.offer(shown, cohort.questions)
         readings.offer(shown, cohort.advice)
-        if notes := [
-            *map(worded, (*cohort.study.notes, *cohort.unusable_raters[:_MOST_ERRORS])),
-            *errors[:_MOST_ERRORS],
-        ]:
+        if notes := [*map(worded, (*on_the_study, *cohort.unusable_raters[:_MOST_ERRORS])), *errors[:_MOST_ERRORS]]:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 show.notes(notes)
                 if shown.opened.study.unpredicted:

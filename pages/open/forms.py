@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from segsight.errors import InputError, counted, worded
+from segsight.errors import InputError, Question, counted, worded
 from segsight.io import files
 from segsight.io.writing import check_destination
 from segsight.options import OPTIONS
@@ -136,7 +136,7 @@ def _panels(task: Task, given: Given, *, is_ready: bool) -> DeltaGenerator:
     return left
 
 
-def _understood(request: cache.Request, notes: tuple[str, ...], contents: Contents) -> Errors:
+def _understood(request: cache.Request, notes: tuple[str, ...], contents: Contents, *, is_alone: bool) -> Errors:
     if request.task is Task.REGISTRATION:
         registration = cache.registration(request)
         reading.understood_registration(registration, notes)
@@ -144,7 +144,7 @@ def _understood(request: cache.Request, notes: tuple[str, ...], contents: Conten
     result = cache.result(request)
     if result.case.predictions:
         cache.image(request)
-        reading.understood(replace(cache.with_image(request), protocol_notes=notes), contents)
+        reading.understood(replace(cache.with_image(request), protocol_notes=notes), contents, is_alone=is_alone)
     return result.errors
 
 
@@ -153,7 +153,8 @@ def _refuse(errors: Errors, study: Study, contents: Contents) -> None:
     if errors and errors.keys() >= set(study.judged_methods):
         raise next(iter(errors.values()))
     for method, error in errors.items():
-        show.words(f"{method} cannot be scored. {worded(error.message)}", "problem")
+        text = worded(error.message)
+        show.words(text if isinstance(error, Question) else f"{method} cannot be scored. {text}", "problem")
     if errors:
         options.remedies((remedy for error in errors.values() for remedy in error.remedies), contents)
 
@@ -189,29 +190,39 @@ def _preview(task: Task, given: Given, chosen: Mapping[str, Any]) -> Contents:
         with st.spinner("Reading the files", show_time=True):
             study = _study(task, given, chosen)
             contents = _contents(task, given, chosen, study)
-            first = example_case(study)
             with title:
                 show.words(
                     f"{counted(len(study.cases), 'case')} found" if study.is_cohort else "What was understood", "lead"
                 )
             if study.is_cohort:
                 pairing.table(study)
-                show.words(f"One of them, {first.name}, reads as:")
-            _refuse(_understood(cache.Request.of(study, first), study.notes, contents), study, contents)
-            if task is Task.SEGMENTATION:
-                reading.structures(cache.result(cache.Request.of(study, first)))
+            _show_one_case(study, reading.sources(study, contents), contents)
     except InputError as error:
         options.refusal(error, contents)
         if study and contents.has_names and not study.is_cohort:
             pairing.suggestions(study)
         if not (study and study.is_cohort):  # One bad case does not stop a cohort.
             return contents
-        show.notes(study.notes)
+        show.notes(note for note in study.notes if note not in study.open_questions)
     if contents.has_names and task is Task.SEGMENTATION:
         pairing.suggestions(study)
     _go_on(study, button)
     pairing.command(study, chosen)
     return contents
+
+
+def _show_one_case(study: Study, settled: Study | None, contents: Contents) -> None:
+    """``settled`` is the study without the methods that have a question, if any is left."""
+    notes = tuple(note for note in study.notes if note not in study.open_questions)
+    if settled is None:
+        show.notes(notes)
+        return
+    request = cache.Request.of(settled, example_case(settled))
+    if study.is_cohort:
+        show.words(f"One of them, {request.case.name}, reads as:")
+    _refuse(_understood(request, notes, contents, is_alone=not study.is_cohort), settled, contents)
+    if study.task is Task.SEGMENTATION:
+        reading.structures(cache.result(request))
 
 
 def _go_on(study: Study, button: DeltaGenerator) -> None:

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from segsight.errors import InputError, Remedy, worded
 from segsight.io.transforms.fields import FORMATS
-from segsight.options import OPTIONS, Group, Option, as_text
+from segsight.options import OPTIONS, Group, Option, Protocol, as_text
 from segsight.study.roles import Task, options_of
 
 from ..widgets import show
@@ -84,6 +84,8 @@ def _width(option: Option) -> str:
 def _in_words(option: Option, value: Any) -> str:
     if value is True:
         return option.label
+    if option.name == "by_method":
+        return "F" + "; ".join(Protocol(by_method=value).in_words("by_method")).removeprefix("f")
     if option.is_file and isinstance(value, Mapping):
         return f"{option.label}: {len(value)} accepted"
     return f"{option.label}: {Path(value).name if option.is_file else as_text(value)}"
@@ -107,6 +109,7 @@ def _apply(name: str, value: Any) -> None:
 def _button(option: Option, value: Any) -> None:
     label = option.label if value is True else f"{option.label} {as_text(value)}"
     label = value if value in FIELD_FORMATS and option.name == "field_format" else label
+    label = _in_words(option, value) if option.name == "by_method" else label
     key = f"apply-{option.name}-{value}"
     hint = FORMATS.get(value) if option.name == "field_format" else None
     st.button(show.as_label(label), on_click=_apply, args=(option.name, taken(option, value)), key=key, help=hint)
@@ -133,12 +136,14 @@ def _ask(option: Option, contents: Contents) -> None:
 def remedies(offered: Iterable[Remedy], contents: Contents) -> None:
     """With a control where only the user knows the value. A file has its place in the form."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for name, value in dict.fromkeys(setting for remedy in offered for setting in remedy.items()):
+        settings = {str(setting): setting for remedy in offered for setting in remedy.items()}
+        for name, value in settings.values():
             if name not in OPTIONS or OPTIONS[name].is_file:
                 continue
             known = FIELD_FORMATS if name == "field_format" else OPTIONS[name].choices
             for one in known if value is None else [value]:
-                _button(OPTIONS[name], one)
+                if value is not None or str((name, one)) not in settings:
+                    _button(OPTIONS[name], one)
             if value is None and not known:
                 _ask(OPTIONS[name], contents)
 

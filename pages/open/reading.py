@@ -1,22 +1,57 @@
 """What was understood of the files, before anything is scored."""
 
+from dataclasses import replace
+
 import pandas
 import streamlit as st
 
 from segsight.case.result import Result
-from segsight.errors import listed
+from segsight.errors import listed, worded
 from segsight.geometry.grid import Grid
+from segsight.io.decoding.reading import reading_lines, source_of
 from segsight.masks.mask import Mask
 from segsight.options import Key
 from segsight.registration.result import Registration
+from segsight.report import pairing
+from segsight.study.readings import Preview, preview, sample_of
+from segsight.study.roles import Task
+from segsight.study.study import Study
 
+from ..state import cache
 from ..widgets import show
 from .contents import Contents
 from .options import remedies
 
 
-def understood(result: Result, contents: Contents) -> None:
-    """Each file's grid and structures, before anything is scored."""
+@cache.remember(4)
+def _preview(study: Study, stamps: object) -> Preview:
+    return preview(study)
+
+
+def sources(study: Study, contents: Contents) -> Study | None:
+    """A line for how each of a cohort's sources reads, or its question.
+
+    Returns the study under those readings, without the methods that have a question. None if that leaves none.
+    """
+    for on_pairing in study.open_questions:
+        show.words(worded(on_pairing), "problem")
+    if not (study.is_cohort and study.task is Task.SEGMENTATION):
+        return study
+    sample = _preview(study, tuple(case.fingerprint() for case in sample_of(study.cases)))
+    if lines := pairing.reading_lines(study, sample):
+        show.words("\n".join(map(worded, lines)), "reading")
+    for question in sample.questions:
+        show.words(worded(question.message), "problem")
+    remedies((remedy for question in sample.questions for remedy in question.remedies), contents)
+    unread = {method: "" for method in study.originals if source_of(method) not in sample.readings}
+    if sample.questions and len(unread) == len(study.originals):
+        return None
+    settled = study.with_readings(sample.readings)
+    return replace(settled, questions=unread).answered() if sample.questions else settled
+
+
+def understood(result: Result, contents: Contents, *, is_alone: bool) -> None:
+    """Each file's grid and structures, before anything is scored. A case that ``is_alone`` has its own readings."""
     predictions = result.case.predictions
     first = next(iter(predictions.values()))
     sides = [
@@ -42,6 +77,8 @@ def understood(result: Result, contents: Contents) -> None:
             )
         )
     show.cells(pandas.DataFrame(rows, columns=["Role", "File", "Grid", "Structures"]))
+    if is_alone:
+        show.words("\n".join(map(worded, reading_lines(result.case.readings))), "reading")
     show.notes(
         dict.fromkeys([*result.protocol_notes, *(note for aligned in predictions.values() for note in aligned.notes)])
     )

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
-from segsight.errors import InputError, listed
+from segsight.errors import InputError, Question, listed
 from segsight.kernels.pool import parallel_map
 from segsight.options import Protocol
 from segsight.study.build import check_options, refreshed
@@ -41,6 +41,7 @@ class OpenStudy:
     _cohort: Cohort | None = None
     _is_current: bool = False
     _refreshed: Study | None = None
+    _question: Question | None = None
     _variants: LRUCache[Protocol, Cohort] = field(default_factory=lambda: LRUCache(_VARIANTS_KEPT))
     _described: LRUCache[Cohort, Cohort] = field(default_factory=lambda: LRUCache(_VARIANTS_KEPT + 1))
     _derived: WeakKeyDictionary[Cohort, dict[str, Any]] = field(default_factory=WeakKeyDictionary)
@@ -121,7 +122,7 @@ class OpenStudy:
         """The results file keeps the options that the study was opened with. Changed ones are scored beside it."""
         with self._lock:
             if self._refreshed or not self._is_current:
-                self._score_as_opened(resources)
+                self._score_answered(changes, resources)
             assert self._cohort
             if self.scored(changes) is None:
                 self._check_unchanged(self._cohort)
@@ -131,6 +132,22 @@ class OpenStudy:
             cohort = self.scored(changes)
             assert cohort
             return cohort
+
+    def _score_answered(self, changes: Changes, resources: Resources) -> None:
+        """A study that a question left without any scores takes its answer for good."""
+        if self._refreshed or not self._question:
+            self._question = None
+            try:
+                return self._score_as_opened(resources)
+            except Question as question:
+                if self._cohort:
+                    raise
+                self._question = question.with_traceback(None)
+        answered = self._whole.under(by_method=changes.get("by_method", self._whole.protocol.by_method))
+        if answered.protocol == self._whole.protocol:
+            raise self._question
+        self._refreshed = answered
+        return self._score_as_opened(resources)
 
     def _check_unchanged(self, cohort: Cohort) -> None:
         """Or a difference that the files make would be put down to the option."""

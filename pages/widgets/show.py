@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from segsight.errors import InputError, Remedy, prefixed, worded
-from segsight.options import OPTIONS, as_text
+from segsight.options import OPTIONS, Protocol, as_text
 from segsight.report import text as layouts
 from segsight.scores.catalog import Metric
 from segsight.study.roles import ROLES
@@ -23,6 +23,8 @@ from ..viewer.routes import offer_file
 def _as_controls(remedy: Remedy) -> str:
     def control(name: str, value: object) -> str:
         label = (OPTIONS.get(name) or ROLES[name]).label
+        if name == "by_method" and value:
+            return f"“{label}”: {'; '.join(Protocol(by_method=value).in_words(name))}"
         return f"“{label}”" if value is None or value is True else f"“{label}”: {as_text(value)}"
 
     return " and ".join(control(name, value) for name, value in remedy.items())
@@ -34,7 +36,7 @@ def in_words(message: str) -> str:
 
 
 def words(text: str, kind: str = "plain") -> None:
-    """``kind`` is a class in style.css: plain, lead, quiet, heading, note or problem."""
+    """``kind`` is a class in style.css: plain, lead, quiet, heading, reading, note or problem."""
     st.html(f'<div class="ss-{kind}">{escape(text)}</div>')
 
 

@@ -16,7 +16,7 @@ _SAMPLE = 30_000  # Values.
 _SUM_SLACK = 0.02  # Probabilities that were stored in half precision, or resampled, miss 0 and 1 by less.
 _GAP_SHARE = 0.1  # Of the voxels. A background channel leaves fewer to no channel at all.
 _BACKGROUND_OVERLAP = 0.2  # Of the other channels. A background meets them at their edges, and a body mask holds them.
-_PLAINLY_OFF = -1  # A logit. An untrained network's stay above it, and so does a softmax's largest.
+_PLAINLY_OFF = -2  # A logit. An untrained network's stay above it, and so does a softmax's largest.
 
 
 def _sample(batch: Array) -> Array:
@@ -78,7 +78,8 @@ def _sum_to(batch: Array, full: int) -> bool:
 
 
 def are_one_hot(batch: Array) -> bool:
-    return _sum_to(_sample(batch), 1) and _sum_to(batch, 1)
+    sample = _sample(batch)
+    return any(_sum_to(sample, full) and _sum_to(batch, full) for full in (1, WHITE))
 
 
 def as_batch(array: np.ndarray, axis: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...errors import InputError, Question, Remedy, listed
 from ...options import OPTIONS, Protocol
-from .decide_axes import Beside, decide_axis_order, decide_channel_axis, decide_channels, space_of
+from .decide_axes import Beside, decide_axis_order, decide_channel_axis, decide_channels, space_of, space_shown_by
 from .decide_background import stored_as, usual_border
 from .decide_values import Setting, check_shared, decide_values, labels_of
 from .evidence import Evidence, Look
@@ -35,7 +35,7 @@ def decide(cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = 
         is_border_elsewhere = _check_background(pools, protocol)
         drawn = frozenset().union(*(pools[source].drawn for source in sources if pools[source].are_pictures))
         setting = Setting(protocol, None, drawn, is_border_elsewhere)
-        reference = _as_a_human([Beside(file) for file in files[REFERENCE]], setting)
+        reference = _as_a_human([one for case in cases for one in _references(case)], setting)
     except Doubt as doubt:
         decision.doubts[REFERENCE] = doubt
         return decision
@@ -75,6 +75,17 @@ def _check_background(pools: Mapping[str, Pool], protocol: Protocol) -> bool:
     return is_border
 
 
+def _references(case: Seen) -> list[Beside]:
+    others = [own[0] for source, own in sorted(case.items()) if source != REFERENCE]
+
+    def plane(file: Evidence) -> tuple[int, ...]:
+        may_be_a_volume = file.ends and not file.has_channels
+        planes = (space_shown_by(other, file) for other in others if may_be_a_volume)
+        return next((one for one in planes if any(one == space_of(file, end.axis) for end in file.ends)), ())
+
+    return [Beside(file, plane(file)) for file in case.get(REFERENCE, ())]
+
+
 def _beside(case: Seen, source: str, reference: Reading) -> list[Beside]:
     if not (ours := case.get(REFERENCE)):
         return [Beside(file) for file in case.get(source, ())]
@@ -91,7 +102,8 @@ def _partner(reading: Reading, files: Sequence[Evidence], protocol: Protocol) ->
     labels = frozenset(labels_of(reading, fitting) - set(protocol.ignore))
     colours = {file.colour_of(value) for file in fitting.files if file.is_indexed for value in file.values}
     are_stated = any(file.look is Look.STATED for file in files)
-    return Partner(reading, labels, labels if reading.is_colour else frozenset(colours), are_stated=are_stated)
+    shown = labels if reading.is_colour else frozenset(colours)
+    return Partner(reading, labels, shown, are_stated=are_stated, are_pictures=fitting.are_pictures)
 
 
 def _as_a_human(files: Sequence[Beside], setting: Setting) -> Reading:
@@ -124,7 +136,7 @@ def _reading(files: Sequence[Beside], setting: Setting) -> Reading:
     if isinstance(protocol.threshold, float) and protocol.threshold > 1 and (stated or reading.is_colour):
         what = f"structures, and no scores to cut at {protocol.threshold:g}"
         raise Doubt(stated or pool.files, what, "Give no threshold.")
-    axis_order = decide_axis_order(files, axis, protocol)
+    axis_order = decide_axis_order(files, axis, protocol) if setting.partner else None
     is_series = bool(protocol.frames) or protocol.frame is not None
     if axis_order or is_series:
         return reading._replace(axis_order=axis_order, is_series=is_series)

@@ -10,6 +10,7 @@ from .decide_values import EVEN_ODDS, Setting, look_words
 from .evidence import WHITE, Evidence, Look
 from .pool import Doubt, Pool, is_outvoted
 from .reading import Holds, Reading
+from .values import DARKEST_GREY
 
 _OPEN = "open"  # A file has channels, at either end.
 _SILENT = "silent"  # It would serve with channels or without.
@@ -35,10 +36,22 @@ def _shortest(file: Evidence) -> list[int]:
     return [end.axis for end in file.ends if file.shape[end.axis] < min(space_of(file, end.axis), default=0)]
 
 
+def space_shown_by(other: Evidence, reference: Evidence) -> tuple[int, ...]:
+    """The plane that a reference of three axes must lie in, if the file beside it shows one.
+
+    An empty one-hot slice is also a volume with a sheet across it, until the other side has channels too.
+    """
+    if len(space := space_of(other, None)) == 2:
+        return space
+    if len(space) == 3 and any(end.sum_to_one for end in reference.ends):
+        for end in other.ends:
+            if end.axis in _shortest(other) and (end.sum_to_one or other.look is not Look.WHOLE):
+                return space_of(other, end.axis)
+    return ()
+
+
 def _vote(file: Evidence, space: tuple[int, ...], protocol: Protocol) -> int | str | None:
     """The axis that one file takes for channels, if any."""
-    if file.is_blank and not file.has_channels:
-        return _SILENT
     if not file.ends:
         return None
     axes, chosen = [end.axis for end in file.ends], protocol.channel_axis
@@ -73,6 +86,7 @@ def _vote_of_a_volume(file: Evidence, chosen: int | None) -> int | str | None:
 
 def decide_channel_axis(files: Sequence[Beside], protocol: Protocol) -> int | None:
     votes = [_vote(one.file, one.space, protocol) for one in files]
+    votes = [_SILENT if vote is None and one.file.is_blank else vote for one, vote in zip(files, votes, strict=True)]
     counts = Counter(vote for vote in votes if vote not in (_OPEN, _SILENT))
     if not counts and _OPEN in votes:
         fix = "Say which."
@@ -99,12 +113,15 @@ def decide_channels(pool: Pool, axis: int, setting: Setting) -> Reading:
     has_background = protocol.threshold == "argmax" or _has_background(pool, axis, count, setting)
     holds, level = _cut_of_channels(pool, axis, count, has_background, setting)
 
-    label = None
-    if count - has_background == 1 and setting.partner and not protocol.mapping:
-        label = setting.partner.reading.label
-    elif setting.partner and setting.partner.reading.label == WHITE and not (protocol.mapping or protocol.instances):
-        what = "several structures in channels, where the reference has one"
-        raise Doubt(pool.files, what, "Say which is the reference's, or save only that.", {"mapping": None})
+    partner = setting.partner
+    label = 1 if count - has_background == 1 else None
+    if partner and not (protocol.mapping or protocol.instances):
+        if label and partner.reading.label is not None:
+            label = partner.reading.label
+        elif partner.labels and min(partner.labels) >= max(count + 1, DARKEST_GREY):
+            what = "channels that are numbered from 1, where the reference has greys or colours"
+            fix = "Say which belong together, as the prediction's=the reference's."
+            raise Doubt(pool.files, what, fix, {"mapping": None})
     return Reading(holds, level, label, channel_axis=axis, has_background_channel=has_background)
 
 
@@ -130,15 +147,19 @@ def _has_background(pool: Pool, axis: int, count: int, setting: Setting) -> bool
     ends = [end for file in pool.telling if (end := file.end(axis)) and not end.only_first_is_used]
     if not ends:
         return bool(pool.telling) or bool(partner and count == len(partner.labels) + 1)
-    if _are_logits(pool):
-        against = sum(end.leaves_gaps for end in ends)
+    if _are_logits(pool, setting):
+        if partner and not partner.channel_count and count in partner.labels:
+            return False
+        plain = pool.looking(Look.SIGNED, Look.SCAN)
+        against = sum(end.leaves_gaps for file in plain if (end := file.end(axis)))
     else:
         against = sum(not end.sum_to_one and (end.leaves_gaps or not end.first_is_apart) for end in ends)
     return not against or is_outvoted(against, len(ends) - against - 1)
 
 
-def _are_logits(pool: Pool) -> bool:
-    return bool(pool.looking(Look.SIGNED, Look.FRACTIONS, Look.SCAN))
+def _are_logits(pool: Pool, setting: Setting) -> bool:
+    """An untrained network's may all lie near 0."""
+    return bool(pool.looking(Look.SIGNED, Look.FRACTIONS, Look.SCAN)) or (setting.expects_logits and pool.low < 0)
 
 
 def _cut_of_channels(
@@ -156,7 +177,7 @@ def _cut_of_channels(
             what = f"no negative value, so a threshold of {threshold:g} would select every voxel"
             raise Doubt(pool.telling, what, "Give none for probabilities.", {"threshold": None})
         return Holds.SCORES, threshold * full if threshold < 1 else threshold
-    if _are_logits(pool) or (setting.expects_logits and pool.low < 0):
+    if _are_logits(pool, setting):
         return Holds.LOGITS, _cut_of_logits(pool, count, has_background, setting)
     if pool.looking(Look.SHADED) and full == 1:
         raise Doubt(pool.telling, "channels of low scores", "Give the level that cuts them.", {"threshold": None})
@@ -174,7 +195,7 @@ def _cut_of_logits(pool: Pool, count: int, has_background: bool, setting: Settin
     elif setting.expects_logits and (has_background or (partner and partner.channel_count)):
         return "argmax" if has_background else 0.0
     else:
-        what = "logits in channels" if files[0].look is not Look.SCAN else look_words(files[0])
+        what = "what looks like logits, in channels" if files[0].look is not Look.SCAN else look_words(files[0])
     if has_background and not lacks_a_class:
         raise Doubt(files, what, "If they are classes, take the largest.", {"threshold": "argmax"})
     fix = "If each is a structure, cut them at 0. If they are classes with a background, give argmax."

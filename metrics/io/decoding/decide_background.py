@@ -58,7 +58,7 @@ def decide_background(pool: Pool, protocol: Protocol, *, as_colours: bool, is_bo
     values = shown_values(pool, as_colours=as_colours)
     if (darker := _darker_of_two(values, as_colours=as_colours)) is not None and border in (darker, None):
         return darker
-    if border is None and len(values) == 1 and as_colours and protocol.background is None:
+    if border is None and len(values) == 1 and as_colours:
         border = next((value for value in values if 0 < colours.brightness(value) < DARKEST_GREY), None)
     if not border:
         return 0

@@ -36,16 +36,22 @@ def _rungs(levels: set[int], values: Collection[int]) -> set[int]:
     return {value for value in values if are_even and value % step == 0}
 
 
-def grey_levels(pool: Pool, drawn_elsewhere: Collection[int]) -> tuple[int, ...]:
-    """From 0. There are none if each value is a label of its own."""
+def grey_levels(pool: Pool, drawn_elsewhere: Collection[int], of_references: Collection[int]) -> tuple[int, ...]:
+    """From 0. There are none if each value is a label of its own.
+
+    A value that is ``drawn_elsewhere`` is no stray. A blur goes to the levels ``of_references`` before any others.
+    """
     is_blurred = bool(pool.looking(Look.SHADED))
     if not (DARKEST_GREY <= pool.high <= WHITE and (pool.are_pictures or is_blurred)):
         return ()
-    levels = {0, *pool.drawn, *pool.values.intersection(drawn_elsewhere)} if not is_blurred else {0, *pool.drawn}
+    levels = {0, *pool.drawn}
+    if not is_blurred:
+        levels |= pool.values.intersection(drawn_elsewhere)
     if not _are_apart(levels):
         return ()
     if is_blurred:
-        if _are_apart(together := {*levels, *drawn_elsewhere}):
+        together = {*levels, *of_references}
+        if _are_apart(together) and max(together) <= WHITE:
             levels = together
         levels = _with_blurred(levels, pool, lambda value, level: abs(value - level) >= APART)
     # Lines too thin to have an inside still come near white.

@@ -169,7 +169,7 @@ def _by_evidence(pool: Pool, setting: Setting) -> Reading:
         ignored = ",".join([*map(str, setting.protocol.ignore), mark])
         fix = f"If {mark} marks unlabelled voxels, leave them out."
         raise Doubt(unlabelled, look_words(unlabelled[0]), fix, {"ignore": ignored})
-    if greys := _greys(pool, setting):
+    if greys := _greys(_without_odd_shades(pool), setting):
         return greys
 
     signed = pool.looking(Look.SIGNED)
@@ -188,10 +188,8 @@ def _by_evidence(pool: Pool, setting: Setting) -> Reading:
 
 
 def _whole_numbers(pool: Pool, setting: Setting) -> Reading:
-    partner = setting.partner
-    is_bright = pool.are_pictures and pool.high >= DARKEST_GREY and not any(file.is_indexed for file in pool.files)
-    is_beside_colours = bool(partner and partner.reading.is_colour and len(partner.labels) > 1 and is_bright)
-    if is_beside_colours or any(file.is_colour for file in pool.files):
+    partner, pool = setting.partner, _without_odd_shades(pool)
+    if any(file.is_colour for file in pool.files) or _are_greys_among_colours(pool, setting):
         levels = colour_levels(pool, partner.colours if partner and partner.reading.is_colour else ())
         return _structures(pool, setting, levels, as_colours=True)
     if pool.are_masks and pool.values <= {1, *WHITES}:
@@ -200,12 +198,36 @@ def _whole_numbers(pool: Pool, setting: Setting) -> Reading:
         return greys
 
     is_stored_so = any(file.is_indexed for file in pool.files) or (setting.protocol.instances and not _soft(pool))
-    levels = () if is_stored_so else grey_levels(pool, setting.drawn_elsewhere)
+    levels = () if is_stored_so else grey_levels(pool, setting.drawn_elsewhere, partner.labels if partner else ())
     is_blurred_in_16_bits = pool.high > WHITE and pool.looking(Look.SHADED)
     if is_blurred_in_16_bits or (len(levels) == 2 and levels[1] > WHITE - APART):
         white = _white_of(pool)
         return _cut(Holds.GREYS, white / 2, setting, own_label=white, background=setting.background(pool))
     return _structures(pool, setting, levels)
+
+
+def _masks_up_to_1(pool: Pool) -> list[Evidence]:
+    """A cut at mid-grey would empty them. Beside an empty reference, they may well be faint scores."""
+    return pool.those(lambda file: EVEN_ODDS < file.high <= 1 + OVERSHOOT and file.case_has_structure)
+
+
+def _without_odd_shades(pool: Pool) -> Pool:
+    """One picture among masks of 0 and 1 does not make faint scores of them."""
+    bright = pool.those(lambda file: file.high > WHITE / 2)
+    masks = len(_masks_up_to_1(pool))
+    if not (len(bright) < masks and is_outvoted(len(bright), masks)):
+        return pool
+    odd = set(bright).intersection(_soft(pool))
+    return Pool([file for file in pool.files if file not in odd])
+
+
+def _are_greys_among_colours(pool: Pool, setting: Setting) -> bool:
+    """A colour picture that shows only white and grey is read as a grey one."""
+    partner = setting.partner
+    if not (partner and partner.reading.is_colour and len(partner.labels) > 1) or setting.protocol.mapping:
+        return False
+    is_indexed = any(file.is_indexed for file in pool.files)
+    return pool.are_pictures and not is_indexed and bool(shown_values(pool, as_colours=True) & partner.labels)
 
 
 def _greys(pool: Pool, setting: Setting) -> Reading | None:
@@ -219,11 +241,8 @@ def _greys(pool: Pool, setting: Setting) -> Reading | None:
         _check_not_faint(greys.only(Look.WHOLE, Look.SHADED), setting.partner)
         return None
 
-    emptied = greys.those(lambda file: 0.5 < file.high <= 1 + OVERSHOOT and file.case_has_structure)
     reaching = greys.those(lambda file: file.high > white / 2)
-    if len(emptied) > len(reaching):
-        if is_outvoted(len(reaching), len(emptied)):
-            return None
+    if len(_masks_up_to_1(greys)) > len(reaching):
         raise Doubt(
             reaching, "shades of grey, where more of the files hold only values up to 1", "Save all in one way."
         )
@@ -314,7 +333,11 @@ def check_shared(reading: Reading, pool: Pool, setting: Setting) -> None:
     shown = {file.colour_of(value) for file in pool.files if file.is_indexed for value in file.values}
     is_shared = labels & partner.labels or shown & partner.labels or (reading.is_colour and labels & partner.colours)
     is_for_the_eye = max([*labels, *partner.labels]) >= DARKEST_GREY
-    if not labels or not is_for_the_eye or not (pool.are_pictures or reading.holds is Holds.GREYS):
+    if (
+        not labels
+        or not is_for_the_eye
+        or not (pool.are_pictures or partner.are_pictures or reading.holds is Holds.GREYS)
+    ):
         return
     if not is_shared and reading.level is None and partner.has_one_structure and not reading.is_colour:
         fix = f"{_GIVE_A_LEVEL} If they are other labels, say so."
@@ -326,6 +349,6 @@ def check_shared(reading: Reading, pool: Pool, setting: Setting) -> None:
         )
     dim = pool.those(lambda file: file.drawn and not partner.labels.intersection(file.drawn))
     has_classes = any(len(file.drawn) > 1 for file in pool.files)
-    if dim and not has_classes and reading.level is None and partner.reading.label in WHITES:
+    if dim and not has_classes and reading.label is None and partner.reading.label in WHITES:
         fix = f"{_GIVE_A_LEVEL} If they are other labels, say so."
         raise Doubt(dim, "values that the reference does not have", fix, _ANY_LEVEL, {"values": None})

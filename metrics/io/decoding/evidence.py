@@ -39,8 +39,8 @@ class Channels(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """``values`` are the first few of its ``value_count`` whole numbers besides 0, and ``drawn`` those that form areas or
-    lines. It ``is_graded`` if most values lie in ramps between others. ``border`` is the value around a picture.
+    """``values`` are the first few of its ``value_count`` whole numbers besides 0, and ``drawn`` those that form
+    areas or lines. It ``is_graded`` if most values lie in ramps between others. ``border`` surrounds a picture.
 
     ``ends`` has an entry for each axis that could be channels. A file that ``has_channels`` says that one of them is.
     One that ``may_be_reversed`` comes from a tool that writes its axes as z, y, x. Whether its

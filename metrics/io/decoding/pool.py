@@ -83,6 +83,7 @@ class Partner:
     colours: frozenset[int] = frozenset()
     channel_count: int = 0
     are_stated: bool = False
+    are_pictures: bool = False
 
     @property
     def has_one_structure(self) -> bool:

@@ -87,6 +87,8 @@ class Reading(NamedTuple):
             case Holds.GREYS:
                 white = WHITE if self.level == "otsu" else 2 * float(self.level or 0)
                 return file.low >= -OVERSHOOT * white and file.high <= (1 + OVERSHOOT) * max(white, WHITE)
+            case Holds.MASK:
+                return file.look is Look.WHOLE
             case Holds.LEVELS:
                 return file.look in (Look.WHOLE, Look.SHADED)
         is_blur = file.is_lossy or (file.value_count > FEW_VALUES and file.high >= NEARLY_WHITE)

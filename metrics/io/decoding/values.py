@@ -84,7 +84,7 @@ def _continuous(voxels: Voxels, file: Evidence) -> Evidence:
         raise not_finite(file.name)
     are_whole = low in _UNLABELLED and not (voxels.sample() % 1).any()
     file = file._replace(look=look_of_fractions(low, high, are_whole=are_whole), low=low, high=high)
-    if not (low >= -WHITE * OVERSHOOT and NEARLY_WHITE <= high <= WHITE * (1 + OVERSHOOT)):
+    if not (low >= -high * OVERSHOOT and WHITE / 2 < high <= WHITE * (1 + OVERSHOOT)):
         return file
     # A mask of 0 and 255 that was resized, or scores that were multiplied by 255, and that stayed floats.
     greys = _whole_numbers(Voxels(np.rint(voxels.array.clip(0, WHITE)).astype(np.uint8)), file)

@@ -1,9 +1,11 @@
-"""The text of elastix's parameter files: lines like ``(Size 34 52 35)``."""
+"""The text of elastix's parameter files: lines like ``(Size 34 52 35)``, or TOML."""
 
 import re
+import tomllib
 from pathlib import Path, PureWindowsPath
 
 Entries = dict[str, list[str]]
+_STAGE = re.compile(r"TransformParameters\.(\d+)\.(txt|toml)")
 _ENTRY = re.compile(r'(?m)^[ \t]*\((\w+)((?:"[^"\n]*"|[^")\n])*)\)')
 _VALUE = re.compile(r'"([^"]*)"|(\S+)')
 _START = 4096  # Bytes, within which a file of parameters shows that it is one.
@@ -12,6 +14,8 @@ _INITIAL = ("InitialTransformParameterFileName", "InitialTransformParametersFile
 
 
 def is_parameter_file(path: Path) -> bool:
+    if path.suffix.lower() == ".toml":
+        return True
     if path.suffix.lower() != ".txt":
         return False
     with path.open("rb") as stream:
@@ -19,8 +23,25 @@ def is_parameter_file(path: Path) -> bool:
 
 
 def read_entries(path: Path) -> Entries:
-    entries = _ENTRY.findall(path.read_text("utf-8-sig", errors="replace"))
-    return {key: ["".join(value) for value in _VALUE.findall(values)] for key, values in entries}
+    text = path.read_text("utf-8-sig", errors="replace")
+    if path.suffix.lower() == ".toml":
+        return {key: _as_words(value) for key, value in tomllib.loads(text).items()}
+    return {key: ["".join(value) for value in _VALUE.findall(values)] for key, values in _ENTRY.findall(text)}
+
+
+def _as_words(value: object) -> list[str]:
+    values = value if isinstance(value, list) else [value]
+    return [str(one).lower() if isinstance(one, bool) else str(one) for one in values]
+
+
+def stage_number(name: str) -> int | None:
+    """Of a file that is named as elastix names it."""
+    found = _STAGE.fullmatch(name)
+    return int(found[1]) if found else None
+
+
+def stage_beside(path: Path, number: int) -> Path:
+    return path.with_name(f"TransformParameters.{number}{path.suffix}")
 
 
 def initial_path(entries: Entries) -> str:
@@ -34,7 +55,7 @@ def chain_of(path: Path) -> list[Path]:
     chain = [path]
     while name := PureWindowsPath(initial_path(read_entries(chain[-1]))).name:
         # Each run numbers its files from 0, so the first one's start is another run's, whatever its name.
-        is_foreign = chain[-1].name == "TransformParameters.0.txt" and name.startswith("TransformParameters.")
+        is_foreign = stage_number(chain[-1].name) == 0 and name.startswith("TransformParameters.")
         if is_foreign or not (initial := path.parent / name).is_file() or initial in chain:
             break
         chain.append(initial)

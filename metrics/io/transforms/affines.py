@@ -17,7 +17,7 @@ from .fields import from_nifti_world, fsl_space
 
 # ITK registers its transform classes as it reads the first one, and crashes if two threads do that at once.
 _READING = threading.Lock()
-ENDINGS = (".tfm", ".mat", ".h5", ".hdf5", ".txt", ".lta", ".fsl")
+ENDINGS = (".tfm", ".mat", ".h5", ".hdf5", ".txt", ".toml", ".lta", ".fsl", ".1d")
 MATRIX_FORMATS = {
     "fsl": "FLIRT's, from moving to fixed",
     "ras": "from fixed to moving in RAS mm, as NiftyReg and greedy write",
@@ -113,10 +113,24 @@ def from_matrix(
     return StoredMatrix(name, matrix, stated, assumed, words)
 
 
+def _check_not_foreign(path: Path, start: bytes) -> None:
+    if path.suffix.lower() == ".1d" or b"3dAllineate" in start:
+        raise InputError(
+            f"{path.name} is an AFNI matrix, which segsight does not read.",
+            "For images that are not oblique, write it with cat_matvec -4x4 into a .txt file, whose format is lps.",
+        )
+    if start.startswith(b"MGH_GPUIT_BSP"):
+        raise InputError(
+            f"{path.name} is a B-spline of plastimatch, which segsight does not read.",
+            "Write its field with plastimatch convert --input MOVING --xf FILE --output-vf field.mha, and give that.",
+        )
+
+
 def read_affine(path: Path) -> StoredMatrix | Transform:
     ending = path.suffix.lower()
     with path.open("rb") as stream:
         start = stream.read(4096)
+    _check_not_foreign(path, start)
     if ending == ".lta":
         from nitransforms.io.lta import FSLinearTransformArray
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...errors import InputError, listed
 from ...io import files
@@ -12,7 +12,7 @@ from ...io.tables.text import parse_json, read_text
 from ..study import CaseFiles, Files, Inputs, Sources
 from .found import Found, choose, with_before
 
-DEFAULTS = {"field_format": "voxel", "landmark_space": "voxel"}  # What a description's files are in.
+_DEFAULTS = {"field_format": "voxel", "landmark_space": "voxel"}  # What a description's files are in.
 _SCAN = re.compile(r".*\D_(\d{4})_(\d{4})")
 _FIELD = re.compile(r"disp((?:_\d{4}){2}|(?:_\d{4}){4})")
 _LISTS = ("eval_pairs", "registration_val", "registration_test", "training_paired_images")
@@ -40,6 +40,28 @@ class Pair(NamedTuple):
 
 def is_description(manifest: Path | None) -> bool:
     return bool(manifest and manifest.suffix.lower() == ".json")
+
+
+def _described(path: Path) -> dict[str, Any]:
+    with files.reading(path):
+        return dict(parse_json(read_text(path), path.name))
+
+
+def _settings(described: Mapping[str, Any], name: str) -> list[Any]:
+    """Those of this name, of each of the metrics that an evaluation's configuration lists."""
+    return [method[name] for method in described.get("evaluation_methods", ()) if name in method]
+
+
+def options_of(path: Path) -> dict[str, Any]:
+    """What a description says of how its pairs are read and scored."""
+    with files.reading(path):
+        chosen = {tuple(sorted(labels)) for labels in _settings(_described(path), "labels")}
+    if len(chosen) > 1:
+        raise InputError(
+            f"The metrics in {path.name} have different labels, and segsight scores one set at a time.",
+            "Keep the metrics of one set in a copy of it.",
+        )
+    return _DEFAULTS | ({"labels": chosen.pop()} if chosen else {})
 
 
 def _fields(given: Files) -> dict[str, Path]:
@@ -102,7 +124,8 @@ def read_description(path: Path, sources: Sources) -> Found:
     if empty := [method for method, own in fields.items() if not own]:
         raise InputError(f"{empty[0]} is no folder of fields called disp_FIXED_MOVING, as {path.name} needs.")
     with files.reading(path):
-        described = parse_json(read_text(path), path.name)
+        described = _described(path)
+        points = _settings(described, "dest")
         lists = {name: _listed(described[name]) for name in _LISTS if described.get(name)}
     if not any(lists.values()):
         raise InputError(f"{path.name} lists no pairs, as Learn2Reg's do under {' or '.join(_LISTS[:2])}.")
@@ -115,10 +138,22 @@ def read_description(path: Path, sources: Sources) -> Found:
             chosen, pairs, delivered = [*chosen, name], own | pairs, delivered - claimed
     if not pairs:
         raise InputError(f"No field is named like a pair of {path.name}: they are {listed(sorted(delivered), 3)}.")
-    shared = {pair: _files_of(pair, images, path.parent) for pair, images in pairs.items()}
+    shared = {pair: _files_of(pair, images, path.parent, points) for pair, images in pairs.items()}
+    how = f"The pairs are those of {' and '.join(chosen)} in {path.name}."
+    if _settings(described, "labels"):
+        how += " It also says which labels are scored."
+    if described.get("masked_evaluation"):
+        masks = {pair: _beside(images[0], "masks", path.parent) for pair, images in pairs.items()}
+        if lacking := [mask for pair, mask in masks.items() if shared[pair] and not mask.exists()]:
+            raise InputError(
+                f"{path.name} has masked_evaluation, but {lacking[0].parent.name} has no {lacking[0].name}.",
+                "Put the masks beside it, or set that to false.",
+            )
+        shared = {pair: given and given | {"mask": masks[pair]} for pair, given in shared.items()}
+        how += " As it has masked_evaluation, the fixed scans' masks confine the Jacobian and the image scores."
     if not any(shared.values()):
         raise InputError(f"The scans and labels that {path.name} lists do not lie beside it.")
-    return _found(shared, fields, sources, f"The pairs are those of {' and '.join(chosen)} in {path.name}.")
+    return _found(shared, fields, sources, how)
 
 
 def _listed(entries: list[dict[str, str]]) -> dict[Pair, tuple[PurePosixPath, PurePosixPath]]:
@@ -126,18 +161,24 @@ def _listed(entries: list[dict[str, str]]) -> dict[Pair, tuple[PurePosixPath, Pu
     return {Pair(fixed, moving): both for both in images if (fixed := _scan(both[0])) and (moving := _scan(both[1]))}
 
 
-def _files_of(pair: Pair, images: tuple[PurePosixPath, PurePosixPath], root: Path) -> dict[str, Path]:
-    """What both sides have. Landmarks, which people placed, come before computed keypoints."""
+def _beside(image: PurePosixPath, kind: str, root: Path) -> Path:
+    return files.as_path(root / str(image.parent).replace("images", kind) / image.name)
+
+
+def _files_of(
+    pair: Pair, images: tuple[PurePosixPath, PurePosixPath], root: Path, points: list[str]
+) -> dict[str, Path]:
+    """What both sides have. Unless the ``points`` are named, landmarks come before computed keypoints."""
     modalities = "".join(sorted(str(int(scan[1])) for scan in pair))
     folders = {
         "": ["images"],
         "_labels": ["labels"],
-        "_landmarks": ["landmarks", f"keypoints{modalities}", "keypoints"],
+        "_landmarks": [name for kind in points or ("landmarks", "keypoints") for name in (kind + modalities, kind)],
     }
     found: dict[str, Path] = {}
     for role, kinds in folders.items():
         for kind in kinds:
-            both = [files.as_path(root / str(image.parent).replace("images", kind) / image.name) for image in images]
+            both = [_beside(image, kind, root) for image in images]
             both = [path.with_name(f"{files.stem(path)}.csv") if role == "_landmarks" else path for path in both]
             if all(path.exists() for path in both):
                 found |= {f"fixed{role}": both[0], f"moving{role}": both[1]}

@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...errors import listed
 from ...io import files, patterns
+from ...io.formats.elastix_text import chain_of, initial_path, read_entries, stage_beside, stage_number
 from ...io.read import Source, is_path
 from ..roles import ROLES, find_role, keyed
 from ..study import CaseFiles
@@ -16,13 +17,16 @@ from ..study import CaseFiles
 _LINEAR = r"(?:GenericAffine|Affine|Rigid|Similarity|Translation|DerivedInitialMovingTranslation)\.mat"
 _NIFTI = r"\.nii(?:\.gz)?"
 _STAGE = re.compile(rf"(.*?)(\d)({_LINEAR}|BSpline\.txt|Warp{_NIFTI})")
-_ELASTIX = re.compile(r"TransformParameters\.(\d+)\.txt")
+_INVERSE_STAGE = re.compile(rf"(.*?)(\d)InverseWarp{_NIFTI}")
 _SEPARATORS = "_-. "
 
 
 @dataclass(frozen=True, eq=False)
 class Output:
-    """``prefix`` is what the run's files are named after. ``transform`` is in the order that a fixed point takes."""
+    """``prefix`` is what the run's files are named after. ``transform`` is in the order that a fixed point takes.
+
+    A stage that is missing is in it all the same, so that reading it fails with its name.
+    """
 
     prefix: str
     transform: Sequence[Path]
@@ -59,18 +63,43 @@ def outputs_among(members: Sequence[Path]) -> list[Output]:
             found[prefix] = run(prefix, [warp, path])  # As the older program, ANTS, names them.
         elif (stage := _STAGE.fullmatch(name)) and f"{stage[1]}{stage[2]}Affine.txt" not in named:
             stages[stage[1]][int(stage[2])] = path
+        elif stage := _INVERSE_STAGE.fullmatch(name):
+            lost = path.with_name(name.replace("InverseWarp", "Warp"))
+            if not volume(files.stem(lost)):
+                stages[stage[1]].setdefault(int(stage[2]), lost)
     for prefix, numbered in stages.items():
         output = run(prefix, [numbered[number] for number in sorted(numbered, reverse=True)])
-        if (sorted(numbered) == list(range(len(numbered))) and _is_of_ants(output)) or (
-            output.inverse and len(numbered) == 1
-        ):
+        are_warps = all(files.stem(step).endswith("Warp") for step in output.transform)
+        is_named_after_its_folder = files.stem(output.transform[0]) == f"{output.transform[0].parent.name}Warp"
+        if sorted(numbered) == list(range(len(numbered))) and _is_of_ants(output):
             found.setdefault(prefix, output)
-        elif output.inverse and all(files.stem(step).endswith("Warp") for step in output.transform):
+        elif output.inverse and are_warps and (len(numbered) > 1 or is_named_after_its_folder):
             found |= {f"{prefix}{number}": run(f"{prefix}{number}", [path]) for number, path in numbered.items()}
-    if numbers := [int(stage[1]) for stage in map(_ELASTIX.fullmatch, named) if stage]:
-        last = max(numbers)
-        found["elastix"] = Output("", [named[f"TransformParameters.{last}.txt"]], warped=volume(f"result.{last}"))
+        elif output.inverse or (not are_warps and any(files.stem(step).endswith("Warp") for step in output.transform)):
+            found.setdefault(prefix, replace(output, transform=_with_missing_stages(prefix, numbered)))
+    if numbered := {number: path for name, path in named.items() if (number := stage_number(name)) is not None}:
+        last = max(numbered)
+        found["elastix"] = Output("", _elastix_chain(numbered[last]), warped=volume(f"result.{last}"))
     return list(found.values())
+
+
+def _with_missing_stages(prefix: str, numbered: Mapping[int, Path]) -> list[Path]:
+    """ANTs numbers its stages from 0, and the linear ones come first."""
+    folder = next(iter(numbered.values())).parent
+    missing = {number: folder / f"{prefix}{number}Warp.nii.gz" for number in range(max(numbered))}
+    missing[0] = folder / f"{prefix}0GenericAffine.mat"
+    return [path for _, path in sorted((missing | dict(numbered)).items(), reverse=True)]
+
+
+def _elastix_chain(last: Path) -> list[Path]:
+    """A file stands for those that it starts from. ITKElastix saves stages that name none, and follow each other."""
+    chain = [last]
+    with suppress(OSError, ValueError):  # That is said when it is read.
+        while number := stage_number((first := chain_of(chain[0])[-1]).name):
+            if initial_path(read_entries(first)):
+                break
+            chain.insert(0, stage_beside(first, number - 1))
+    return chain
 
 
 def _is_of_ants(output: Output) -> bool:
@@ -114,21 +143,45 @@ def unpacked(given: Mapping[str, Source], *, with_warped: bool) -> dict[str, Sou
     return keyed(ROLES["transform"], chains["transform"]) | keyed(ROLES["inverse"], chains["inverse"]) | others
 
 
-def unfinished(cases: Sequence[CaseFiles]) -> tuple[str, ...]:
-    """Notes on the pairs whose run left fewer stages than their method's others did."""
-    notes = []
+def with_unfinished_runs(cases: Sequence[CaseFiles]) -> tuple[tuple[CaseFiles, ...], tuple[str, ...]]:
+    """A run that left fewer stages than most of its method's did lacks the next one, and so fails with its name.
+
+    Where most have fewer than the longest, a note says so.
+    """
+    finished, notes = {case.name: dict(case.methods) for case in cases}, []
     for method in cases[0].methods if cases else ():
         stages = {case.name: count for case in cases if (count := _stages(case.methods.get(method, {})))}
         most = max(stages.values(), default=0)
-        if short := [case for case, count in stages.items() if count < most]:
+        short = [case for case, count in stages.items() if count < most]
+        lacking = {case: _with_next_stage(finished[case][method]) for case in short}
+        if 2 * len(short) <= len(stages) and all(lacking.values()):
+            for case, given in lacking.items():
+                finished[case][method] = given
+        elif short:
             notes.append(
                 f"{method} has fewer than its {most} stages for {listed(short)}. Check that those runs finished."
             )
-    return tuple(notes)
+    return tuple(replace(case, methods=finished[case.name]) for case in cases), tuple(notes)
+
+
+def _chain(given: Mapping[str, Source]) -> list[Source]:
+    return [source for key, source in given.items() if find_role(key).name == "transform"]
+
+
+def _with_next_stage(given: Mapping[str, Source]) -> dict[str, Source]:
+    """Empty if its files are not named as a tool's."""
+    chain = _chain(given)
+    if (number := stage_number(chain[-1].name)) is not None:
+        chain.append(stage_beside(chain[-1], number + 1))
+    elif stage := _STAGE.fullmatch(chain[0].name):
+        chain.insert(0, chain[0].with_name(f"{stage[1]}{int(stage[2]) + 1}Warp.nii.gz"))
+    else:
+        return {}
+    return {**given, **keyed(ROLES["transform"], chain)}
 
 
 def _stages(given: Mapping[str, Source]) -> int:
     """elastix's last file stands for those before it."""
-    chain = [source for key, source in given.items() if find_role(key).name == "transform"]
-    last = _ELASTIX.fullmatch(chain[0].name) if len(chain) == 1 and isinstance(chain[0], Path) else None
-    return int(last[1]) + 1 if last else len(chain)
+    chain = _chain(given)
+    last = stage_number(chain[-1].name) if chain and isinstance(chain[-1], Path) else None
+    return len(chain) if last is None else last + 1

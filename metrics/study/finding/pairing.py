@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...errors import InputError, Message, Question, counted, joined, listed
-from ...io import files, patterns
+from ...io import files, patterns, words
+from ...io.transforms import affines
 from ..roles import Content, Role, Task, find_role
 from ..study import CaseFiles, Files, Sources
 from . import doubts, names
@@ -91,6 +92,8 @@ class _Search:
             others = [path for path in self.sources.paths if path != source and patterns.is_pattern(path)]
             theirs = {path for other in others for path, _ in fitting(other)}
             found = replace(found, wanted=[item for item in found.wanted if item.path not in theirs] or found.wanted)
+        if find_role(key).content is Content.TRANSFORM:
+            _check_not_one_chain(listing, found.wanted)
         is_image = find_role(key).content is Content.IMAGE
         for name, item in zip(names.case_names(found.wanted, self.sources.task), found.wanted, strict=True):
             name = (_IMAGE_ENDING.sub("", name) or name) if is_image and not item.fields else name
@@ -268,6 +271,19 @@ class _Search:
         )
 
 
+def _check_not_one_chain(listing: Listing, items: list[Item]) -> None:
+    """Files that are called only affine and warp are no cases. Tools differ in whether the warp includes the affine."""
+    if len(items) < 2 or not all(set(names.words_of(" ".join(item.parts))) <= words.REGISTRATION for item in items):
+        return
+    forwards = [item.path for item in items if "inverse" not in names.words_of(item.parts[-1])]
+    chain = sorted(forwards, key=lambda path: path.suffix.lower() in affines.ENDINGS)
+    raise Question(
+        f"{listing.name} holds {listed(item.path.name for item in items)}, which look like one pair's stages.",
+        f"Give them as a chain, as for greedy: {'+'.join(map(str, chain))}. If the field includes the affine, as FSL's"
+        " does, give that alone.",
+    )
+
+
 def _cases_of(pattern: Path) -> set[str]:
     return {fields["case"] for _, fields in fitting(pattern)}
 
@@ -302,7 +318,7 @@ def pair_folders(sources: Sources, leader: Given, *, per_structure: bool) -> Fou
             folders = {place: partners for place, partners in folders.items() if place in known}
             del search.remarks[remarks:]
     if questions and len(questions) == len(sources.methods):
-        raise joined(questions.values())
+        raise joined(questions)
     shared = dict(sources.shared)
     if sources.task is Task.SEGMENTATION:
         place = shared.setdefault("image", listing.source)

@@ -362,8 +362,8 @@ def test_two_observers_in_one_folder_or_in_two(tmp_path):
     write(tmp_path, scans=[f"both/Image_{eye}" for eye in eyes])
     with pytest.raises(segsight.Question) as question:
         study_of(tmp_path / "both", tmp_path / "both")
-    for given in (["first", "second"], offered(question, tmp_path)):
-        found = paired(study_of(*(tmp_path / one for one in given)), tmp_path).values()
+    for sides in (["first", "second"], offered(question, tmp_path)):
+        found = paired(study_of(*(tmp_path / one for one in sides)), tmp_path).values()
         assert [(ours[-9:], theirs[-9:]) for ours, theirs, _ in found] == [(f"{e}_1stHO", f"{e}_2ndHO") for e in eyes]
 
 

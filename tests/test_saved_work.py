@@ -7,6 +7,7 @@ import sqlite3
 from pathlib import Path
 
 import format_1_inputs
+import format_2_inputs
 import numpy as np
 import pandas
 import pytest
@@ -274,6 +275,17 @@ def test_results_of_format_1_open_with_every_row_and_mark(tmp_path, command, nam
     cohort.review("c1", cohort.methods[1], "mark", "Unsure")
     assert (len(marks), Cohort.open(path).reviews()) == (4, marks | {("c1", cohort.methods[1]): ("Unsure", "")})
     np.testing.assert_array_equal(Cohort.open(path).table["dice"], cohort.table["dice"])
+
+
+def test_results_of_format_2_open_whole_and_keep_their_marks_in_a_new_run(tmp_path):
+    format_2_inputs.write(tmp_path)
+    cohort = Cohort.open(path := restored(tmp_path, "format_2"))
+    marks = {("c1", "model"): ("Reject", "too small")}
+    assert (cohort.table["label"].tolist(), cohort.reviews()) == ([1, 1, 1], marks)
+    assert cohort.lesions()["dice"].tolist() == pytest.approx(cohort.table["dice"].tolist())
+    again = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model", metrics="dice,hd95", save=path)
+    assert (again.table["label"].tolist(), again.reviews()) == ([255] * 3, marks)
+    assert again.table[["dice", "hd95"]].equals(cohort.table[["dice", "hd95"]])
 
 
 def test_marks_of_format_1_outlast_a_new_run(tmp_path):

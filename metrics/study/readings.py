@@ -115,7 +115,8 @@ def preview(study: Study) -> Preview:
     sample = sample_of([case for case in study.cases if case.is_predicted] or study.cases)
     seen = parallel_map(lambda case: _look_at(case, study.protocol), sample)
     decision = decide(seen, study.protocol)
-    questions = [ask(sources, seen, study.protocol) for sources in grouped(decision.doubts)]
+    noun = "files" if len(sample) == len(study.cases) else "sampled files"
+    questions = [ask(sources, seen, study.protocol, noun=noun) for sources in grouped(decision.doubts)]
     return Preview(decision.readings, questions, len(sample))
 
 

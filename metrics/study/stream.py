@@ -39,7 +39,7 @@ class Stream:
             return self
         readings, doubts = decide(seen, protocol, expects_logits=True)
         if doubts:
-            raise ask([next(iter(doubts))], seen, protocol, expects_logits=True)
+            raise ask([next(iter(doubts))], seen, protocol, expects_logits=True, noun="kinds of batch")
         self._check_kept(readings)
         for batch in batches:
             for source, (file,) in batch.items():

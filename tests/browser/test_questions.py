@@ -31,7 +31,7 @@ def folders(tmp_path):
 def test_the_open_page_shows_each_reading_and_takes_an_answer(folders, server, open_tab):
     tab = open_tab(f"{server.url}/open")
     tab.type("Reference: path", str(folders[0]))
-    tab.type("Predictions: path", f"{folders[1]}\n{folders[2]}")
+    tab.type("Predictions: path", f"{folders[1]}; {folders[2]}")
     assert "soft holds shades of grey, thresholded at mid-grey, 127.5." in tab.text()
     assert tab.text().count("looks like logits") == 1
     tab.click("For raw, threshold: 0")

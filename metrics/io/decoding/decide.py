@@ -143,7 +143,14 @@ def _reading(files: Sequence[Beside], setting: Setting) -> Reading:
     return reading
 
 
-def ask(sources: Sequence[str], cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = False) -> Question:
+def ask(
+    sources: Sequence[str],
+    cases: Sequence[Seen],
+    protocol: Protocol,
+    *,
+    expects_logits: bool = False,
+    noun: str = "files",
+) -> Question:
     """One question for sources that are in doubt for one reason. It offers only answers that were tried."""
     before = decide(cases, protocol, expects_logits=expects_logits)
     doubt = before.doubts[sources[0]]
@@ -167,7 +174,7 @@ def ask(sources: Sequence[str], cases: Sequence[Seen], protocol: Protocol, *, ex
             remedies.append(own)
     files = [file for source in sources for file in before.doubts[source].files]
     total = sum(len(case.get(source, ())) for case in cases for source in sources)
-    return Question(_problem(doubt, sources, files, total), doubt.fix, remedies)
+    return Question(_problem(doubt, sources, files, total, noun), doubt.fix, remedies)
 
 
 def _is_as_before(source: str, cases: Sequence[Seen], before: Decision, after: Decision) -> bool:
@@ -186,12 +193,13 @@ def _for_methods(remedy: Remedy, sources: Sequence[str], protocol: Protocol) -> 
     return {"by_method": by_method | {method: by_method.get(method, {}) | dict(remedy) for method in methods}}
 
 
-def _problem(doubt: Doubt, sources: Sequence[str], files: Sequence[Evidence], total: int) -> str:
+def _problem(doubt: Doubt, sources: Sequence[str], files: Sequence[Evidence], total: int, noun: str) -> str:
     whose = listed(map(title_of, sources))
     names = sorted({file.name for file in files})
     if len(files) > 1:
         share = f"All {len(files):,}" if len(files) == total else f"{len(files):,} of the {total:,}"
-        problem = f"{share} files of {whose} hold {doubt.what}: {listed(names, _EXAMPLES)}."
+        examples = f": {listed(names, _EXAMPLES)}" if "." in names[0] else ""
+        problem = f"{share} {noun} of {whose} hold {doubt.what}{examples}."
     elif not names or "." not in names[0]:  # An array is called by its role.
         problem = f"{capitalised(whose)} holds {doubt.what}."
     elif names[0].startswith(f"{whose}."):

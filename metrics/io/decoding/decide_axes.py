@@ -152,6 +152,8 @@ def _has_background(pool: Pool, axis: int, count: int, setting: Setting) -> bool
             return False
         plain = pool.looking(Look.SIGNED, Look.SCAN)
         against = sum(end.leaves_gaps for file in plain if (end := file.end(axis)))
+    elif setting.expects_logits and partner and not partner.channel_count and count not in partner.labels:
+        against = sum(end.leaves_gaps for end in ends)  # Early in training, a background overlaps the others.
     else:
         against = sum(not end.sum_to_one and (end.leaves_gaps or not end.first_is_apart) for end in ends)
     return not against or is_outvoted(against, len(ends) - against - 1)

@@ -12,6 +12,7 @@ from segsight.io.formats.containers import Wanted
 from segsight.io.interpreter import read_segmentation
 from segsight.masks.segmentation import Segmentation
 from segsight.options import Key, Protocol
+from segsight.study.readings import sample_of
 from segsight.study.roles import Task
 from segsight.study.study import CaseFiles, Study
 
@@ -70,7 +71,10 @@ class Contents:
 
 
 def example_case(study: Study) -> CaseFiles:
-    return next((case for case in study.cases if case.is_predicted), study.cases[0])
+    """The first of the sample, since the very first may be empty."""
+    predicted = [case for case in study.cases if case.is_predicted] or study.cases
+    sample = {case.name for case in sample_of(predicted)}
+    return next(case for case in predicted if case.name in sample)
 
 
 def _titles(sides: Iterable[Segmentation], protocol: Protocol) -> dict[Key, str]:

@@ -194,9 +194,10 @@ def _preview(task: Task, given: Given, chosen: Mapping[str, Any]) -> Contents:
                 show.words(
                     f"{counted(len(study.cases), 'case')} found" if study.is_cohort else "What was understood", "lead"
                 )
+            settled = reading.sources(study, contents)
             if study.is_cohort:
                 pairing.table(study)
-            _show_one_case(study, reading.sources(study, contents), contents)
+            _show_one_case(study, settled, contents)
     except InputError as error:
         options.refusal(error, contents)
         if study and contents.has_names and not study.is_cohort:

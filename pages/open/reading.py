@@ -10,6 +10,7 @@ from segsight.errors import listed, worded
 from segsight.geometry.grid import Grid
 from segsight.io.decoding.reading import reading_lines, source_of
 from segsight.masks.mask import Mask
+from segsight.masks.segmentation import Segmentation
 from segsight.options import Key
 from segsight.registration.result import Registration
 from segsight.report import pairing
@@ -58,15 +59,7 @@ def understood(result: Result, contents: Contents, *, is_alone: bool) -> None:
         ("Reference", first.stored[0]),
         *((method, aligned.stored[1]) for method, aligned in predictions.items() if aligned.stored[1].name),
     ]
-    rows = [
-        (
-            role,
-            side.name,
-            str(side.grid),
-            f"{len(side.masks)}: {listed((side.names.get(label) or label for label in side.masks), 6)}",
-        )
-        for role, side in sides
-    ]
+    rows = [(role, side.name, str(side.grid), _listed_structures(side)) for role, side in sides]
     if image := result.case.image:
         rows.append(
             (
@@ -86,6 +79,12 @@ def understood(result: Result, contents: Contents, *, is_alone: bool) -> None:
         show.words("These files have no spacing, so distances will be in pixels.", "quiet")
         if not result.errors:  # Or the way out of those comes first.
             remedies([{"spacing": None}], contents)
+
+
+def _listed_structures(side: Segmentation) -> str:
+    if not side.masks:
+        return "none"
+    return f"{len(side.masks)}: {listed((side.names.get(label) or label for label in side.masks), 6)}"
 
 
 def structures(result: Result) -> None:

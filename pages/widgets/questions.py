@@ -18,8 +18,8 @@ def offer(shown: Shown, questions: Mapping[str, str]) -> None:
     for question in dict.fromkeys(questions.values()):
         methods = [method for method in questions if questions[method] == question]
         remedies = _for_one_method(getattr(question, "remedies", ()), methods[0])
-        show.words(worded(question) if remedies else show.in_words(question), "problem")
-        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+            show.words(worded(question) if remedies else show.in_words(question), "problem")
             for name, value in dict.fromkeys(setting for remedy in remedies for setting in remedy.items()):
                 _answer_with(shown, methods, name, value)
 

@@ -34,7 +34,7 @@ def test_the_open_page_shows_each_reading_and_takes_an_answer(folders, server, o
     tab.type("Predictions: path", f"{folders[1]}; {folders[2]}")
     assert "soft holds shades of grey, thresholded at mid-grey, 127.5." in tab.text()
     assert tab.text().count("looks like logits") == 1
-    tab.click("For raw, threshold: 0")
+    tab.click("Threshold 0")
     assert "raw holds logits, thresholded at 0." in tab.text()
     assert "looks like logits" not in tab.text()
 

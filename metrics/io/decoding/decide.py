@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...errors import InputError, Question, Remedy, listed
@@ -14,7 +15,8 @@ from .pool import Doubt, Partner, Pool
 from .reading import REFERENCE, Reading, capitalised, method_of, title_of
 
 # One case's evidence by source. There is several where each structure has a file.
-Seen = Mapping[str, Sequence[Evidence]]
+Files = tuple[Evidence, ...]
+Seen = Mapping[str, Files]
 _EXAMPLES = 3
 
 
@@ -27,6 +29,18 @@ class Decision(NamedTuple):
 
 def decide(cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = False) -> Decision:
     """It depends on all the cases, and not on their order."""
+    if len(cases) == 1:
+        return _decide_for_one(tuple(cases[0].items()), protocol, expects_logits)
+    return _decide(cases, protocol, expects_logits)
+
+
+@lru_cache(maxsize=256)
+def _decide_for_one(case: tuple[tuple[str, Files], ...], protocol: Protocol, expects_logits: bool) -> Decision:
+    """In a loop over arrays, the same evidence comes again and again, and deciding takes a tenth of a small case."""
+    return _decide([dict(case)], protocol, expects_logits)
+
+
+def _decide(cases: Sequence[Seen], protocol: Protocol, expects_logits: bool) -> Decision:
     sources = dict.fromkeys(source for case in cases for source in case if source != REFERENCE)
     files = {source: [file for case in cases for file in case.get(source, ())] for source in (REFERENCE, *sources)}
     pools = {source: Pool([file for file in own if file.look is not Look.STATED]) for source, own in files.items()}
@@ -37,7 +51,7 @@ def decide(cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = 
         setting = Setting(protocol, None, drawn, is_border_elsewhere)
         reference = _as_a_human([one for case in cases for one in _references(case)], setting)
     except Doubt as doubt:
-        decision.doubts[REFERENCE] = doubt
+        decision.doubts[REFERENCE] = doubt.with_traceback(None)
         return decision
     decision.readings[REFERENCE] = reference
 
@@ -55,7 +69,7 @@ def decide(cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = 
                 reading = _reading(beside, Setting(own, partner, drawn, elsewhere, expects_logits))
             decision.readings[source] = reading
         except Doubt as doubt:
-            decision.doubts[source] = doubt
+            decision.doubts[source] = doubt.with_traceback(None)
     return decision
 
 

@@ -44,7 +44,7 @@ def stored_as(chosen: int, pool: Pool, *, as_colours: bool) -> int | None:
 
 def decide_background(pool: Pool, protocol: Protocol, *, as_colours: bool, is_border_elsewhere: bool) -> int:
     """``is_border_elsewhere`` says that the background that was given surrounds the files of some source."""
-    if protocol.background == 0:
+    if protocol.background == 0 or (protocol.background is None and not pool.are_pictures):
         return 0
     border = usual_border(pool, as_colours=as_colours)
     if protocol.background is not None:

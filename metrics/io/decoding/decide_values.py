@@ -213,7 +213,8 @@ def _masks_up_to_1(pool: Pool) -> list[Evidence]:
 
 def _without_odd_shades(pool: Pool) -> Pool:
     """One picture among masks of 0 and 1 does not make faint scores of them."""
-    bright = pool.those(lambda file: file.high > WHITE / 2)
+    if not (bright := pool.those(lambda file: file.high > WHITE / 2)):
+        return pool
     masks = len(_masks_up_to_1(pool))
     if not (len(bright) < masks and is_outvoted(len(bright), masks)):
         return pool

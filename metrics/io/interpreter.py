@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from ..errors import InputError
 from ..kernels.pool import parallel_map
 from ..options import Protocol
-from .decoding.decide import ask, decide
+from .decoding.deciding.asking import ask
+from .decoding.deciding.sources import decide
 from .decoding.evidence import Evidence
 from .decoding.reading import REFERENCE, Reading
 from .formats.containers import Wanted

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..geometry.grid import Grid
 from ..io import batches
 from ..io.batches import Batch, ExaminedBatch, Items
-from ..io.decoding.decide import Seen
+from ..io.decoding.deciding.sources import Seen
 from ..io.decoding.reading import REFERENCE, Reading, source_of
 from ..kernels.pool import parallel_map
 from ..masks.segmentation import Segmentation

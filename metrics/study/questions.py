@@ -6,8 +6,9 @@ from dataclasses import replace
 from immutabledict import immutabledict
 
 from ..errors import Message, Question, joined, listed
-from ..io.decoding.decide import Decision, Seen, ask, grouped
-from ..io.decoding.pool import is_outvoted
+from ..io.decoding.deciding.asking import ask, grouped
+from ..io.decoding.deciding.pool import is_outvoted
+from ..io.decoding.deciding.sources import Decision, Seen
 from ..io.decoding.reading import method_of
 from ..registration.sides import BEFORE
 from .records import Record

@@ -10,7 +10,8 @@ from immutabledict import immutabledict
 
 from ..case.load import AS_RATER, openers
 from ..errors import InputError, Question
-from ..io.decoding.decide import Seen, ask, decide, grouped
+from ..io.decoding.deciding.asking import ask, grouped
+from ..io.decoding.deciding.sources import Seen, decide
 from ..io.decoding.evidence import Evidence
 from ..io.decoding.reading import Reading
 from ..kernels.pool import parallel_map

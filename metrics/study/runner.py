@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..errors import InputError, Message
-from ..io.decoding.decide import Seen, decide
+from ..io.decoding.deciding.sources import Seen, decide
 from ..kernels.pool import parallel_map
 from ..options import Protocol
 from ..version import __version__

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..errors import Question
-from ..io.decoding.decide import Seen, ask, decide
-from ..io.decoding.decide_values import look_words
+from ..io.decoding.deciding.asking import ask
+from ..io.decoding.deciding.sources import Seen, decide
 from ..io.decoding.evidence import WHITE, Look
 from ..io.decoding.reading import REFERENCE, Reading, capitalised, title_of
 from ..options import Protocol
@@ -44,7 +44,7 @@ class Stream:
         for batch in batches:
             for source, (file,) in batch.items():
                 if not (readings[source].fits(file) or protocol.values == "labels"):
-                    raise _contradiction(source, f"{look_words(file)} in some batches, and not in others")
+                    raise _contradiction(source, f"{file.look_words} in some batches, and not in others")
         return Stream(tuple(seen), readings)
 
     def _check_kept(self, readings: Mapping[str, Reading]) -> None:

@@ -10,8 +10,7 @@ from ...geometry.limits import check_structures
 from ...masks.mask import Mask, Order
 from .. import tensors
 from ..tensors import Array
-from .decide_values import EVEN_ODDS, look_words
-from .evidence import WHITE, Evidence, Look
+from .evidence import EVEN_ODDS, WHITE, Evidence, Look
 from .reading import Holds, Reading
 from .values import check_countable, not_finite
 from .voxels import Voxels
@@ -46,7 +45,7 @@ def check_fits(reading: Reading, file: Evidence, *, as_stored: bool) -> None:
     elif reading.channel_axis is not None and not file.end(reading.channel_axis):
         held = "no channels"
     else:
-        held = look_words(file)
+        held = file.look_words
     raise InputError(f"{file.name} holds {held}, unlike the other files.", fix="Save it as they are saved.")
 
 

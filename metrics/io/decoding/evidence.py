@@ -8,6 +8,8 @@ WHITE = 255
 WHITES = (255, 65535)
 FEW_VALUES = 32  # Up to so many of a file's values are listed.
 OVERSHOOT = 0.25  # Cubic resampling pushes values outside their range by up to this share of it.
+EVEN_ODDS = 0.5  # The probability from which the foreground is the likelier.
+CT_AIR = -500  # Hounsfield units. Air and lung lie below it.
 _GREY = 0x010101  # A grey's colour is its level times this.
 
 
@@ -82,6 +84,28 @@ class Evidence(NamedTuple):
     def stored_values(self) -> tuple[int, ...]:
         """With 0, if it occurs."""
         return (0, *self.values) if round(self.low) <= 0 else self.values
+
+    @property
+    def look_words(self) -> str:
+        """What it holds, by its own evidence."""
+        match self.look:
+            case Look.SCAN if self.is_colour:
+                return "what looks like a photograph, or a mask whose colours were blurred"
+            case Look.SCAN if self.low <= CT_AIR:
+                return "what looks like a CT scan, not labels"
+            case Look.SCAN:
+                return "what looks like an image, not labels"
+            case Look.FRACTIONS:
+                return "what looks like an image, or labels that were interpolated"
+            case Look.SIGNED:
+                return "what looks like logits"
+            case Look.UNLABELLED:
+                return f"the value {self.low:g}, and a label cannot be negative"
+            case Look.PROBABILITIES:
+                return "probabilities"
+            case Look.SHADED:
+                return "blurred colours" if self.is_colour else "shades of grey"
+        return "one structure" if self.is_mask else "several labels"
 
     def colour_of(self, value: int) -> int:
         """The colour that one of a picture's values shows."""

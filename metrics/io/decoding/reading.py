@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from ...errors import Message, listed
 from . import colours
 from .evidence import FEW_VALUES, OVERSHOOT, WHITE, WHITES, Evidence, Look
-from .values import NEARLY_WHITE
 
 REFERENCE = "reference"
 _METHOD = "method "
+_NEARLY_WHITE = 200  # Smoothing a white mask leaves its brightest value above this.
 
 
 def source_of(method: str) -> str:
@@ -91,7 +91,7 @@ class Reading(NamedTuple):
                 return file.look is Look.WHOLE
             case Holds.LEVELS:
                 return file.look in (Look.WHOLE, Look.SHADED)
-        is_blur = file.is_lossy or (file.value_count > FEW_VALUES and file.high >= NEARLY_WHITE)
+        is_blur = file.is_lossy or (file.value_count > FEW_VALUES and file.high >= _NEARLY_WHITE)
         return file.look is Look.WHOLE or (file.look is Look.SHADED and not is_blur)
 
     def label_of(self, file: Evidence, value: int) -> int | None:
@@ -101,13 +101,18 @@ class Reading(NamedTuple):
             return self.label if is_above != bool(self.background) else None
         if self.is_colour:
             value = file.colour_of(value)
-        if self.levels and self.is_colour:
-            value = min(self.levels, key=lambda level: colours.distance(level, value))
-        elif self.levels:
-            value = min(self.levels, key=lambda level: (abs(level - value), -level))
+        value = self.nearest_level(value)
         if value == self.background:
             return None
         return value if self.label is None else self.label
+
+    def nearest_level(self, value: int) -> int:
+        """Without levels, each value is its own."""
+        if not self.levels:
+            return value
+        if self.is_colour:
+            return min(self.levels, key=lambda level: colours.distance(level, value))
+        return min(self.levels, key=lambda level: (abs(level - value), -level))
 
     def effect_on(self, file: Evidence) -> Hashable:
         """Two readings that have the same effect on a file give it the same scores."""

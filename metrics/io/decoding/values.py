@@ -9,12 +9,10 @@ from ...geometry.limits import MOST_STRUCTURES, check_structures
 from ...masks.mask import Mask
 from ...options import Protocol
 from . import textures
-from .evidence import FEW_VALUES, OVERSHOOT, WHITE, WHITES, Evidence, Look
+from .evidence import CT_AIR, FEW_VALUES, OVERSHOOT, WHITE, WHITES, Evidence, Look
 from .voxels import Voxels
 
 DARKEST_GREY = 64  # A mask that is drawn to be seen is at least this bright. Lower values are label numbers.
-NEARLY_WHITE = 200  # Smoothing a white mask leaves its brightest value above this.
-CT_AIR = -500  # Hounsfield units. Air and lung lie below it.
 _LARGEST_FLOAT_LABEL = 2.0**63  # Larger ones fit no integer.
 _ROUNDING = 0.01  # Storing a label as a float moves it by less than this.
 _SCALING = 0.3  # A header's scale factor moves a label by up to this, which leaves no doubt which it was.

@@ -15,8 +15,8 @@ from ...geometry.limits import check_shape, check_structures
 from ...geometry.placement import SLACK, place
 from ...masks.mask import Mask, ValueRuns
 from ...masks.segmentation import Segmentation
-from ..decoding.decide_values import EVEN_ODDS
 from ..decoding.decode import otsu_level
+from ..decoding.evidence import EVEN_ODDS
 from ..raster import chosen_frame
 from .dicom_series import frame_count, frame_item, is_placed, stack
 

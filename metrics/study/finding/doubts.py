@@ -118,19 +118,3 @@ def with_rivals(found: Partners, items: Sequence[Item]) -> Partners:
         return namesakes if namesakes and names.said_by(item) & words.REFERENCE else []
 
     return {case: [*partners, *rivals(case, partners[0])] for case, partners in found.items()}
-
-
-def _telling_numbers(items: Iterable[Item]) -> set[int]:
-    """Of the number that tells these items apart. There are none if that is not one number."""
-    numbers = [tuple(map(int, re.findall(r"\d+", " ".join(item.parts)))) for item in items]
-    columns = [set(column) for column in zip(*numbers, strict=False) if len(set(column)) > 1]
-    return columns[0] if columns and all(column == columns[0] for column in columns) else set()
-
-
-def is_counted_otherwise(cases: Iterable[Item], items: Iterable[Item]) -> bool:
-    """Whether one side counts from 0 and the other from 1, so that every item could belong to its neighbour's case."""
-    ours, theirs = _telling_numbers(cases), _telling_numbers(items)
-    if not (ours and theirs) or {min(ours), min(theirs)} != {0, 1}:
-        return False
-    shifted = {number + min(ours) - min(theirs) for number in theirs}
-    return bool(theirs - ours) and len(shifted & ours) >= len(theirs & ours) > 1

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import listed
 from ...io import files, patterns
@@ -19,6 +20,7 @@ _NIFTI = r"\.nii(?:\.gz)?"
 _STAGE = re.compile(rf"(.*?)(\d)({_LINEAR}|BSpline\.txt|Warp{_NIFTI})")
 _INVERSE_STAGE = re.compile(rf"(.*?)(\d)InverseWarp{_NIFTI}")
 _SEPARATORS = "_-. "
+_VOLUMES = (".nii.gz", ".nii", ".mha", ".mhd", ".nrrd")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,47 +42,76 @@ class Output:
 
 def outputs_among(members: Sequence[Path]) -> list[Output]:
     """Of one folder's files."""
-    named = {path.name: path for path in members}
+    folder = _Folder({path.name: path for path in members})
+    found = _unnumbered_runs(folder)
+    for prefix, numbered in _numbered_stages(folder).items():
+        for output in _runs_of(folder, prefix, numbered):
+            found.setdefault(output.prefix, output)
+    stages = {number: path for name, path in folder.named.items() if (number := stage_number(name)) is not None}
+    if stages:
+        last = max(stages)
+        found["elastix"] = Output("", _elastix_chain(stages[last]), warped=folder.volume(f"result.{last}"))
+    return list(found.values())
 
-    def volume(stem: str) -> Path | None:
-        return next(
-            (named[stem + end] for end in (".nii.gz", ".nii", ".mha", ".mhd", ".nrrd") if stem + end in named), None
-        )
 
-    def run(prefix: str, steps: Sequence[Path]) -> Output:
-        warps = [files.stem(step).removesuffix("Warp") for step in steps if files.stem(step).endswith("Warp")]
-        inverses = [path for stem in warps if (path := volume(f"{stem}InverseWarp"))]
-        return Output(prefix, steps, inverses if len(inverses) == len(warps) else [], volume(f"{prefix}Warped"))
+class _Folder(NamedTuple):
+    named: Mapping[str, Path]
 
-    found: dict[str, Output] = {}
-    stages: dict[str, dict[int, Path]] = defaultdict(dict)
-    for name, path in named.items():
+    def volume(self, stem: str) -> Path | None:
+        return next((self.named[stem + ending] for ending in _VOLUMES if stem + ending in self.named), None)
+
+    def run(self, prefix: str, steps: Sequence[Path]) -> Output:
+        """One of ANTs, with its inverse if each warp has one."""
+        warps = [files.stem(step).removesuffix("Warp") for step in steps if _is_warp(step)]
+        inverses = [path for stem in warps if (path := self.volume(f"{stem}InverseWarp"))]
+        return Output(prefix, steps, inverses if len(inverses) == len(warps) else [], self.volume(f"{prefix}Warped"))
+
+
+def _is_warp(step: Path) -> bool:
+    return files.stem(step).endswith("Warp")
+
+
+def _unnumbered_runs(folder: _Folder) -> dict[str, Output]:
+    """By prefix: ANTs' composites, and the pairs of files that the older program, ANTS, writes."""
+    found = {}
+    for name, path in folder.named.items():
         if name.endswith("Composite.h5") and not name.endswith("InverseComposite.h5"):
             prefix = name.removesuffix("Composite.h5")
-            inverse = list(filter(None, [named.get(f"{prefix}InverseComposite.h5")]))
-            found[prefix] = Output(prefix, [path], inverse, volume(f"{prefix}Warped"))
-        elif name.endswith("Affine.txt") and (warp := volume(f"{(prefix := name.removesuffix('Affine.txt'))}Warp")):
-            found[prefix] = run(prefix, [warp, path])  # As the older program, ANTS, names them.
-        elif (stage := _STAGE.fullmatch(name)) and f"{stage[1]}{stage[2]}Affine.txt" not in named:
+            inverse = list(filter(None, [folder.named.get(f"{prefix}InverseComposite.h5")]))
+            found[prefix] = Output(prefix, [path], inverse, folder.volume(f"{prefix}Warped"))
+        elif name.endswith("Affine.txt"):
+            prefix = name.removesuffix("Affine.txt")
+            if warp := folder.volume(f"{prefix}Warp"):
+                found[prefix] = folder.run(prefix, [warp, path])
+    return found
+
+
+def _numbered_stages(folder: _Folder) -> dict[str, dict[int, Path]]:
+    """By prefix and number. An inverse shows that its warp is a stage, even if that is lost."""
+    stages: dict[str, dict[int, Path]] = defaultdict(dict)
+    for name, path in folder.named.items():
+        if (stage := _STAGE.fullmatch(name)) and f"{stage[1]}{stage[2]}Affine.txt" not in folder.named:
             stages[stage[1]][int(stage[2])] = path
-        elif stage := _INVERSE_STAGE.fullmatch(name):
-            lost = path.with_name(name.replace("InverseWarp", "Warp"))
-            if not volume(files.stem(lost)):
-                stages[stage[1]].setdefault(int(stage[2]), lost)
-    for prefix, numbered in stages.items():
-        output = run(prefix, [numbered[number] for number in sorted(numbered, reverse=True)])
-        are_warps = all(files.stem(step).endswith("Warp") for step in output.transform)
-        is_named_after_its_folder = files.stem(output.transform[0]) == f"{output.transform[0].parent.name}Warp"
-        if sorted(numbered) == list(range(len(numbered))) and _is_of_ants(output):
-            found.setdefault(prefix, output)
-        elif output.inverse and are_warps and (len(numbered) > 1 or is_named_after_its_folder):
-            found |= {f"{prefix}{number}": run(f"{prefix}{number}", [path]) for number, path in numbered.items()}
-        elif output.inverse or (not are_warps and any(files.stem(step).endswith("Warp") for step in output.transform)):
-            found.setdefault(prefix, replace(output, transform=_with_missing_stages(prefix, numbered)))
-    if numbered := {number: path for name, path in named.items() if (number := stage_number(name)) is not None}:
-        last = max(numbered)
-        found["elastix"] = Output("", _elastix_chain(numbered[last]), warped=volume(f"result.{last}"))
-    return list(found.values())
+        elif (stage := _INVERSE_STAGE.fullmatch(name)) and not folder.volume(f"{stage[1]}{stage[2]}Warp"):
+            stages[stage[1]].setdefault(int(stage[2]), path.with_name(name.replace("InverseWarp", "Warp")))
+    return stages
+
+
+def _runs_of(folder: _Folder, prefix: str, numbered: Mapping[int, Path]) -> list[Output]:
+    """The numbers count the stages of one run, or else cases that each have a warp."""
+    output = folder.run(prefix, [numbered[number] for number in sorted(numbered, reverse=True)])
+    if sorted(numbered) == list(range(len(numbered))) and _is_of_ants(output):
+        return [output]
+    warps = list(filter(_is_warp, output.transform))
+    if not warps:
+        return []
+    if len(warps) == len(numbered):
+        if not output.inverse:
+            return []
+        is_named_after_its_folder = files.stem(warps[0]) == f"{warps[0].parent.name}Warp"
+        if len(warps) > 1 or is_named_after_its_folder:
+            return [folder.run(f"{prefix}{number}", [path]) for number, path in numbered.items()]
+    return [replace(output, transform=_with_missing_stages(prefix, numbered))]
 
 
 def _with_missing_stages(prefix: str, numbered: Mapping[int, Path]) -> list[Path]:
@@ -104,7 +135,7 @@ def _elastix_chain(last: Path) -> list[Path]:
 
 def _is_of_ants(output: Output) -> bool:
     """And not fields that are numbered by case, such as case0Warp and case1Warp."""
-    if not all(files.stem(step).endswith("Warp") for step in output.transform):
+    if not all(map(_is_warp, output.transform)):
         return True
     return len(output.transform) == 1 and (bool(output.inverse) or output.prefix[-1:] in _SEPARATORS)
 

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...errors import InputError, Message, Question, counted, joined, listed
-from ...io import files, patterns, words
-from ...io.transforms import affines
+from ...io import files, patterns
 from ..roles import Content, Role, Task, find_role
 from ..study import CaseFiles, Files, Sources
-from . import doubts, names
+from . import doubts, leftovers, names
 from .found import Found, choose, with_before
 from .listing import Item, Listing, fitting, list_source
 from .outputs import only_output, unpacked
@@ -93,7 +92,7 @@ class _Search:
             theirs = {path for other in others for path, _ in fitting(other)}
             found = replace(found, wanted=[item for item in found.wanted if item.path not in theirs] or found.wanted)
         if find_role(key).content is Content.TRANSFORM:
-            _check_not_one_chain(listing, found.wanted)
+            leftovers.check_not_one_chain(listing, found.wanted)
         is_image = find_role(key).content is Content.IMAGE
         for name, item in zip(names.case_names(found.wanted, self.sources.task), found.wanted, strict=True):
             name = (_IMAGE_ENDING.sub("", name) or name) if is_image and not item.fields else name
@@ -140,8 +139,13 @@ class _Search:
         left = [item for item in items if item not in claimed]
         self.unused |= {item.path: _NO_CASE for item in left}
         is_of_labels = role.content in (Content.PREDICTION, Content.LABELS) or role.of_method
-        if is_of_labels and left and self._doubt_the_pairing(listing, leader, paired, items, left):
-            return paired.partners
+        if is_of_labels and left and not listing.is_pattern:
+            alone = [self.names[case] for case in self.cases if case not in paired.partners]
+            cases = list(self.first_items.values())
+            if question := leftovers.question_on(leader, cases, listing, items, paired, alone):
+                self.problems.append(question.problem)
+                self.fix = question.fix
+                return paired.partners
         if (role.of_method or role.name == "raters") and left and paired.partners:
             extra = listed(
                 (names.without_ending("/".join(item.parts), self.sources.task) for item in left), _MOST_NAMED
@@ -159,40 +163,6 @@ class _Search:
         scanned = pair(self.first_items, scans, self.sources.task, of_scans=True).partners
         are_named_as_scans = all(item.dicom or names.ends_like_a_scan(item) for item in scans)
         return scans if scanned and scanned.keys().isdisjoint(predicted) and not are_named_as_scans else []
-
-    def _doubt_the_pairing(
-        self, listing: Listing, leader: Listing, paired: Paired, items: list[Item], left: list[Item]
-    ) -> bool:
-        """Whether the files that are ``left`` over suggest another pairing, which is then a problem."""
-        if not paired.partners or listing.is_pattern:
-            return False
-        ours = self.first_items
-        alone = [self.names[case] for case in ours if case not in paired.partners]
-        theirs = listed(("/".join(item.parts) for item in left), _EXAMPLES)
-        if doubts.is_counted_otherwise(ours.values(), items):
-            self.problems.append(
-                f"One of {leader.name} and {listing.name} counts from 0 and the other from 1, so equal numbers may be"
-                f" different cases. They leave {theirs} without a reference."
-            )
-            self.fix = "Rename the files after their cases, or pair them in a manifest."
-        elif paired.loose and alone:
-            self.problems.append(
-                f"The files of {listing.name} meet their cases only by part of their names, and that leaves {theirs}"
-                f" without a reference, and {listed(alone, _EXAMPLES)} without a file."
-            )
-            both = [
-                settling_patterns(one, dict.fromkeys(side).items())
-                for one, side in ((leader, ours.values()), (listing, items))
-            ]
-            if all(both) and _cases_of(both[0][0]) & _cases_of(both[1][0]):
-                self.fix = (
-                    f"If that is right, give the patterns {both[0][0]} and {both[1][0]}. Otherwise give a manifest."
-                )
-            else:
-                self.fix = "Rename the files after their cases, or pair them in a manifest."
-        else:
-            return False
-        return True
 
     def _remark_on(self, listing: Listing, paired: Paired, *, is_scan: bool) -> None:
         pairs = ((self.cases[case][0].parts, items[0].parts) for case, items in paired.partners.items())
@@ -269,23 +239,6 @@ class _Search:
             "Keep one file for each case, give a pattern with {case} or a manifest, or choose cases.",
             remedies if offered else [*remedies, {"cases": None}],
         )
-
-
-def _check_not_one_chain(listing: Listing, items: list[Item]) -> None:
-    """Files that are called only affine and warp are no cases. Tools differ in whether the warp includes the affine."""
-    if len(items) < 2 or not all(set(names.words_of(" ".join(item.parts))) <= words.REGISTRATION for item in items):
-        return
-    forwards = [item.path for item in items if "inverse" not in names.words_of(item.parts[-1])]
-    chain = sorted(forwards, key=lambda path: path.suffix.lower() in affines.ENDINGS)
-    raise Question(
-        f"{listing.name} holds {listed(item.path.name for item in items)}, which look like one pair's stages.",
-        f"Give them as a chain, as for greedy: {'+'.join(map(str, chain))}. If the field includes the affine, as FSL's"
-        " does, give that alone.",
-    )
-
-
-def _cases_of(pattern: Path) -> set[str]:
-    return {fields["case"] for _, fields in fitting(pattern)}
 
 
 def pair_folders(sources: Sources, leader: Given, *, per_structure: bool) -> Found:

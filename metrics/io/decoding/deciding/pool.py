@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ...errors import Remedy
-from ...kernels.lazy import lazy
-from .evidence import Evidence, Look
-from .reading import Reading
+from ....errors import Remedy
+from ....kernels.lazy import lazy
+from ..evidence import OVERSHOOT, WHITE, WHITES, Evidence, Look
 
 _ODD_SHARE = 0.1  # Of a source's files. So few that differ are faults, and more leave its meaning open.
 
@@ -42,8 +41,23 @@ class Pool:
     def looking(self, *looks: Look) -> list[Evidence]:
         return [file for file in self.telling if file.look in looks]
 
-    def only(self, *looks: Look) -> "Pool":
-        return Pool([file for file in self.files if file.look in looks])
+    @lazy
+    def whole_numbers(self) -> "Pool":
+        return Pool([file for file in self.files if file.look in (Look.WHOLE, Look.SHADED)])
+
+    @property
+    def are_whole_numbers(self) -> bool:
+        return len(self.whole_numbers.files) == len(self.files)
+
+    @lazy
+    def soft(self) -> list[Evidence]:
+        """Those whose greys run into each other."""
+        return self.those(lambda file: (file.look is Look.SHADED or file.is_graded) and not file.is_colour)
+
+    @property
+    def white(self) -> int:
+        """In 8 bits, or else in 16."""
+        return WHITE if self.high <= (1 + OVERSHOOT) * WHITE else WHITES[1]
 
     @lazy
     def low(self) -> float:
@@ -70,22 +84,6 @@ class Pool:
     def are_masks(self) -> bool:
         return all(file.is_mask for file in self.files)
 
-
-@dataclass(frozen=True)
-class Partner:
-    """What is known of the references, when another source is decided. They have no ``labels`` if all are blank.
-
-    ``colours`` are those that the labels of their pictures show.
-    """
-
-    reading: Reading
-    labels: frozenset[int]
-    colours: frozenset[int] = frozenset()
-    channel_count: int = 0
-    are_stated: bool = False
-    are_pictures: bool = False
-
-    @property
-    def has_one_structure(self) -> bool:
-        """Or none at all, so that nothing speaks against one."""
-        return self.reading.label is not None or not self.labels
+    @lazy
+    def are_indexed(self) -> bool:
+        return any(file.is_indexed for file in self.files)

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection
 
-from ...options import Protocol
-from . import colours
-from .evidence import WHITE, Evidence
+from ....options import Protocol
+from .. import colours
+from ..evidence import WHITE, Evidence
+from ..values import DARKEST_GREY
 from .pool import Doubt, Pool
-from .values import DARKEST_GREY
 
 
 def shown_values(pool: Pool, *, as_colours: bool) -> set[int]:

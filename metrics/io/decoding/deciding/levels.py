@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 
-from . import colours
-from .evidence import WHITE, Look
+from .. import colours
+from ..evidence import WHITE, Look
+from ..values import DARKEST_GREY
 from .pool import Pool
-from .values import DARKEST_GREY
 
 APART = 16  # Greys that are meant to be seen lie at least this far apart. Closer values are label numbers.
 _MOST_LEVELS = 10  # The eye tells few greys apart, so more are label numbers.

@@ -1,0 +1,90 @@
+"""From a doubt to a question. An answer is offered only after deciding again under it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from ....errors import InputError, Question, Remedy, listed
+from ....options import OPTIONS, Protocol
+from ..evidence import Evidence
+from ..reading import capitalised, method_of, title_of
+from .pool import Doubt, Pool
+from .sources import Decision, Seen, decide
+
+_EXAMPLES = 3  # Files.
+
+
+def ask(
+    sources: Sequence[str],
+    cases: Sequence[Seen],
+    protocol: Protocol,
+    *,
+    expects_logits: bool = False,
+    noun: str = "files",
+) -> Question:
+    """One question for sources that are in doubt for one reason. It offers only answers that were tried."""
+    before = decide(cases, protocol, expects_logits=expects_logits)
+    doubt = before.doubts[sources[0]]
+
+    def serves(remedy: Remedy) -> bool:
+        """It settles the doubt, or leaves another one, and changes nothing for the sources that were settled."""
+        with suppress(InputError):
+            after = decide(cases, protocol.under(**remedy), expects_logits=expects_logits)
+            is_settled = all(
+                source not in after.doubts or after.doubts[source].what != doubt.what for source in sources
+            )
+            return is_settled and all(_is_as_before(source, cases, before, after) for source in before.readings)
+        return False
+
+    remedies = []
+    for remedy in doubt.remedies:
+        changes_the_evidence = {"ignore", "frames"} & remedy.keys()
+        if None in remedy.values() or changes_the_evidence or serves(remedy):
+            remedies.append(remedy)
+        elif (own := _for_methods(remedy, sources, protocol)) and serves(own):
+            remedies.append(own)
+    files = [file for source in sources for file in before.doubts[source].files]
+    total = sum(len(case.get(source, ())) for case in cases for source in sources)
+    return Question(_problem(doubt, sources, files, total, noun), doubt.fix, remedies)
+
+
+def _is_as_before(source: str, cases: Sequence[Seen], before: Decision, after: Decision) -> bool:
+    if source not in after.readings:
+        return False
+    old, new = before.readings[source], after.readings[source]
+    return all(old.effect_on(file) == new.effect_on(file) for case in cases for file in case.get(source, ()))
+
+
+def _for_methods(remedy: Remedy, sources: Sequence[str], protocol: Protocol) -> Remedy | None:
+    """The same answer for these methods alone, beside all that was given for single methods."""
+    methods = [method for source in sources if (method := method_of(source)) is not None]
+    if len(methods) < len(sources) or not all(OPTIONS[name].by_method for name in remedy):
+        return None
+    by_method = {method: dict(options) for method, options in protocol.by_method}
+    return {"by_method": by_method | {method: by_method.get(method, {}) | dict(remedy) for method in methods}}
+
+
+def _problem(doubt: Doubt, sources: Sequence[str], files: Sequence[Evidence], total: int, noun: str) -> str:
+    whose = listed(map(title_of, sources))
+    names = sorted({file.name for file in files})
+    if len(files) > 1:
+        share = f"All {len(files):,}" if len(files) == total else f"{len(files):,} of the {total:,}"
+        examples = f": {listed(names, _EXAMPLES)}" if "." in names[0] else ""
+        problem = f"{share} {noun} of {whose} hold {doubt.what}{examples}."
+    elif not names or "." not in names[0]:  # An array is called by its role.
+        problem = f"{capitalised(whose)} holds {doubt.what}."
+    elif names[0].startswith(f"{whose}."):
+        problem = f"{names[0]} holds {doubt.what}."
+    else:
+        problem = f"{names[0]} ({whose}) holds {doubt.what}."
+    if any("threshold" in remedy for remedy in doubt.remedies) and files:
+        pool = Pool(files)
+        problem += f" The values run from {pool.low:.4g} to {pool.high:.4g}."
+    return problem
+
+
+def grouped(doubts: Mapping[str, Doubt]) -> list[list[str]]:
+    """The sources that are in doubt, by their reason."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for source, doubt in doubts.items():
+        groups.setdefault((doubt.what, doubt.fix), []).append(source)
+    return list(groups.values())

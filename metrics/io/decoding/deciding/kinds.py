@@ -1,0 +1,88 @@
+"""Deciding what kind of values a source's files hold, where they have no channels: labels, or scores of some sort."""
+
+from ....errors import Remedy
+from ..evidence import CT_AIR, EVEN_ODDS, OVERSHOOT, Evidence, Look
+from ..reading import Holds, Reading
+from ..values import DARKEST_GREY
+from .greys import as_greys, without_odd_shades
+from .pool import Doubt, Pool, is_outvoted
+from .setting import ANY_LEVEL, GIVE_A_LEVEL, Setting
+from .structures import as_whole_numbers
+from .thresholds import as_asked
+
+_NO_MASKS = (Look.SCAN, Look.FRACTIONS)
+
+
+def decide_values(pool: Pool, setting: Setting) -> Reading:
+    """The options come first, and then the evidence. A few files that do not fit are failures, and more a doubt."""
+    if setting.protocol.values == "labels":
+        is_colour = any(file.is_colour for file in pool.files)
+        return Reading(background=setting.background(pool, as_colours=is_colour), is_colour=is_colour)
+    reading = as_asked(pool, setting) or _by_evidence(pool, setting)
+
+    misfits = pool.those(lambda file: not reading.fits(file))
+    others = len(pool.telling) - len(misfits)
+    are_no_masks = all(file.look in _NO_MASKS for file in misfits)
+    if is_outvoted(len(misfits), others) or (are_no_masks and len(misfits) <= others):
+        return reading
+    if others and not are_no_masks:
+        raise Doubt(misfits, f"{misfits[0].look_words}, unlike the other files", "Save all in one way.")
+    raise _doubt_of_images(misfits, setting)
+
+
+def _by_evidence(pool: Pool, setting: Setting) -> Reading:
+    if pool.are_whole_numbers:
+        return as_whole_numbers(pool, setting)
+    _check_no_unlabelled(pool, setting)
+    reading = as_greys(without_odd_shades(pool), setting) or _as_logits(pool, setting)
+    return reading or _as_probabilities(pool, setting) or as_whole_numbers(pool.whole_numbers, setting)
+
+
+def _check_no_unlabelled(pool: Pool, setting: Setting) -> None:
+    if marked := pool.looking(Look.UNLABELLED):
+        mark = f"{marked[0].low:g}"
+        ignored = ",".join([*map(str, setting.protocol.ignore), mark])
+        fix = f"If {mark} marks unlabelled voxels, leave them out."
+        raise Doubt(marked, marked[0].look_words, fix, {"ignore": ignored})
+
+
+def _as_logits(pool: Pool, setting: Setting) -> Reading | None:
+    """Only a training loop's need no question."""
+    signed = pool.looking(Look.SIGNED)
+    if setting.expects_logits and pool.low < 0:
+        if not signed and pool.high > 1 - OVERSHOOT:
+            what = "values just outside 0 to 1, which could be probabilities or logits"
+            raise Doubt(pool.telling, what, "Give 0.5 for probabilities, or 0 for logits.", ANY_LEVEL)
+        return setting.cut(Holds.LOGITS, 0.0)
+    others = pool.looking(Look.WHOLE, Look.SHADED, Look.PROBABILITIES)
+    if is_outvoted(len(signed), len(others)):
+        return None
+    raise Doubt(signed, signed[0].look_words, "Cut logits at 0, which is a probability of 0.5.", {"threshold": 0})
+
+
+def _as_probabilities(pool: Pool, setting: Setting) -> Reading | None:
+    reading = setting.cut(Holds.PROBABILITIES, EVEN_ODDS)
+    others = pool.those(lambda file: not reading.fits(file) and file.look is not Look.SCAN)
+    return None if is_outvoted(len(pool.looking(Look.PROBABILITIES)), len(others)) else reading
+
+
+def _doubt_of_images(files: list[Evidence], setting: Setting) -> Doubt:
+    """About files that are neither labels nor scores of any usual kind."""
+    first = files[0]
+    if first.low <= CT_AIR:
+        return Doubt(files, first.look_words, "Give a scan as the image.")
+    if first.look is Look.FRACTIONS:
+        fix = "Resample labels by nearest neighbour. If they are scores, give the level that cuts them."
+        return Doubt(files, first.look_words, fix, ANY_LEVEL)
+    if first.is_lossy and first.high < DARKEST_GREY:
+        return Doubt(files, "label numbers that JPEG has blurred", "Save labels as PNG.")
+    fixes = ["Give a scan as the image."]
+    remedies: list[Remedy] = []
+    if not first.is_colour:
+        fixes.append(GIVE_A_LEVEL)
+        remedies.append(ANY_LEVEL)
+    if not setting.wants_one_structure:
+        fixes.append("If each value is a label, say so.")
+        may_be_labels = first.look is Look.SCAN and setting.partner is None
+        remedies.append({"values": "labels" if may_be_labels else None})
+    return Doubt(files, first.look_words, " ".join(fixes), *remedies)

@@ -1,0 +1,121 @@
+"""Whole numbers as structures: which there are, and whether they are the references'."""
+
+from ..evidence import EVEN_ODDS, WHITE, WHITES, Look
+from ..reading import Holds, Reading
+from ..values import DARKEST_GREY
+from .background import shown_values
+from .greys import as_greys, without_odd_shades
+from .levels import APART, colour_levels, grey_levels
+from .pool import Doubt, Pool
+from .setting import ANY_LEVEL, GIVE_A_LEVEL, Partner, Setting
+
+
+def as_whole_numbers(pool: Pool, setting: Setting) -> Reading:
+    """Colours, a binary mask, scores, a blurred mask, a few grey levels or labels, in that order."""
+    partner = setting.partner
+    pool = without_odd_shades(pool)
+    if any(file.is_colour for file in pool.files) or _are_greys_among_colours(pool, setting):
+        theirs = partner.colours if partner and partner.reading.is_colour else ()
+        return _as_structures(pool, setting, colour_levels(pool, theirs), as_colours=True)
+    if pool.are_masks and pool.values <= {1, *WHITES}:
+        return _as_structures(pool, setting, ())
+    if greys := as_greys(pool, setting):
+        return greys
+    if pool.are_indexed or (setting.protocol.instances and not pool.soft):
+        return _as_structures(pool, setting, ())
+
+    levels = grey_levels(pool, setting.drawn_elsewhere, partner.labels if partner else ())
+    is_black_and_white = len(levels) == 2 and levels[1] > WHITE - APART
+    is_blurred_in_16_bits = pool.high > WHITE and pool.looking(Look.SHADED)
+    if is_black_and_white or is_blurred_in_16_bits:
+        return setting.cut_greys(pool, EVEN_ODDS)
+    return _as_structures(pool, setting, levels)
+
+
+def _are_greys_among_colours(pool: Pool, setting: Setting) -> bool:
+    """A colour picture that shows only white and grey is read as a grey one."""
+    partner = setting.partner
+    if not (partner and partner.reading.is_colour and len(partner.labels) > 1) or setting.protocol.mapping:
+        return False
+    return pool.are_pictures and not pool.are_indexed and bool(shown_values(pool, as_colours=True) & partner.labels)
+
+
+def _as_structures(pool: Pool, setting: Setting, levels: tuple[int, ...], *, as_colours: bool = False) -> Reading:
+    """Each value is a structure, or goes to the nearest of the levels."""
+    reading = Reading(Holds.LEVELS if levels else Holds.LABELS, levels=levels, is_colour=as_colours)
+    background = reading.nearest_level(setting.background(pool, as_colours=as_colours))
+    reading = reading._replace(background=background)
+    labels = labels_of(reading, pool)
+
+    is_binary = pool.are_masks and labels <= {1, *WHITES} and labels.isdisjoint(setting.protocol.ignore)
+    is_two_toned = len(labels) == 1 and pool.are_pictures and (as_colours or background != 0)
+    if is_binary or is_two_toned or labels == {0}:
+        return _as_one_structure(reading, labels, setting)
+    return reading._replace(is_rounded=any(file.is_rounded for file in pool.files))
+
+
+def _as_one_structure(reading: Reading, labels: set[int], setting: Setting) -> Reading:
+    """It takes the references' label, if they have only one too. Its ``labels`` may differ from file to file."""
+    partner = setting.partner
+    label: int | None = min(labels) if len(labels) == 1 else 1
+    if partner is None:
+        label = label if labels else None
+    elif partner.reading.label is not None and not (setting.protocol.mapping or _are_both_on_black(reading, partner)):
+        label = partner.reading.label
+    elif partner.labels and len(labels) > 1:
+        return reading
+    return reading._replace(holds=Holds.MASK, label=label, is_renumbered=bool(labels - {label}))
+
+
+def _are_both_on_black(reading: Reading, partner: Partner) -> bool:
+    """Two colours on black may be two classes. Two tones of a colour map are one structure."""
+    return all(one.is_colour and not one.background for one in (reading, partner.reading))
+
+
+def labels_of(reading: Reading, pool: Pool) -> set[int]:
+    """Those that a source's files hold under a reading, as far as their values are listed."""
+    if reading.label is not None:
+        return {reading.label}
+    if reading.levels and not reading.is_colour:
+        return set(reading.levels) - {reading.background}
+    shown = shown_values(pool, as_colours=reading.is_colour)
+    return set(map(reading.nearest_level, shown)) - {reading.background}
+
+
+def check_shared(reading: Reading, pool: Pool, setting: Setting) -> None:
+    """Label numbers are scored as given. Greys and colours that are none of the references' are a question."""
+    partner, protocol = setting.partner, setting.protocol
+    if partner is None or partner.are_stated or protocol.mapping or protocol.instances or protocol.values == "labels":
+        return
+    labels = labels_of(reading, pool) - set(protocol.ignore)
+    if not (labels and partner.labels and pool.telling):
+        return
+    are_seen = pool.are_pictures or partner.are_pictures or reading.holds is Holds.GREYS
+    if not are_seen or max(labels | partner.labels) < DARKEST_GREY:
+        return
+
+    is_shared = _share_a_structure(reading, labels, pool, partner)
+    if _may_be_scores(reading, labels, pool, partner, is_shared=is_shared):
+        fix = f"{GIVE_A_LEVEL} If they are other labels, say so."
+        raise Doubt(pool.telling, "values that the reference does not have", fix, ANY_LEVEL, {"values": None})
+    if not is_shared:
+        what = "structures that the reference does not have"
+        fix = "Say which belong together, as the prediction's=the reference's, or take them as other labels."
+        raise Doubt(pool.telling, what, fix, {"mapping": None}, {"values": None})
+
+
+def _share_a_structure(reading: Reading, labels: set[int], pool: Pool, partner: Partner) -> bool:
+    """By its label, or by the colour that a palette gives it."""
+    if reading.is_colour:
+        return not labels.isdisjoint(partner.labels | partner.colours)
+    shown = {file.colour_of(value) for file in pool.files if file.is_indexed for value in file.values}
+    return not partner.labels.isdisjoint(labels | shown)
+
+
+def _may_be_scores(reading: Reading, labels: set[int], pool: Pool, partner: Partner, *, is_shared: bool) -> bool:
+    """Greys beside references of one structure, of which no file shows that they are classes."""
+    if reading.level is not None or reading.is_colour or len(partner.labels) > 1 or labels <= partner.labels:
+        return False
+    if not is_shared or pool.those(lambda file: file.is_graded):
+        return True
+    return partner.reading.label in WHITES and all(len(file.drawn) <= 1 for file in pool.files)

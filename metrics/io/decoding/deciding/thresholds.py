@@ -1,0 +1,59 @@
+"""The reading that a threshold asks for. One that is meant for another method leaves finished masks alone."""
+
+from ..evidence import EVEN_ODDS, OVERSHOOT, Look
+from ..reading import Holds, Reading
+from .pool import Doubt, Pool
+from .setting import ANY_LEVEL, Setting
+
+
+def as_asked(pool: Pool, setting: Setting) -> Reading | None:
+    """None if the options leave these files to their evidence."""
+    threshold = setting.protocol.threshold
+    are_called_scores = setting.protocol.values == "scores"
+    if threshold in (None, "argmax") and not are_called_scores:
+        return None
+    if any(file.is_colour for file in pool.whole_numbers.files):
+        return None
+
+    are_labels = not (are_called_scores or pool.soft) and all(file.look is Look.WHOLE for file in pool.files)
+    if threshold == "otsu":
+        return None if are_labels else setting.cut(Holds.SCORES, "otsu")
+    level = threshold if isinstance(threshold, float) else EVEN_ODDS
+    if level <= 0:
+        return _for_logits(pool, level, setting)
+    if are_labels and pool.high <= 1:
+        return None
+    if level >= 1:
+        return setting.cut(Holds.SCORES, level)._replace(background=setting.background(pool.whole_numbers))
+    return _for_probabilities(pool, level, setting)
+
+
+def _for_logits(pool: Pool, level: float, setting: Setting) -> Reading | None:
+    if pool.low < 0:
+        return setting.cut(Holds.LOGITS, level)
+    if pool.are_whole_numbers and setting.protocol.values != "scores":
+        return None
+    what = f"no negative value, so a threshold of {level:g} would select every voxel"
+    raise Doubt(pool.telling, what, "For probabilities, give 0.5.", {"threshold": EVEN_ODDS})
+
+
+def _for_probabilities(pool: Pool, level: float, setting: Setting) -> Reading | None:
+    """A level below 1 is a share of white, in files that run from black to white."""
+    are_called_scores = setting.protocol.values == "scores"
+    may_be_one_structure = are_called_scores or setting.partner is None or setting.wants_one_structure
+    if may_be_one_structure and _run_from_black_to_white(pool):
+        return setting.cut_greys(pool, level)
+    if are_called_scores or not pool.are_whole_numbers:
+        holds = Holds.PROBABILITIES if pool.high <= 1 + OVERSHOOT else Holds.SCORES
+        return setting.cut(holds, level)
+    if pool.are_masks and len(pool.values) <= 1:
+        return None
+    what = f"several whole numbers besides 0, which a threshold of {level:g} would merge"
+    fix = "If they are labels, give no threshold. If they are scores, give one in their own units."
+    raise Doubt(pool.telling, what, fix, ANY_LEVEL)
+
+
+def _run_from_black_to_white(pool: Pool) -> bool:
+    """Two of three signs are enough."""
+    is_bright = pool.white / 2 < pool.high <= (1 + OVERSHOOT) * pool.white
+    return sum([is_bright, bool(pool.soft), pool.are_pictures]) >= 2

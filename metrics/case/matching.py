@@ -41,19 +41,23 @@ def match(reference: Segmentation, prediction: Segmentation, protocol: Protocol)
         answers[targets[label]] = answers[targets[label]] | mask if targets[label] in answers else mask
     names = {targets[label]: name for label, name in prediction.names.items() if label in targets}
     names |= reference.names
+    other_labels = _other_labels(only_label, protocol)
+    named = names.keys() - {0}
+    if only_label is not None and len(named) == 1 and min(named) in other_labels:
+        names = {only_label: names[min(named)]}
     colours = {targets[label]: colour for label, colour in prediction.colours.items() if label in targets}
     colours |= reference.colours
 
     def structure(label: int) -> Structure:
         masks = reference.masks.get(label, empty), answers.get(label, empty)
-        return Structure(label, names.get(label, ""), *masks, colours.get(label, ""))
+        others = other_labels if label == only_label else ()
+        return Structure(label, names.get(label, ""), *masks, colours.get(label, ""), other_labels=others)
 
     def resolve(key: Key) -> Structure:
         if key == 0 and not (reference.background or prediction.background) and 0 not in protocol.ignore:
             return Structure(0, "", reference.unlabelled() - ignored, prediction.unlabelled() - ignored)
         if isinstance(key, int):
-            is_alias = key in (1, *WHITES) and not (protocol.mapping or key in protocol.ignore)
-            return structure(only_label if is_alias and only_label is not None else key)
+            return structure(only_label if only_label is not None and key in other_labels else key)
         known = [structure(label) for label in sorted({*names, *reference.masks, *answers})]
         if found := find(known, key):
             return found
@@ -75,6 +79,13 @@ def match(reference: Segmentation, prediction: Segmentation, protocol: Protocol)
         distinct = on_common_slices(distinct, protocol.common_slices, reference.grid, notes)
     absent = structure(1 if only_label is None else only_label)
     return Matched(tuple(distinct) or (absent,), tuple(labels), ignored, tuple(notes))
+
+
+def _other_labels(only_label: int | None, protocol: Protocol) -> tuple[int, ...]:
+    """In the options, 1 and white both stand for a source's only structure."""
+    if only_label is None or protocol.mapping:
+        return ()
+    return tuple(label for label in (1, *WHITES) if label != only_label and label not in protocol.ignore)
 
 
 def _chosen(protocol: Protocol, resolve: Callable[[Key], Structure], notes: list[str]) -> list[Structure]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
+from ..case.load import source_for
 from ..case.scoring import chosen_metrics
 from ..errors import InputError, counted, listed
 from ..io.batches import Batch
@@ -15,7 +16,7 @@ from ..study.records import Record
 from ..study.roles import Task
 from ..study.runs import Run
 from ..study.store import Store
-from ..study.stream import Stream, relabelled
+from ..study.stream import Stream
 from ..study.study import CaseFiles, Sources, Study, hashed
 from .entry_points import with_keywords
 from .results import Cohort
@@ -123,11 +124,14 @@ class Evaluator:
 
     def _scored_under(self, stream: Stream) -> list[_Scored]:
         """The items so far, whose one structure has the label that later references may only now have shown."""
-        label, names = stream.label, dict(self.protocol.names)
-        if label is None or label == self._stream.label:
+        if stream.readings == self._stream.readings:
             return self._scored
+
+        def updated(method: str, record: Record) -> Record:
+            return self._stream.brought_up_to(stream, record, source_for(method, self.protocol), self.protocol)
+
         return [
-            _Scored(one.name, {method: relabelled(record, label, names) for method, record in one.records.items()})
+            _Scored(one.name, {method: updated(method, record) for method, record in one.records.items()})
             for one in self._scored
         ]
 

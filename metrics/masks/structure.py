@@ -17,7 +17,7 @@ class Structure:
     """One row of a score table: a label, or a region whose label reads like ``1+2+4``.
 
     One that was cut to its common ``slices`` has no surface at their ends. Where labels are ``objects``, these are the
-    reference's and the prediction's, by label.
+    reference's and the prediction's, by label. A source's only structure is also found by its ``other_labels``.
     """
 
     label: Key
@@ -27,6 +27,7 @@ class Structure:
     colour: str = ""
     slices: Slices | None = None
     objects: Objects | None = None
+    other_labels: tuple[int, ...] = ()
 
     @property
     def title(self) -> str:
@@ -37,8 +38,10 @@ def find(structures: Sequence[Structure], key: Key) -> Structure | None:
     """By label, by name, or by name without case and separators."""
     key = as_key(key)
     exact = next((structure for structure in structures if key in (structure.label, structure.name)), None)
-    if exact or isinstance(key, int):
+    if exact:
         return exact
+    if isinstance(key, int):
+        return next((structure for structure in structures if key in structure.other_labels), None)
     titles = {number: structure.title for number, structure in enumerate(structures)}
     return next((structures[number] for number in called(key, titles)), None)
 

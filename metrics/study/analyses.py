@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from immutabledict import immutabledict
+
 from ..case.conventions import ConventionScores
 from ..case.load import AlignedPrediction, source_for
 from ..case.origin import ReferenceGrid
@@ -42,7 +44,8 @@ class Analysis:
             if record.error and len(methods) > 1:
                 record = self._attempt(task, case, protocol, [method])[method]
             if record.error and case.methods[method]:
-                without_files = case.without([method])
+                readings = immutabledict({**case.readings, **record.readings})
+                without_files = replace(case.without([method]), readings=readings)
                 record = replace(
                     self._attempt(task, without_files, protocol, [method])[method],
                     error=record.error,

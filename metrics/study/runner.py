@@ -92,29 +92,29 @@ def _score(
         seen = readings.evidence_of(beside.run, beside.records) | seen
     decision = decide(list(seen.values()), run.study.protocol)
     study = questions.with_doubts(run.study.with_readings(decision.readings), decision, list(seen.values()))
-    if beside:
-        _check_beside(beside, study)
 
     again = readings.keys_to_score_again(replace(run, study=study), records)
     run = replace(run, study=study, keys={case: {**keys, **again[case]} for case, keys in run.keys.items()})
     if any(again.values()):
         records |= complete(analysis, run, again, store, resources, analysis.python_time)
-    run = replace(run, study=questions.with_common_refusals(run, records))
+    whole, all_records = _joined(beside, run, records) if beside else (run, records)
+    asked = questions.with_common_refusals(whole, all_records).questions
+    run = replace(run, study=replace(study, questions=asked))
     if _may_be_one_case(study, seen, records):
         text = "All files have one structure, on one grid. If each is a structure of one case, say so."
         run = _remarked(run, Message(text, {"per_structure": True}))
     return run, records
 
 
-def _check_beside(saved: Cohort, study: Study) -> None:
-    scored = {case.name for case in study.cases}
-    earlier = replace(
-        saved.run, study=replace(saved.run.study.with_readings(study.readings), questions=study.questions)
-    )
-    if any(keys for case, keys in readings.keys_to_score_again(earlier, saved.records).items() if case not in scored):
+def _joined(saved: Cohort, run: Run, records: Mapping[str, Record]) -> tuple[Run, dict[str, Record]]:
+    """A run with the saved cases, none of which may need scoring again."""
+    whole, all_records = saving.merged(saved.run, run), {**saved.records, **records}
+    stale = readings.keys_to_score_again(whole, all_records)
+    if any(keys for case, keys in stale.items() if case not in run.keys):
         raise InputError(
             f"These cases change how the files of those in {saved.store.name} are read.", "Score them all together."
         )
+    return whole, all_records
 
 
 def _may_be_one_case(study: Study, seen: Mapping[str, Seen], records: Mapping[str, Record]) -> bool:

@@ -22,10 +22,10 @@ def replaced(earlier: Saved, run: Run, name: str, *, overwrite: bool) -> Saved:
     if others and run.study.is_subset and not overwrite:
         if not is_same_study(earlier.run, run):
             raise _refusal(
-                f"{name} also holds {listed(others)}, scored from other folders, with other options or by another"
-                " version of segsight."
+                f"{name} also holds {listed(others)}, scored from other folders, for other methods, with other options"
+                " or by another version of segsight."
             )
-        run = _merged(earlier.run, run)
+        run = merged(earlier.run, run)
     kept, lost = reviews_for(run, earlier), dict[str, None]()
     for (case, method), review in earlier.reviews.items():
         if (case, method) in kept:
@@ -55,12 +55,13 @@ def is_same_study(earlier: Run, run: Run) -> bool:
 
     def identity(one: Run) -> list[object]:
         study = one.study
-        return [one.version, replace(study.sources, chosen=()), study.protocol.record()]
+        return [one.version, replace(study.sources, chosen=()), study.methods, study.protocol.record()]
 
     return identity(earlier) == identity(run)
 
 
-def _merged(earlier: Run, run: Run) -> Run:
+def merged(earlier: Run, run: Run) -> Run:
+    """The cases of both, under the later run's readings and questions."""
     cases = {case.name: case for case in (*earlier.study.cases, *run.study.cases)}
     sources = earlier.study.sources
     if sources.named_cases:

@@ -9,7 +9,10 @@ from ..io.decoding.deciding.sources import Seen, decide
 from ..io.decoding.evidence import WHITE, Look
 from ..io.decoding.reading import REFERENCE, Reading, capitalised, title_of
 from ..options import Protocol
+from ..scores.comparison import Status
 from .records import Record
+
+Renaming = tuple[int, int]  # The earlier label of a source's only structure, and the later.
 
 
 def _facts(seen: Seen) -> Iterator[Hashable]:
@@ -40,6 +43,7 @@ class Stream:
         readings, doubts = decide(seen, protocol, expects_logits=True)
         if doubts:
             raise ask([next(iter(doubts))], seen, protocol, expects_logits=True, noun="kinds of batch")
+        self._check_renaming(readings, protocol)
         self._check_kept(readings)
         for batch in batches:
             for source, (file,) in batch.items():
@@ -58,10 +62,34 @@ class Stream:
                 if not is_same:
                     raise _contradiction(source, f"{new.held()}, but earlier batches were read as {old.held()}")
 
-    @property
-    def label(self) -> int | None:
-        """Of the references' only structure."""
-        return self.readings[REFERENCE].label if self.readings else None
+    def _renamings(self, readings: Mapping[str, Reading]) -> dict[str, Renaming | None]:
+        """Of each source that has shown a structure."""
+        shown = {source for batch in self.seen for source, (file,) in batch.items() if not file.is_blank}
+        labels = {source: (self.readings[source].label, readings[source].label) for source in sorted(shown)}
+        return {source: (old, new) if old and new and old != new else None for source, (old, new) in labels.items()}
+
+    def _check_renaming(self, readings: Mapping[str, Reading], protocol: Protocol) -> None:
+        """A new label must leave the earlier scores as they are: of the same pairs of masks, and chosen alike."""
+        renamings = self._renamings(readings)
+        pairs_differ = REFERENCE in renamings and len(set(renamings.values())) > 1
+        for source, renaming in renamings.items():
+            if renaming and (pairs_differ or protocol.labels or protocol.regions):
+                raise Question(
+                    f"{capitalised(title_of(source))} holds one structure, which was label {renaming[0]} in earlier"
+                    f" batches and is now label {renaming[1]}.",
+                    "Start again, and say which label it is, as the prediction's=the reference's.",
+                    [{"mapping": None}],
+                )
+
+    def brought_up_to(self, later: "Stream", record: Record, source: str, protocol: Protocol) -> Record:
+        """An earlier record, whose one structure has the label that the references may only now have shown."""
+        if protocol.instances or protocol.labels or not record.rows:
+            return record
+        renamings, first = self._renamings(later.readings), record.rows[0]
+        renaming = renamings.get(REFERENCE) or renamings.get(source)
+        if first.status == Status.ABSENT and isinstance(first.label, int):
+            renaming = first.label, later.readings[REFERENCE].label or 1
+        return _relabelled(record, *renaming, dict(protocol.names)) if renaming else record
 
 
 def _contradiction(source: str, what: str) -> Question:
@@ -72,10 +100,9 @@ def _contradiction(source: str, what: str) -> Question:
     )
 
 
-def relabelled(record: Record, label: int, names: Mapping[int, str]) -> Record:
-    """A record of one structure that was scored before any reference showed that structure's label."""
-    if not record.rows or len(record.rows) > 1 or record.rows[0].label == label:
-        return record
-    (row,) = record.rows
-    volumes = {str(label): sizes for sizes in record.volumes.values()}
-    return replace(record, rows=(row._replace(label=label, name=names.get(label, "")),), volumes=volumes)
+def _relabelled(record: Record, old: int, new: int, names: Mapping[int, str]) -> Record:
+    rows = (
+        row._replace(label=new, name=names.get(new, row.name)) if row.label == old else row for row in record.rows or ()
+    )
+    volumes = {str(new) if label == str(old) else label: sizes for label, sizes in record.volumes.items()}
+    return replace(record, rows=tuple(rows), volumes=volumes)

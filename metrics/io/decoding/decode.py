@@ -40,6 +40,9 @@ def check_fits(reading: Reading, file: Evidence, *, as_stored: bool) -> None:
     """A file that contradicts its source's reading is a failure."""
     if reading.fits(file) or (as_stored and not file.has_channels):
         return
+    if file.look is Look.UNLABELLED:
+        fix = f"If {file.low:g} marks unlabelled voxels, leave them out."
+        raise InputError(f"{file.name} holds {file.look_words}.", fix, [{"ignore": None}])
     if reading.channel_axis is None and file.has_channels:
         held = "channels or time points"
     elif reading.channel_axis is not None and not file.end(reading.channel_axis):
@@ -103,6 +106,6 @@ def decode_channels(batch: Array, file: Evidence, reading: Reading, as_voxels: C
         order = masks[1].order
         masks = {label: mask.reordered(order) for label, mask in masks.items() if mask}
         level = None if reading.holds is Holds.LABELS else level
-    if reading.label is not None:
-        masks = dict(zip([reading.label], masks.values(), strict=False))
+    if reading.label is not None and count - reading.has_background_channel == 1 and masks:
+        masks = {reading.label: masks[1]}
     return Decoded(masks, order, level)

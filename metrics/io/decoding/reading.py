@@ -10,6 +10,7 @@ from .evidence import FEW_VALUES, OVERSHOOT, WHITE, WHITES, Evidence, Look
 
 REFERENCE = "reference"
 _METHOD = "method "
+_RATER = "raters "
 _NEARLY_WHITE = 200  # Smoothing a white mask leaves its brightest value above this.
 
 
@@ -22,11 +23,15 @@ def method_of(source: str) -> str | None:
     return source.removeprefix(_METHOD) if source.startswith(_METHOD) else None
 
 
+def rater_of(source: str) -> str | None:
+    return source.removeprefix(_RATER) if source.startswith(_RATER) else None
+
+
 def title_of(source: str) -> str:
     if source == REFERENCE:
         return "the reference"
-    if source.startswith("raters "):
-        return f"the rater {source.removeprefix('raters ')}"
+    if rater := rater_of(source):
+        return f"the rater {rater}"
     method = method_of(source)
     if method == "prediction":
         return "the prediction"

@@ -1,6 +1,7 @@
 """NumPy's own files. Nothing is ever unpickled."""
 
 import math
+import threading
 from pathlib import Path
 from typing import IO
 
@@ -11,25 +12,32 @@ from ...errors import InputError
 from ...geometry.limits import check_shape, check_stored
 from ..raster import Raster
 
+_CHUNK = 1 << 18  # Bytes. An archive's member is inflated into a copy.
+_PARSING = threading.Lock()  # A header is a Python literal. Python 3.11.7 can fail if two threads parse those.
+
 
 def read(path: Path) -> Raster:
     with path.open("rb") as stream:
         return Raster(path.name, read_array(stream, path.stat().st_size, path.name))
 
 
-def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    """The shape, whether it is in Fortran's order, and the type."""
     parse = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = parse(stream)
-    return shape, dtype
+    with _PARSING:
+        return parse(stream)
 
 
 def read_array(stream: IO[bytes], stored: int, name: str) -> np.ndarray:
-    shape, dtype = read_header(stream)
+    shape, is_fortran, dtype = read_header(stream)
     if dtype.hasobject:
         raise InputError(
             f"{name} holds pickled Python objects, which could run code when opened.", fix="Save a plain numeric array."
         )
     check_shape(shape, name)
-    check_stored(math.prod(shape) * dtype.itemsize, stored, name, compressed=False)
-    stream.seek(0)
-    return npy.read_array(stream, allow_pickle=False)
+    size = math.prod(shape) * dtype.itemsize
+    check_stored(stream.tell() + size, stored, name, compressed=False)
+    data = np.empty(size, np.uint8)
+    filled = sum(stream.readinto(data[start : start + _CHUNK]) for start in range(0, size, _CHUNK))  # type: ignore[attr-defined]
+    check_stored(size, filled, name, compressed=False)
+    return data.view(dtype).reshape(shape, order="F" if is_fortran else "C")

@@ -101,9 +101,8 @@ def _npz(path: Path) -> Iterator[dict[str, _Member]]:
     with zipfile.ZipFile(path) as archive:
         for entry in archive.infolist():
             with archive.open(entry) as stream:
-                members[entry.filename.removesuffix(".npy")] = _Member(
-                    *arrays.read_header(stream), partial(load, entry)
-                )
+                shape, _, dtype = arrays.read_header(stream)
+            members[entry.filename.removesuffix(".npy")] = _Member(shape, dtype, partial(load, entry))
         yield members
 
 

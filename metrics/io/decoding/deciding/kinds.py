@@ -33,17 +33,21 @@ def decide_values(pool: Pool, setting: Setting) -> Reading:
 def _by_evidence(pool: Pool, setting: Setting) -> Reading:
     if pool.are_whole_numbers:
         return as_whole_numbers(pool, setting)
-    _check_no_unlabelled(pool, setting)
+    if pool.looking(Look.UNLABELLED):
+        return _by_evidence(_without_unlabelled(pool, setting), setting)
     reading = as_greys(without_odd_shades(pool), setting) or _as_logits(pool, setting)
     return reading or _as_probabilities(pool, setting) or as_whole_numbers(pool.whole_numbers, setting)
 
 
-def _check_no_unlabelled(pool: Pool, setting: Setting) -> None:
-    if marked := pool.looking(Look.UNLABELLED):
-        mark = f"{marked[0].low:g}"
-        ignored = ",".join([*map(str, setting.protocol.ignore), mark])
-        fix = f"If {mark} marks unlabelled voxels, leave them out."
-        raise Doubt(marked, marked[0].look_words, fix, {"ignore": ignored})
+def _without_unlabelled(pool: Pool, setting: Setting) -> Pool:
+    """A training loop has no failures, so it is asked about even a few."""
+    marked = pool.looking(Look.UNLABELLED)
+    if is_outvoted(len(marked), len(pool.telling) - len(marked)) and not setting.expects_logits:
+        return Pool([file for file in pool.files if file.look is not Look.UNLABELLED])
+    mark = f"{marked[0].low:g}"
+    ignored = ",".join([*map(str, setting.protocol.ignore), mark])
+    fix = f"If {mark} marks unlabelled voxels, leave them out."
+    raise Doubt(marked, marked[0].look_words, fix, {"ignore": ignored})
 
 
 def _as_logits(pool: Pool, setting: Setting) -> Reading | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ....options import Protocol
 from ..evidence import Evidence, Look
-from ..reading import REFERENCE, Reading, method_of
+from ..reading import REFERENCE, Reading, method_of, rater_of
 from .axes import Beside, decide_axis_order, decide_channel_axis, space_of, space_shown_by
 from .background import stored_as, usual_border
 from .channels import decide_channels
@@ -61,7 +61,8 @@ def _decide(cases: Sequence[Seen], protocol: Protocol, expects_logits: bool) -> 
         beside = [one for case in cases for one in _beside(case, source, reference)]
         try:
             if (method := method_of(source)) is None:
-                reading = _as_a_human(beside, Setting(protocol, partner, drawn, is_border_elsewhere))
+                own = protocol.under(mapping=None) if rater_of(source) else protocol
+                reading = _as_a_human(beside, Setting(own, partner, drawn, is_border_elsewhere))
             else:
                 own = protocol.of_method(method)
                 is_its_own = own.background != protocol.background

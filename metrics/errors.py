@@ -65,11 +65,15 @@ class InputError(ValueError):
         separator = "" if self.problem.endswith("\n") else " "
         return Message(f"{self.problem}{separator}{self.fix.text}".strip(), *self.remedies)
 
+    @property
+    def messages(self) -> list[str]:
+        return [self.message]
+
     def is_remedied_by(self, option: str) -> bool:
         return any(option in remedy for remedy in self.remedies)
 
     def __str__(self) -> str:
-        return str(self.message)
+        return "\n".join(self.messages)
 
 
 class Question(InputError):
@@ -79,6 +83,11 @@ class Question(InputError):
     """
 
     of_methods: Mapping[str, str] = MappingProxyType({})
+
+    @property
+    def messages(self) -> list[str]:
+        """Each with its own answers."""
+        return list(dict.fromkeys(self.of_methods.values())) or [self.message]
 
 
 def joined(of_methods: Mapping[str, str]) -> Question:

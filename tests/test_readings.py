@@ -128,6 +128,29 @@ def test_cases_that_join_saved_ones_are_read_alike_or_refused(score_pictures, tm
     assert list(Cohort.open(kept["save"]).cases) == ["c0"]
 
 
+@pytest.mark.parametrize(("moved", "again", "methods"), [(1, "c0", ["a", "b"]), (3, "c5", ["a"])])
+def test_a_case_that_is_scored_again_leaves_the_saved_questions_as_they_are(tmp_path, moved, again, methods):
+    for case in range(6):
+        for folder in ("truth", "a", "b"):
+            size = 2 if folder == "b" and case < moved else 1
+            save(tmp_path / f"{folder}/c{case}.nii", organs(), affine((size,) * 3))
+    given, kept = (tmp_path / "truth", [tmp_path / "a", tmp_path / "b"]), tmp_path / "s.segsight"
+    for cases in ((), [again]):
+        segsight.evaluate_cohort(*given, cases=cases, save=kept)
+        assert Cohort.open(kept).methods == methods
+
+
+def test_cases_of_other_methods_do_not_join_the_saved_ones(with_logits, tmp_path):
+    truth, (soft, raw, _) = with_logits
+    (raw / "c3.npy").rename(raw / "c3_pred.npy")
+    array(raw / "c3_seg.npy", disc(20))
+    kept = tmp_path / "s.segsight"
+    assert list(segsight.evaluate_cohort(truth, [soft, raw], save=kept).questions) == ["raw"]
+    with pytest.raises(InputError, match="for other methods"):
+        segsight.evaluate_cohort(truth, [soft, raw], cases=["c0"], save=kept)
+    assert len(Cohort.open(kept).table) == 5
+
+
 @pytest.fixture
 def with_logits(tmp_path):
     for case in range(5):
@@ -174,7 +197,7 @@ def test_a_question_that_leaves_no_method_is_raised_and_keeps_the_saved_marks(wi
     assert Cohort.open(kept).reviews()["c1", "raw"].mark == "Reject"
 
 
-@pytest.mark.parametrize("odd", ["scan", "logits", "damaged", "moved"])
+@pytest.mark.parametrize("odd", ["scan", "logits", "unlabelled", "damaged", "moved"])
 def test_one_odd_file_is_its_method_s_failure(tmp_path, odd):
     for case in range(4):
         save(tmp_path / f"truth/c{case}.nii", organs())
@@ -185,12 +208,36 @@ def test_one_odd_file_is_its_method_s_failure(tmp_path, odd):
             save(path, np.int16(1000.0 * organs() - 1000 + 20 * noise))
         case "logits":
             save(path, 5 * noise)
+        case "unlabelled":
+            save(path, np.int16(organs()) - 1)
         case "damaged":
             path.write_bytes(path.read_bytes()[:500])
         case "moved":
             save(path, organs(), affine((2, 2, 2)))
     cohort = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model")
     assert (cohort.questions, cohort.problems["case"].tolist(), means(cohort)) == ({}, ["c2"], {"model": 0.75})
+
+
+def test_a_channel_that_only_one_file_has_is_scored(tmp_path):
+    for case in range(9):
+        truth = np.pad(disc(20) + 2 * disc(5, (10, 10)), 20 if case else 0)  # The smallest file is not sampled.
+        channels = [truth != 1, truth == 1] if case else [truth == label for label in range(3)]
+        array(tmp_path / f"truth/c{case}.npy", truth)
+        array(tmp_path / f"model/c{case}.npy", np.float32(channels))
+    table = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model").table
+    assert table.query("case == 'c0'")["dice"].tolist() == [1, 1]
+
+
+def test_a_mapping_leaves_a_rater_s_white_the_reference_s_structure():
+    truth, raters = np.uint8(disc(20)), {"second": np.uint8(255 * disc(20))}
+    result = segsight.evaluate(truth, 2 * truth, raters=raters, mapping={2: 1}, consensus="majority")
+    assert by_label(result) == {1: 1}
+
+
+def test_label_1_stands_for_white_in_names_and_tolerances():
+    options = {"names": {1: "liver"}, "labels": ["liver"], "tolerance": {1: 6}, "metrics": "nsd"}
+    table = segsight.evaluate(np.uint8(255 * disc(20)), disc(24), **options).table
+    assert table[["label", "name", "nsd"]].to_numpy().tolist() == [[255, "liver", 1]]
 
 
 def test_one_photograph_does_not_turn_masks_into_faint_scores(tmp_path):

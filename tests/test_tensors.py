@@ -51,6 +51,29 @@ def test_empty_references_at_the_start_do_not_make_a_second_structure():
     assert evaluator.compute().table[["label", "status"]].to_numpy().tolist() == [[255, "spurious"], [255, "ok"]]
 
 
+@pytest.mark.parametrize(
+    ("options", "first"),
+    [
+        ({}, 2),
+        ({"labels": [2]}, 2),
+        ({"regions": {"both": [1, 2]}, "labels": "both"}, "1+2"),
+        ({"instances": True}, "objects"),
+    ],
+)
+def test_a_later_batch_renames_no_other_structure(options, first):
+    evaluator = Evaluator(metrics="dice", **options)
+    for truth, answer in ((LABELS * 0, 2 * SECOND), (FIRST, FIRST), (LABELS, LABELS)):
+        evaluator.update(np.uint8([truth]), np.uint8([answer]))
+    assert evaluator.compute().table[["label", "status"]].iloc[0].tolist() == [first, "spurious"]
+
+
+def test_scores_that_a_later_reference_gives_another_label_are_a_question():
+    evaluator, probabilities = Evaluator(metrics="dice"), SECOND[None] * 0.8 + 0.1
+    evaluator.update(np.uint8([2 * SECOND]), probabilities)
+    with pytest.raises(Question, match="was label 2 in earlier batches and is now label 1"):
+        evaluator.update(LABELS[None], probabilities)
+
+
 def test_an_untrained_network_s_logits_and_labels_raise_no_question():
     rng, references = np.random.default_rng(0), np.array([TRUTH, LABELS, TRUTH * 0])
     for convert in (lambda logits: logits, lambda logits: logits.argmax(1)):

@@ -42,7 +42,8 @@ def _run(options: argparse.Namespace) -> int:
     except InputError as error:
         from .output import say
 
-        say(prefixed("segsight: ", error.message))
+        for message in error.messages:
+            say(prefixed("segsight: ", message))
         return 2
     except KeyboardInterrupt:
         print("\nsegsight: interrupted.", file=sys.stderr)

@@ -132,10 +132,15 @@ def _diagnose(reference: Segmentation, other: Segmentation) -> InputError:
     if not same_shape and sorted(ours.shape) == sorted(theirs.shape):
         problem = f"The axes of {other.name} look transposed, and no header accounts for it."
         fix = "Save it with the reference's axis order. SimpleITK's arrays are z, y, x, and nibabel's are x, y, z."
+        if has_headers and _is_identity(theirs) and place_by_axes(theirs, ours, transposed=True):
+            fix += " If that is the cause, take the reference's geometry, with the axes reversed."
+            return _refusal(reference, other, problem, fix, {"reference_geometry": True, "axis_order": "reversed"})
     elif not has_headers:
         problem = f"{other.name} and {reference.name} differ in shape, and no header says how one lies on the other."
-        fix = "Save both with the same shape. If an axis holds channels, say which."
-        return _refusal(reference, other, problem, fix, {"channel_axis": None})
+        fix = "Save both with the same shape."
+        if max(ours.ndim, theirs.ndim) > 2:
+            fix += " If an axis holds channels, say which."
+            return _refusal(reference, other, problem, fix, {"channel_axis": None})
     elif _is_identity(theirs) and not _is_identity(ours):
         problem = f"{other.name} has an identity affine: it was saved without the scan's geometry."
         fix = "Save it with the scan's affine."

@@ -13,8 +13,13 @@ class Unfit(ValueError):
     """Says why, where the example alone would not."""
 
 
+_COLOUR = re.compile("#[0-9a-f]{6}", re.IGNORECASE)
+
+
 def as_key(value: Any) -> Key:
-    """A label, also when it is typed as text, or else a name."""
+    """A label, also when it is typed as text or as a colour, or else a name."""
+    if isinstance(value, str) and _COLOUR.fullmatch(value.strip()):
+        return stored_value(value)
     try:
         return int(value) if float(value).is_integer() else str(value)
     except (TypeError, ValueError):

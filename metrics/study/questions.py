@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import mode
 
 from immutabledict import immutabledict
 
@@ -50,10 +51,10 @@ def with_common_refusals(run: Run, records: Mapping[str, Record]) -> Study:
     for method in study.answered().originals:
         own = {case.name: records[run.keys[case.name][method]] for case in study.cases if case.methods[method]}
         # An error that has rows was scored as a missing file, which shows that the reference is sound.
-        open_ones = {case: one.error for case, one in own.items() if one.rows is not None and _has_remedies(one.error)}
+        open_ones = {case: one for case, one in own.items() if one.rows is not None and _has_remedies(one.error)}
         scored = sum(not record.error for record in own.values())
         if open_ones and not is_outvoted(len(open_ones), scored):
-            asked[method] = _about(method, open_ones, len(own))
+            asked[method] = _about(method, open_ones, own)
     return with_questions(study, asked)
 
 
@@ -61,13 +62,16 @@ def _has_remedies(error: str) -> bool:
     return isinstance(error, Message) and bool(error.remedies)
 
 
-def _about(method: str, errors: Mapping[str, str], total: int) -> Question:
-    """The first refusal stands for all. Only the answers that all of them offer are kept, if there are any."""
+def _about(method: str, refused: Mapping[str, Record], records: Mapping[str, Record]) -> Question:
+    """The commonest refusal stands for all. Only the answers that all its cases offer are kept, if there are any."""
+    cause = mode(record.cause for record in refused.values())
+    errors = {case: record.error for case, record in refused.items() if record.cause == cause}
     (case, first), *_ = errors.items()
     assert isinstance(first, Message)
     offered = [getattr(error, "remedies", ()) for error in errors.values()]
     common = [remedy for remedy in first.remedies if all(remedy in others for others in offered)]
     problem = f"{method} cannot be scored"
-    if total > 1:
-        problem += f" in {len(errors):,} of its {total:,} cases: {listed(errors, _EXAMPLES)}. In {case}"
+    if len(records) > 1:
+        failed = [name for name, record in records.items() if record.error]
+        problem += f" in {len(failed):,} of its {len(records):,} cases: {listed(failed, _EXAMPLES)}. In {case}"
     return Question(f"{problem}: {first.text}", "", common or [dict.fromkeys(remedy) for remedy in first.remedies])

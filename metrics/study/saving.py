@@ -55,7 +55,7 @@ def is_same_study(earlier: Run, run: Run) -> bool:
 
     def identity(one: Run) -> list[object]:
         study = one.study
-        return [one.version, replace(study.sources, chosen=()), study.methods, study.protocol.record()]
+        return [one.version, replace(study.sources, chosen=()), set(study.methods), study.protocol.record()]
 
     return identity(earlier) == identity(run)
 

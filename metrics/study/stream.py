@@ -10,7 +10,7 @@ from ..io.decoding.evidence import WHITE, Look
 from ..io.decoding.reading import REFERENCE, Reading, capitalised, title_of
 from ..options import Protocol
 from ..scores.comparison import Status
-from .records import Record
+from .records import Record, Row
 
 Renaming = tuple[int, int]  # The earlier label of a source's only structure, and the later.
 
@@ -101,8 +101,9 @@ def _contradiction(source: str, what: str) -> Question:
 
 
 def _relabelled(record: Record, old: int, new: int, names: Mapping[int, str]) -> Record:
-    rows = (
-        row._replace(label=new, name=names.get(new, row.name)) if row.label == old else row for row in record.rows or ()
-    )
+    def moved(row: Row) -> Row:
+        return row._replace(label=new, name=names.get(new, row.name))
+
+    rows = (moved(row) if row.label == old else row for row in record.rows or ())
     volumes = {str(new) if label == str(old) else label: sizes for label, sizes in record.volumes.items()}
     return replace(record, rows=tuple(rows), volumes=volumes)

@@ -14,6 +14,7 @@ from segsight.options import OPTIONS, Group, Option, Protocol, as_text
 from segsight.study.roles import Task, options_of
 
 from ..widgets import show
+from ..widgets.questions import open_answers
 from . import sources
 from .contents import Contents
 from .controls import FIELD_FORMATS, control_of, finished, taken
@@ -140,7 +141,7 @@ def remedies(offered: Iterable[Remedy], contents: Contents) -> None:
         for name, value in settings.values():
             if name not in OPTIONS or OPTIONS[name].is_file:
                 continue
-            known = FIELD_FORMATS if name == "field_format" else OPTIONS[name].choices
+            known = FIELD_FORMATS if name == "field_format" else open_answers(name)
             for one in known if value is None else [value]:
                 if value is not None or str((name, one)) not in settings:
                     _button(OPTIONS[name], one)

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from segsight.errors import InputError, Remedy, worded
+from segsight.errors import InputError, Remedy, listed, worded
 from segsight.options import OPTIONS, Protocol, as_text
 
 from ..state import address
@@ -14,14 +14,19 @@ from .pickers import Shown
 
 
 def offer(shown: Shown, questions: Mapping[str, str]) -> None:
-    """By method. Methods that have one question get one answer."""
-    for question in dict.fromkeys(questions.values()):
-        methods = [method for method in questions if questions[method] == question]
-        remedies = _for_one_method(getattr(question, "remedies", ()), methods[0])
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-            show.words(worded(question) if remedies else show.in_words(question), "problem")
-            for name, value in dict.fromkeys(setting for remedy in remedies for setting in remedy.items()):
-                _answer_with(shown, methods, name, value)
+    """By method. One is asked at a time, first those that can be answered here. Methods may share it."""
+    if not questions:
+        return
+    offered = {method: _for_one_method(getattr(one, "remedies", ()), method) for method, one in questions.items()}
+    first = min(questions, key=lambda method: not offered[method])
+    question, remedies = questions[first], offered[first]
+    methods = [method for method in questions if questions[method] == question]
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        show.words(worded(question) if remedies else show.in_words(question), "problem")
+        for remedy in remedies:
+            _answer_with(shown, methods, remedy)
+    if waiting := [method for method in questions if method not in methods]:
+        show.words(f"Further questions follow, on {listed(waiting)}.", "quiet")
 
 
 def _for_one_method(remedies: Sequence[Remedy], method: str) -> list[Remedy]:
@@ -29,24 +34,34 @@ def _for_one_method(remedies: Sequence[Remedy], method: str) -> list[Remedy]:
     return [remedy for remedy in own if all(name in OPTIONS and OPTIONS[name].by_method for name in remedy)]
 
 
-def _answer_with(shown: Shown, methods: Sequence[str], name: str, value: Any) -> None:
-    """A button for each value that is known, or else a field."""
-    option, key = OPTIONS[name], f"answer-{name}-{'-'.join(methods)}"
+def _answer_with(shown: Shown, methods: Sequence[str], remedy: Remedy) -> None:
+    """A button for each answer that is known, or else a field."""
+    (name, value), *further = remedy.items()
+    option, key = OPTIONS[name], f"answer-{'-'.join([*remedy, *methods])}"
 
     def answer(chosen: Any) -> None:
         protocol: Protocol = shown.study.protocol
         try:
             for method in methods:
-                protocol = protocol.with_method_options(method, **{name: chosen})
+                protocol = protocol.with_method_options(method, **{**remedy, name: chosen})
         except InputError as error:
             show.problem(error)
             return
         address.edit(by_method=protocol.by_method_text)
 
-    for one in option.choices if value is None else [value]:
-        label = option.label if one is True else f"{option.label} {as_text(one)}"
+    for one in open_answers(name) if value is None else [value]:
+        label = ", ".join(_worded(*setting) for setting in [(name, one), *further]).capitalize()
         st.button(show.as_label(label), key=f"{key}-{one}", on_click=answer, args=(one,))
     if value is None and not option.choices:
         st.text_input(
             option.label, key=key, help=option.help, width=160, on_change=lambda: answer(st.session_state[key] or None)
         )
+
+
+def _worded(name: str, value: Any) -> str:
+    return OPTIONS[name].label if value is True else f"{OPTIONS[name].label} {as_text(value)}"
+
+
+def open_answers(name: str) -> Sequence[str]:
+    """An option's choices that could answer a question. Calling values scores does not say where to cut them."""
+    return [choice for choice in OPTIONS[name].choices if (name, choice) != ("values", "scores")]

@@ -9,6 +9,7 @@ import streamlit as st
 
 from segsight.cohort.misses import Misses
 from segsight.cohort.statistics import summarise
+from segsight.errors import InputError
 from segsight.report.summaries import listed_tests
 from segsight.study.cohort import Cohort
 from segsight.study.workers import Resources
@@ -35,7 +36,11 @@ def progress(doing: str) -> Iterator[Resources]:
         left = f", about {(now - start) / (done - first) * (total - done):.0f} s left" if done > first else ""
         place.progress(done / total, f"{doing}: {done:,} of {total:,} cases{left}")
 
-    yield Resources(progress=advance)
+    try:
+        yield Resources(progress=advance)
+    except InputError:
+        place.empty()
+        raise
     place.empty()
 
 

@@ -42,7 +42,8 @@ def test_the_open_page_shows_each_reading_and_takes_an_answer(folders, server, o
 def test_the_cohort_page_takes_an_answer_that_outlasts_a_reload(folders, open_tab):
     with dashboard(*folders) as process:
         tab = open_tab(process.link)
-        tab.click("How good is it?", role="radio")
+        tab.compare()
+        tab.pick("Metric", "Dice")
         assert "looks like logits" in tab.text() and dice(DISTANCE <= 19.1) not in tab.text()
         tab.click("Threshold 0")
         tab.page.reload()
@@ -56,6 +57,8 @@ def test_the_cohort_page_takes_an_answer_that_outlasts_a_reload(folders, open_ta
 def test_a_study_whose_only_method_has_a_question_is_answered_on_its_page(folders, open_tab):
     with dashboard(folders[0], folders[2]) as process:
         tab = open_tab(process.link)
+        assert "Scoring:" not in tab.text()
         tab.click("Threshold 0")
-        tab.click("How good is it?", role="radio")
+        tab.compare()
+        tab.pick("Metric", "Dice")
         assert dice(DISTANCE <= 19.1) in tab.text()

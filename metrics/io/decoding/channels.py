@@ -12,6 +12,7 @@ from .stack import Stack
 from .values import examine_values, look_of_fractions, not_finite
 
 FEW_CHANNELS = 8  # Images and networks seldom have more channels, and volumes seldom fewer slices.
+_PERCENT = 100
 _SAMPLE = 30_000  # Values.
 _SUM_SLACK = 0.02  # Probabilities that were stored in half precision, or resampled, miss 0 and 1 by less.
 _GAP_SHARE = 0.1  # Of the voxels. A background channel leaves fewer to no channel at all.
@@ -59,14 +60,15 @@ def examine_channels(batch: Array, axis: int, file: Evidence) -> Channels:
     others = is_on[:, 1:].any(1)
     overlap = int((others & is_on[:, 0]).sum())
     claimed = is_possible.any(1)
-    sum_to_one = file.low > -_SUM_SLACK and _sum_to(sample, full) and _sum_to(batch, full)
+    totals = (full, _PERCENT) if 1 < file.high <= _PERCENT else (full,)
+    sum_to_one = file.low > -_SUM_SLACK and any(_sum_to(sample, total) and _sum_to(batch, total) for total in totals)
     return Channels(
         axis,
         sum_to_one=sum_to_one,
         only_first_is_used=not others.any() and bool(claimed.all()) and not (batch[:, 1:] > 0).any(),
         leaves_gaps=not sum_to_one and int(claimed.sum()) < (1 - _GAP_SHARE) * math.prod(claimed.shape),
         first_is_apart=overlap <= _BACKGROUND_OVERLAP * int(others.sum()),
-        holds_labels=file.look is Look.WHOLE and file.value_count > 1,
+        holds_labels=file.look is Look.WHOLE and file.value_count > 1 and not sum_to_one,
     )
 
 

@@ -13,6 +13,8 @@ _MOST_COLOURS = 4096
 _MOST_BLURRED = 16  # The most structures that a blurred mask is taken apart into.
 APART = 40  # Colours that are meant to be told apart lie at least this far apart in RGB.
 _ON_RAMP = 24  # How near a blurred pixel lies to the straight line between two colours.
+_OFF_RAMP = 127  # No blur lies so far from all such lines.
+_SMALLEST_PATCH = 12  # Pixels.
 
 
 def examine_colours(array: np.ndarray, file: Evidence, protocol: Protocol) -> tuple[Voxels, Evidence]:
@@ -88,16 +90,26 @@ def _unblurred(codes: np.ndarray) -> np.ndarray | None:
     if len(drawn) < 2 or len(loose) < 3 or sharp_edges > 0.5 or (is_flat & is_loose).sum() > 0.5 * counts.sum():
         return None
 
-    colours, mixed = _rgb(np.array(drawn)), _rgb(loose)
-    best, nearest = np.full(len(loose), np.inf), np.zeros(len(loose), int)
+    best, nearest = _on_ramps(_rgb(loose), drawn)
+    # Compression leaves no flat pixel in a small structure.
+    while counts[best > _OFF_RAMP].sum() >= _SMALLEST_PATCH and len(drawn) <= _MOST_BLURRED:
+        drawn.append(loose[best.argmax()])
+        best, nearest = _on_ramps(_rgb(loose), drawn)
+    if counts[best <= _ON_RAMP].sum() < 0.9 * counts.sum():
+        return None
+    sharp = codes.copy()
+    sharp[is_loose] = np.array(drawn)[nearest][places]
+    return sharp
+
+
+def _on_ramps(mixed: np.ndarray, drawn: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """How far each colour lies from the nearest line between two drawn ones, and which of those is nearer."""
+    colours = _rgb(np.array(drawn))
+    best, nearest = np.full(len(mixed), np.inf), np.zeros(len(mixed), int)
     for first, second in itertools.combinations(range(len(drawn)), 2):
         ramp = colours[second] - colours[first]
         share = ((mixed - colours[first]) @ ramp / (ramp @ ramp)).clip(0, 1)
         miss = np.linalg.norm(mixed - colours[first] - share[:, None] * ramp, axis=1)
         nearest = np.where(miss < best, np.where(share < 0.5, first, second), nearest)
         best = np.minimum(best, miss)
-    if counts[best <= _ON_RAMP].sum() < 0.9 * counts.sum():
-        return None
-    sharp = codes.copy()
-    sharp[is_loose] = np.array(drawn)[nearest][places]
-    return sharp
+    return best, nearest

@@ -105,6 +105,8 @@ class Evidence(NamedTuple):
                 return "probabilities"
             case Look.SHADED:
                 return "blurred colours" if self.is_colour else "shades of grey"
+        if self.is_graded and self.value_count > FEW_VALUES:
+            return "many values that run into each other"
         return "one structure" if self.is_mask else "several labels"
 
     def colour_of(self, value: int) -> int:

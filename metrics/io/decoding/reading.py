@@ -57,7 +57,8 @@ class Reading(NamedTuple):
     """Scores are cut at ``level``, which may also be otsu or argmax. ``label`` is that of a source's only structure.
 
     ``levels`` are the greys or colours that were drawn. ``axis_order`` says how the axes of an array lie on the
-    reference's, if that was in doubt. The last three fields only go into its words.
+    reference's, if that was in doubt. One that ``has_few_labels`` has many values only in an odd file. The last three
+    fields only go into its words.
     """
 
     holds: Holds = Holds.LABELS
@@ -69,6 +70,7 @@ class Reading(NamedTuple):
     channel_axis: int | None = None
     has_background_channel: bool = False
     axis_order: str | None = None
+    has_few_labels: bool = False
     is_rounded: bool = False
     is_renumbered: bool = False
     is_series: bool = False
@@ -96,7 +98,10 @@ class Reading(NamedTuple):
                 return file.look is Look.WHOLE
             case Holds.LEVELS:
                 return file.look in (Look.WHOLE, Look.SHADED)
-        is_blur = file.is_lossy or (file.value_count > FEW_VALUES and file.high >= _NEARLY_WHITE)
+        has_many = file.value_count > FEW_VALUES
+        if has_many and file.is_graded and self.has_few_labels:
+            return False
+        is_blur = file.is_lossy or (has_many and file.high >= _NEARLY_WHITE)
         return file.look is Look.WHOLE or (file.look is Look.SHADED and not is_blur)
 
     def label_of(self, file: Evidence, value: int) -> int | None:
@@ -126,7 +131,7 @@ class Reading(NamedTuple):
         placing = (self.axis_order, 1 if self.label is None else self.label)
         if self.channel_axis is not None:
             end = file.end(self.channel_axis)
-            is_one_hot = file.look is Look.WHOLE and end is not None and end.sum_to_one
+            is_one_hot = file.is_mask and end is not None and end.sum_to_one
             level = None if is_one_hot and self.level in ("argmax", 0.5) else self.level
             return placing, self.channel_axis, self.has_background_channel, level
         is_listed = file.look is Look.WHOLE and file.value_count <= FEW_VALUES and not (file.is_rounded and self.level)
@@ -164,7 +169,7 @@ class Reading(NamedTuple):
     def _cut_words(self) -> str:
         if self.level == "otsu":
             return "thresholded by Otsu's method"
-        if self.level in [white / 2 for white in WHITES]:
+        if self.holds is Holds.GREYS and self.level in [white / 2 for white in WHITES]:
             return f"thresholded at mid-grey, {self.level:g}"
         return f"thresholded at {self.level:g}"
 

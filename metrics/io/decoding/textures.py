@@ -24,10 +24,14 @@ _STRAY_SHARE = 0.002  # Of the foreground, which is the same for a large picture
 
 
 class Shading(NamedTuple):
-    """Most values of one that ``is_graded`` lie in ramps. Most of one that ``is_blurred`` are thin ramps or specks."""
+    """Most values of one that ``is_graded`` lie in ramps. Most of one that ``is_blurred`` are thin ramps or specks.
+
+    In one that ``has_rims``, all values but the highest are that, as where a few models' votes are added up.
+    """
 
     is_graded: bool
     is_blurred: bool
+    has_rims: bool
 
 
 def _middle(runs: ValueRuns) -> tuple[np.ndarray, np.ndarray]:
@@ -52,15 +56,20 @@ def shading(runs: ValueRuns, fewest: int) -> Shading:
     is_shade = (inner != 0) & (in_ramp | (touches & (lengths == 1)))
     counts = np.bincount(inner, minlength=1)[1:]
 
-    def holds_for_most_values(flags: np.ndarray, least: int) -> bool:
-        flagged = np.bincount(inner[flags], minlength=len(counts) + 1)[1:]
-        found = np.count_nonzero(2 * flagged > counts)
-        return bool(found >= least and 2 * found > np.count_nonzero(counts))
+    present = np.count_nonzero(counts)
 
-    if not holds_for_most_values(is_shade, fewest):
-        return Shading(is_graded=False, is_blurred=False)
-    is_thin = 2 * np.count_nonzero(lengths[is_shade] <= _THIN) >= np.count_nonzero(is_shade)
-    return Shading(holds_for_most_values(in_ramp, fewest + 1), bool(is_thin))
+    def values_that_are_mostly(flags: np.ndarray) -> np.ndarray:
+        return 2 * np.bincount(inner[flags], minlength=len(counts) + 1)[1:] > counts
+
+    def are_most(found: np.ndarray, least: int) -> bool:
+        return bool(found.sum() >= least and 2 * found.sum() > present)
+
+    shades = values_that_are_mostly(is_shade)
+    if not are_most(shades, fewest - 1):
+        return Shading(is_graded=False, is_blurred=False, has_rims=False)
+    is_thin = bool(2 * np.count_nonzero(lengths[is_shade] <= _THIN) >= np.count_nonzero(is_shade))
+    is_graded = are_most(values_that_are_mostly(in_ramp), fewest + 1)
+    return Shading(is_graded, is_thin and are_most(shades, fewest), is_thin and bool(shades[:-1].all()))
 
 
 def is_like_a_scan(runs: ValueRuns) -> bool:

@@ -23,6 +23,7 @@ _UNLABELLED = (-1, -100)  # The second is what PyTorch's losses ignore.
 _SAMPLED_FROM = 1 << 20  # Voxels. Fewer whole numbers are scanned sooner than they are sampled.
 _FEWEST_SHADES = 3  # Fewer values make no ramp from one level to the next.
 _WHITE_SHARE = 0.1  # Of a volume's foreground. With less, 255 is one label among others, and no blurred mask's inside.
+_UNANIMOUS = 0.5  # Of the foreground. Models agree on more of it, and noise has less in any one class.
 _NEARLY_ALL = 0.9  # Of a border. Shapes that touch the edge take less than the rest, and a foreground seldom this much.
 
 
@@ -123,25 +124,27 @@ def check_countable(voxels: Voxels, name: str) -> None:
 
 def _with_texture(voxels: Voxels, file: Evidence, *, is_noisy: bool) -> Evidence:
     """Whether several values in the range of greys are labels, or the shades of something else."""
-    white = WHITE if file.high <= WHITE else WHITES[1]
+    white, masks = WHITE if file.high <= WHITE else WHITES[1], voxels.masks
     is_shaded, is_graded = file.is_lossy, False
     if file.value_count >= _FEWEST_SHADES:
         shading = textures.shading(voxels.whole_runs, _FEWEST_SHADES)
-        is_graded = shading.is_graded
-        is_shaded |= shading.is_blurred and (file.is_picture or _is_mostly_white(voxels.masks, white))
+        are_votes = shading.has_rims and file.high < DARKEST_GREY and _share(masks, max(masks)) > _UNANIMOUS
+        is_graded = shading.is_graded or are_votes
+        is_shaded |= shading.is_blurred and (file.is_picture or _share(masks, white) >= _WHITE_SHARE)
     if is_noisy and not ((is_shaded or is_graded) and not textures.is_mid_grey_noise(voxels.whole_runs, white)):
         return file._replace(look=Look.SCAN)
     file = file._replace(look=Look.SHADED if is_shaded else Look.WHOLE, is_graded=is_graded)
     is_small = file.is_picture or file.value_count <= FEW_VALUES // 4
     if is_shaded:
-        return file._replace(drawn=textures.areas(voxels.masks, voxels.ndim))
+        return file._replace(drawn=textures.areas(masks, voxels.ndim))
     if is_small and file.high >= DARKEST_GREY and file.value_count <= FEW_VALUES:
-        return file._replace(drawn=textures.areas_and_lines(voxels.masks))
+        return file._replace(drawn=textures.areas_and_lines(masks))
     return file
 
 
-def _is_mostly_white(masks: dict[int, Mask], white: int) -> bool:
-    return white in masks and masks[white].size >= _WHITE_SHARE * sum(mask.size for mask in masks.values())
+def _share(masks: dict[int, Mask], value: int) -> float:
+    """Of the foreground."""
+    return masks[value].size / sum(mask.size for mask in masks.values()) if value in masks else 0
 
 
 def with_border(voxels: Voxels, file: Evidence) -> Evidence:

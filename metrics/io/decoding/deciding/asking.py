@@ -8,6 +8,7 @@ from ....options import OPTIONS, Protocol
 from ..evidence import Evidence
 from ..reading import capitalised, method_of, title_of
 from .pool import Doubt, Pool
+from .setting import ANY_LEVEL
 from .sources import Decision, Seen, decide
 
 _EXAMPLES = 3  # Files.
@@ -44,7 +45,12 @@ def ask(
             remedies.append(own)
     files = [file for source in sources for file in before.doubts[source].files]
     total = sum(len(case.get(source, ())) for case in cases for source in sources)
-    return Question(_problem(doubt, sources, files, total, noun), doubt.fix, remedies)
+    fix = doubt.fix
+    are_others_cut = any(reading.level is not None and method_of(source) for source, reading in before.readings.items())
+    if ANY_LEVEL in remedies and are_others_cut:
+        fix += " A level for all methods would cut the others too."
+        remedies.append({"by_method": None})
+    return Question(_problem(doubt, sources, files, total, noun), fix, remedies)
 
 
 def _is_as_before(source: str, cases: Sequence[Seen], before: Decision, after: Decision) -> bool:

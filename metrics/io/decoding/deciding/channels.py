@@ -70,13 +70,14 @@ def _are_logits(pool: Pool, setting: Setting) -> bool:
 def _cut_of_channels(
     pool: Pool, axis: int, count: int, has_background: bool, setting: Setting
 ) -> tuple[Holds, float | str]:
-    threshold, are_masks = setting.protocol.threshold, not pool.those(lambda file: file.look is not Look.WHOLE)
+    threshold, are_masks = setting.protocol.threshold, pool.are_masks
+    shaded = pool.those(lambda file: file.look in (Look.WHOLE, Look.SHADED) and not file.is_mask)
     if threshold in ("argmax", "otsu") and not (are_masks and threshold == "otsu"):
         return Holds.SCORES, threshold
     if are_masks and not (isinstance(threshold, float) and 1 <= threshold <= pool.high):
         are_one_hot = all(end.sum_to_one for file in pool.files if (end := file.end(axis)))
         return Holds.LABELS, "argmax" if has_background and are_one_hot else EVEN_ODDS
-    full = WHITE if pool.looking(Look.SHADED) and pool.high > WHITE / 2 else 1
+    full = WHITE if shaded and pool.high > WHITE / 2 else 1
     if isinstance(threshold, float):
         if threshold <= 0 <= pool.low:
             what = f"no negative value, so a threshold of {threshold:g} would select every voxel"
@@ -84,8 +85,12 @@ def _cut_of_channels(
         return Holds.SCORES, threshold * full if threshold < 1 else threshold
     if _are_logits(pool, setting):
         return Holds.LOGITS, _cut_of_logits(pool, count, has_background, setting)
-    if pool.looking(Look.SHADED) and full == 1:
+    if shaded and has_background:
+        return Holds.SCORES, "argmax"
+    if shaded and full == 1:
         raise Doubt(pool.telling, "channels of low scores", "Give the level that cuts them.", {"threshold": None})
+    if setting.protocol.values == "scores" and shaded:
+        return Holds.SCORES, full / 2
     return Holds.PROBABILITIES if full == 1 else Holds.GREYS, "argmax" if has_background else full / 2
 
 

@@ -5,7 +5,7 @@ from ..reading import Reading
 from ..values import DARKEST_GREY
 from .levels import APART
 from .pool import Doubt, Pool, is_outvoted
-from .setting import ANY_LEVEL, GIVE_A_LEVEL, Partner, Setting
+from .setting import ANY_LEVEL, AS_LABELS, GIVE_A_LEVEL, Partner, Setting
 
 
 def as_greys(pool: Pool, setting: Setting) -> Reading | None:
@@ -66,4 +66,5 @@ def _check_not_faint(pool: Pool, partner: Partner) -> None:
     faint = pool.those(lambda file: file.is_graded or (file.is_picture and file.look is Look.SHADED))
     if faint and (partner.labels or pool.are_pictures):
         what = "low values that run into each other, like votes, percentages or faint scores"
-        raise Doubt(faint, what, f"{GIVE_A_LEVEL} If they are labels, say so.", ANY_LEVEL, {"values": None})
+        fix = "If they are scores, give half of the highest possible one as the level. If they are labels, say so."
+        raise Doubt(faint, what, fix, ANY_LEVEL, AS_LABELS)

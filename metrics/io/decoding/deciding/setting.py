@@ -9,6 +9,7 @@ from .background import decide_background
 from .pool import Pool
 
 ANY_LEVEL = {"threshold": None}
+AS_LABELS = {"values": None}  # Only the user knows whether they are.
 GIVE_A_LEVEL = "If they are scores, give the level that cuts them, which is 127.5 for 8 bits."
 
 

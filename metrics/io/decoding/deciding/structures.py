@@ -1,13 +1,14 @@
 """Whole numbers as structures: which there are, and whether they are the references'."""
 
-from ..evidence import EVEN_ODDS, WHITE, WHITES, Look
+from ....errors import listed
+from ..evidence import EVEN_ODDS, FEW_VALUES, WHITE, WHITES, Look
 from ..reading import Holds, Reading
 from ..values import DARKEST_GREY
 from .background import shown_values
 from .greys import as_greys, without_odd_shades
 from .levels import APART, colour_levels, grey_levels
-from .pool import Doubt, Pool
-from .setting import ANY_LEVEL, GIVE_A_LEVEL, Partner, Setting
+from .pool import Doubt, Pool, is_outvoted
+from .setting import ANY_LEVEL, AS_LABELS, GIVE_A_LEVEL, Partner, Setting
 
 
 def as_whole_numbers(pool: Pool, setting: Setting) -> Reading:
@@ -51,7 +52,9 @@ def _as_structures(pool: Pool, setting: Setting, levels: tuple[int, ...], *, as_
     is_two_toned = len(labels) == 1 and pool.are_pictures and (as_colours or background != 0)
     if is_binary or is_two_toned or labels == {0}:
         return _as_one_structure(reading, labels, setting)
-    return reading._replace(is_rounded=any(file.is_rounded for file in pool.files))
+    with_many = len(pool.those(lambda file: file.value_count > FEW_VALUES))
+    has_few_labels = bool(with_many) and is_outvoted(with_many, len(pool.telling) - with_many)
+    return reading._replace(has_few_labels=has_few_labels, is_rounded=any(file.is_rounded for file in pool.files))
 
 
 def _as_one_structure(reading: Reading, labels: set[int], setting: Setting) -> Reading:
@@ -95,27 +98,35 @@ def check_shared(reading: Reading, pool: Pool, setting: Setting) -> None:
         return
 
     is_shared = _share_a_structure(reading, labels, pool, partner)
-    if _may_be_scores(reading, labels, pool, partner, is_shared=is_shared):
+    is_chosen = is_shared and bool(protocol.labels)
+    if not is_chosen and _may_be_scores(reading, labels, pool, partner, is_shared=is_shared):
         fix = f"{GIVE_A_LEVEL} If they are other labels, say so."
-        raise Doubt(pool.telling, "values that the reference does not have", fix, ANY_LEVEL, {"values": None})
+        raise Doubt(pool.telling, "values that the reference does not have", fix, ANY_LEVEL, AS_LABELS)
     if not is_shared:
         what = "structures that the reference does not have"
-        fix = "Say which belong together, as the prediction's=the reference's, or take them as other labels."
-        raise Doubt(pool.telling, what, fix, {"mapping": None}, {"values": None})
+        ours = listed(map(reading.written, sorted(labels)))
+        theirs = listed(map(partner.reading.written, sorted(partner.labels)))
+        fix = f"Say which of {ours} is which of the reference's {theirs}, or take them as other labels."
+        raise Doubt(pool.telling, what, fix, {"mapping": None}, AS_LABELS)
 
 
 def _share_a_structure(reading: Reading, labels: set[int], pool: Pool, partner: Partner) -> bool:
-    """By its label, or by the colour that a palette gives it."""
+    """By its label, or by the colour that a palette gives it. Blue is no white, though both are 255."""
+    are_unlike = reading.is_colour != partner.reading.is_colour and pool.are_pictures and partner.are_pictures
+    if (reading.label is not None or not are_unlike) and not labels.isdisjoint(partner.labels):
+        return True
     if reading.is_colour:
-        return not labels.isdisjoint(partner.labels | partner.colours)
+        return not labels.isdisjoint(partner.colours)
     shown = {file.colour_of(value) for file in pool.files if file.is_indexed for value in file.values}
-    return not partner.labels.isdisjoint(labels | shown)
+    return not partner.labels.isdisjoint(shown)
 
 
 def _may_be_scores(reading: Reading, labels: set[int], pool: Pool, partner: Partner, *, is_shared: bool) -> bool:
-    """Greys beside references of one structure, of which no file shows that they are classes."""
+    """Greys beside references of one structure. The mean of a few masks looks just like classes."""
     if reading.level is not None or reading.is_colour or len(partner.labels) > 1 or labels <= partner.labels:
         return False
     if not is_shared or pool.those(lambda file: file.is_graded):
         return True
-    return partner.reading.label in WHITES and all(len(file.drawn) <= 1 for file in pool.files)
+    with_several = len(pool.those(lambda file: len(file.drawn) > 1))
+    is_an_odd_class = with_several and is_outvoted(with_several, len(pool.telling) - with_several)
+    return partner.reading.label in WHITES and not is_an_odd_class

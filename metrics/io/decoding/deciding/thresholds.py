@@ -23,6 +23,9 @@ def as_asked(pool: Pool, setting: Setting) -> Reading | None:
         return _for_logits(pool, level, setting)
     if are_labels and pool.high <= 1:
         return None
+    if level > 1 + OVERSHOOT >= pool.high and pool.looking(Look.PROBABILITIES):
+        what = f"probabilities, of which a threshold of {level:g} would select none"
+        raise Doubt(pool.telling, what, "Give 0.5 for them.", {"threshold": EVEN_ODDS})
     if level >= 1:
         return setting.cut(Holds.SCORES, level)._replace(background=setting.background(pool.whole_numbers))
     return _for_probabilities(pool, level, setting)

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...geometry.limits import check_shape, check_stored
 from ..raster import Raster
 
-_CHUNK = 1 << 18  # Bytes. An archive's member is inflated into a copy.
+_CHUNK = 1 << 20  # Bytes. An archive's member is inflated into a copy.
 _PARSING = threading.Lock()  # A header is a Python literal. Python 3.11.7 can fail if two threads parse those.
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import ndimage
 
 import segsight
-from segsight.study import methods
 from segsight.study.build import make_study
-from segsight.study.roles import Task
+from segsight.study.discovery import methods
+from segsight.study.tasks import SEGMENTATION
 
 from . import cases
 from .timing import at_least, duration, heading, race, row, within
@@ -36,7 +36,7 @@ def _pairing(folder: Path) -> None:
                 path = side / f"{name.format(n=n, fold=n % 5)}.nii.gz"
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
-        pair = partial(make_study, Task.SEGMENTATION, {"reference": sides[0]}, methods.from_predictions(sides[1]), {})
+        pair = partial(make_study, SEGMENTATION, {"reference": sides[0]}, methods.from_predictions(sides[1]), {})
         assert sum(case.is_predicted for case in pair().cases) == _PAIRS
         row(title, within(race(pair)[0], 3))
 

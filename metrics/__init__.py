@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .report.paper import save_table
     from .report.saving import Exported, export_errors, save_error_map, save_error_mesh, save_failure_markups
     from .scores.lesions import Lesion, Lesions
-    from .study.store import Review
+    from .study.storage.store import Review
     from .study.study import Study
     from .surfaces.distances import SurfaceDistances
 
@@ -39,7 +39,7 @@ _MODULES = {
     "Protocol": "options",
     "Registration": "library.results",
     "Result": "library.results",
-    "Review": "study.store",
+    "Review": "study.storage.store",
     "Study": "study.study",
     "SurfaceDistances": "surfaces.distances",
     "evaluate": "library.entry_points",

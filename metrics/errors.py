@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -20,16 +21,27 @@ def _with_remedies(text: str, remedies: Sequence[Remedy], style: Style | None) -
     return f"{text.removesuffix('.')} ({' or '.join(dict.fromkeys(map(style, remedies)))})."
 
 
+class MessageKind(StrEnum):
+    """What a message is about, where code acts on that. No code tells one by its words."""
+
+    FILES_CHANGED = "files changed"
+    UNUSABLE_RATER = "unusable rater"
+    CASES_LEFT_OUT = "cases left out"
+    CASES_FILTERED = "cases filtered"
+
+
 class Message(str):
     """A note or an error's text. As a string, it ends in the library's keywords for its ``remedies``."""
 
     text: str
     remedies: tuple[Remedy, ...]
+    kind: MessageKind | None
 
-    def __new__(cls, text: str, *remedies: Remedy) -> Self:
+    def __new__(cls, text: str, *remedies: Remedy, kind: MessageKind | None = None) -> Self:
         message = super().__new__(cls, _with_remedies(text, remedies, as_keywords))
         message.text = text
         message.remedies = remedies
+        message.kind = kind
         return message
 
     def __getnewargs__(self) -> tuple[Any, ...]:
@@ -41,8 +53,14 @@ def worded(message: str, style: Style | None = None) -> str:
     return _with_remedies(message.text, message.remedies, style) if isinstance(message, Message) else message
 
 
+def kind_of(message: str) -> MessageKind | None:
+    return getattr(message, "kind", None)
+
+
 def prefixed(prefix: str, message: str) -> str:
-    return Message(prefix + message.text, *message.remedies) if isinstance(message, Message) else prefix + message
+    if not isinstance(message, Message):
+        return prefix + message
+    return Message(prefix + message.text, *message.remedies, kind=message.kind)
 
 
 class InputError(ValueError):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import InputError, prefixed
+from ..errors import InputError, Message, MessageKind, prefixed
 from ..geometry.grid import Grid
 from ..geometry.placement import enclosing
 from ..io.interpreter import Interpreter
@@ -15,8 +15,6 @@ from ..masks.structure import Structure
 from ..options import Protocol
 from .load import AS_RATER, AlignedPrediction, Case, load_case
 from .panel import FIRST, Drawn, Panel, key_of
-
-UNUSABLE = " cannot be used."  # After a rater's name, in a note.
 
 
 def drawn_by(aligned: AlignedPrediction) -> Drawn:
@@ -45,9 +43,9 @@ def load_rated(
     notes: list[str] = []
     for who, error in case.errors.items():
         if who in given:
-            problem = f"The rater {who[1:]}{UNUSABLE} {error.problem.replace('The prediction', 'The file')}"
+            problem = f"The rater {who[1:]} cannot be used. {error.problem.replace('The prediction', 'The file')}"
             error = InputError(problem, error.fix.text, error.remedies)
-            notes.append(error.message)
+            notes.append(Message(error.message.text, *error.remedies, kind=MessageKind.UNUSABLE_RATER))
         if not keep_going or who == AS_RATER or (who in given and protocol.consensus):
             raise error
     grid = enclosing(case.predictions[AS_RATER].grid, [one.grid for one in case.predictions.values()])

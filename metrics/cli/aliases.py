@@ -6,7 +6,7 @@ from ..errors import InputError
 from ..io import files, writing
 from ..io.tables.aliases import aliases_csv
 from ..report import text
-from ..study.naming import accepted, suggested_aliases
+from ..study.aliases import accepted, suggested_aliases
 from . import inputs
 from .output import progress_bar, say
 

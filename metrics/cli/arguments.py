@@ -4,7 +4,7 @@ import argparse
 
 from ..options import OPTIONS, Group
 from ..report.command import flag
-from ..study.roles import Task, options_of, roles_of
+from ..study.tasks import REGISTRATION, SEGMENTATION
 from .flags import add_options
 
 _SOURCES = "files, folders or patterns; NAME=PATH names a method"
@@ -48,12 +48,12 @@ def _options(parser: argparse.ArgumentParser, *, without: Group | None = Group.T
 
 def _registration_inputs(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the pair: files, or folders with a file for each pair")
-    for role in roles_of(Task.REGISTRATION, of_method=False):
+    for role in REGISTRATION.shared_roles:
         group.add_argument(flag(role.name), metavar="PATH", help=role.help)
     hint = "In place of these: a table with a row for each pair and method, or Learn2Reg's dataset.json."
     group.add_argument("--manifest", metavar="FILE", help=hint)
     group = parser.add_argument_group("each method: repeat the option, and write NAME=PATH to name it")
-    for role in roles_of(Task.REGISTRATION, of_method=True):
+    for role in REGISTRATION.method_roles:
         group.add_argument(flag(role.name), action="extend", nargs="+", default=[], metavar="PATH", help=role.help)
     parser.add_argument("-o", "--output", metavar="FOLDER", help="write the tables there, as CSV")
     parser.add_argument("--failures", action="store_true", help="say where and why each structure of one pair fails")
@@ -73,7 +73,7 @@ def _server(parser: argparse.ArgumentParser) -> None:
 def view(parser: argparse.ArgumentParser) -> None:
     _pair(parser)
     _server(parser)
-    add_options(parser, options_of(Task.SEGMENTATION))
+    add_options(parser, SEGMENTATION.options)
 
 
 def score(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +90,7 @@ def score(parser: argparse.ArgumentParser) -> None:
 
 def pairs(parser: argparse.ArgumentParser) -> None:
     _pair(parser)
-    add_options(parser, options_of(Task.SEGMENTATION))
+    add_options(parser, SEGMENTATION.options)
 
 
 def aliases(parser: argparse.ArgumentParser) -> None:

@@ -12,13 +12,13 @@ from ..io.tables.names import find_dataset
 from ..options import OPTIONS, parse_options, parsing
 from ..report import display, summaries, text
 from ..scores.catalog import find_metric
-from ..study.analyses import SCORES, SCORES_AND_DIAGNOSIS
 from ..study.cohort import Cohort
-from ..study.roles import Task
-from ..study.runner import score_and_save
-from ..study.store import SUFFIX, Store
+from ..study.running.analyses import SCORES, SCORES_AND_DIAGNOSIS
+from ..study.running.runner import score_and_save
+from ..study.running.workers import Progress, Resources
+from ..study.storage.store import SUFFIX, Store
 from ..study.study import Study
-from ..study.workers import Progress, Resources
+from ..study.tasks import REGISTRATION
 from . import raters
 from .flags import given_options
 from .output import paragraph, progress_bar, say, say_notes, say_questions
@@ -83,7 +83,7 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None, *, diagn
         say(f"{len(study.cases)} cases are paired. {first.name}, for example, is {', '.join(names)}.")
     say_questions(study.open_questions)
     say_notes(note for note in study.notes if note not in study.open_questions)
-    if study.unused and study.task is Task.REGISTRATION:
+    if study.unused and study.task is REGISTRATION:
         each = (f"{path.name} ({reason})" for path, reason in study.unused.items())
         say(f"{counted(len(study.unused), 'file')} in the folders went unused: {listed(each, 6)}.")
     elif study.unused:

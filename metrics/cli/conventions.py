@@ -5,11 +5,11 @@ from typing import cast
 
 from ..case.conventions import KEYS, ConventionScores
 from ..case.result import Result
-from ..cohort import robustness
+from ..cohort.statistics import robustness
 from ..errors import InputError
 from ..report import differences, summaries, text
 from ..scores.catalog import find_metric
-from ..study.loading import load_one
+from ..study.running.loading import load_one
 from ..study.study import Study
 from ..surfaces.conventions import find_convention
 from . import cohorts, inputs

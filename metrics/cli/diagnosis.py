@@ -1,7 +1,7 @@
 """Printing why a cohort's methods fail."""
 
-from ..cohort import steps
 from ..cohort.misses import Misses
+from ..cohort.statistics import steps
 from ..errors import listed
 from ..report import diagnosis
 from ..study.cohort import Cohort

@@ -4,13 +4,13 @@ from argparse import Namespace
 
 from ..errors import InputError
 from ..report.command import flag
-from ..study import methods
 from ..study.build import make_study
 from ..study.cohort import Cohort
+from ..study.discovery import methods
 from ..study.metadata import read_metadata
-from ..study.roles import Task, options_of, roles_of
-from ..study.store import SUFFIX
+from ..study.storage.store import SUFFIX
 from ..study.study import PREDICTED, Study
+from ..study.tasks import REGISTRATION, SEGMENTATION
 from .flags import given_options
 from .output import say_notes
 
@@ -24,14 +24,14 @@ def segmentations(arguments: Namespace) -> Study:
         "raters": methods.raters_from_text(arguments.raters),
     }
     predictions = methods.from_text({"prediction": arguments.predictions})
-    options = given_options(arguments, options_of(Task.SEGMENTATION))
-    return make_study(Task.SEGMENTATION, shared, predictions, options, manifest=arguments.manifest)
+    options = given_options(arguments, SEGMENTATION.options)
+    return make_study(SEGMENTATION, shared, predictions, options, manifest=arguments.manifest)
 
 
 def registrations(arguments: Namespace) -> Study:
-    task = Task.REGISTRATION
-    results = methods.from_text({role.name: getattr(arguments, role.name) for role in roles_of(task, of_method=True)})
-    options = given_options(arguments, options_of(task))
+    task = REGISTRATION
+    results = methods.from_text({role.name: getattr(arguments, role.name) for role in task.method_roles})
+    options = given_options(arguments, task.options)
     return make_study(task, vars(arguments), results, options, manifest=arguments.manifest)
 
 
@@ -40,7 +40,7 @@ def names_saved_results(arguments: Namespace) -> bool:
 
 
 def open_saved(arguments: Namespace) -> Cohort:
-    options = given_options(arguments, options_of(Task.SEGMENTATION))
+    options = given_options(arguments, SEGMENTATION.options)
     table = options.pop("metadata", None)
     given = [flag(name) for name, value in options.items() if (name, value) != ("cases", PREDICTED)]
     given += [name for name in ("predictions", "image", "raters", "manifest") if getattr(arguments, name)]

@@ -12,7 +12,7 @@ import pandas
 from ..errors import prefixed, worded
 from ..report.command import as_flags
 from ..report.text import plain, printable
-from ..study.workers import Progress
+from ..study.running.workers import Progress
 
 
 def say(message: str) -> None:

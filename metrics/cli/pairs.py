@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ..errors import worded
 from ..report import pairing, text
-from ..study.readings import preview
+from ..study.running.readings import preview
 from . import inputs
 from .output import say_notes, say_questions
 

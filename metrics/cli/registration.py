@@ -12,8 +12,8 @@ from ..registration.sides import BEFORE
 from ..report import display, export, registration, text
 from ..scores.registration import SIMILARITY_CAUTION
 from ..study.cohort import Cohort
-from ..study.loading import load_one
-from ..study.shelf import Entry
+from ..study.running.loading import load_one
+from ..study.storage.recent_studies import Entry
 from ..study.study import Study
 from . import cohorts, inputs, view
 from .failures import print_regions

@@ -4,15 +4,15 @@ from argparse import Namespace
 
 from ..io import files, writing
 from ..report.html import report
-from ..study.loading import load_one
-from ..study.roles import Task
+from ..study.running.loading import load_one
 from ..study.study import Study
+from ..study.tasks import SEGMENTATION
 from . import cohorts, inputs
 from .output import progress_bar
 
 
 def _is_diagnosed(study: Study) -> bool:
-    return study.task is Task.SEGMENTATION and len(study.cases) > 1 and not study.has_only_raters
+    return study.task is SEGMENTATION and len(study.cases) > 1 and not study.has_only_raters
 
 
 def run(options: Namespace) -> int:

@@ -12,8 +12,8 @@ from ..errors import InputError, counted
 from ..io import files, writing
 from ..report import display, export, text
 from ..study.cohort import Cohort
-from ..study.loading import load_one
-from ..study.store import SUFFIX
+from ..study.running.loading import load_one
+from ..study.storage.store import SUFFIX
 from ..study.study import Study
 from . import cohorts, diagnosis, inputs
 from .failures import print_failures

@@ -6,9 +6,9 @@ from argparse import Namespace
 from dataclasses import replace
 
 from ..io import files
-from ..study.loading import load_one
 from ..study.metadata import read_metadata
-from ..study.shelf import FOLDER_VARIABLE, NO_FOLDER, Entry, user_shelf
+from ..study.running.loading import load_one
+from ..study.storage.recent_studies import FOLDER_VARIABLE, NO_FOLDER, Entry, users_recent_studies
 from . import inputs
 
 
@@ -32,7 +32,7 @@ def serve(options: Namespace, entry: Entry | None) -> int:
     if options.forget:
         os.environ[FOLDER_VARIABLE] = NO_FOLDER
     if entry:
-        user_shelf().put(entry)
+        users_recent_studies().put(entry)
     return serve_key(options, entry.key if entry else None)
 
 

@@ -5,8 +5,8 @@ from typing import Any, cast
 from ..case.result import Result
 from ..registration.result import Registration
 from ..study import given
-from ..study.loading import load_one
 from ..study.roles import ROLES
+from ..study.running.loading import load_one
 
 
 def evaluate(reference: Any, prediction: Any, *, image: Any = None, raters: Any = (), **options: Any) -> Result:

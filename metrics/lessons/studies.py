@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..cohort.misses import Misses
-from ..cohort.significance import LEVEL, holm, wilcoxon
-from ..cohort.statistics import ranks_of
+from ..cohort.statistics.means import ranks_of
+from ..cohort.statistics.significance import LEVEL, holm, wilcoxon
 from ..scores.catalog import find_metric
 from .anatomy import kidney
 from .course import STUDIES, Dots, Example, Reading, lesson, slider

@@ -17,8 +17,8 @@ from ..errors import InputError
 from ..io import files
 from ..io.read import is_path
 from ..study import cohort
-from ..study.saving_arrays import on_disk
-from ..study.shelf import FOLDER_VARIABLE, Entry, Shelf, user_shelf
+from ..study.storage.recent_studies import FOLDER_VARIABLE, Entry, RecentStudies, users_recent_studies
+from .arrays import on_disk
 from .results import Cohort, Registration, Result
 
 _PATIENCE = 10  # Seconds, for the server to end in good order.
@@ -74,7 +74,7 @@ def view(shown: Any = None, *, port: int | None = None, browser: bool = True) ->
     try:
         entry, is_passing = (None, False) if shown is None else _entry(shown, folder)
         if entry:
-            (Shelf(folder / "studies") if is_passing else user_shelf()).put(entry)
+            (RecentStudies(folder / "studies") if is_passing else users_recent_studies()).put(entry)
         settings = {"key": entry and entry.key, "port": port, "browser": browser, "folder": str(folder)}
         return _start(settings, {FOLDER_VARIABLE: str(folder / "studies")} if is_passing else {})
     except BaseException:
@@ -103,10 +103,10 @@ def _of_cohort(scored: cohort.Cohort, folder: Path) -> tuple[Entry, bool]:
     """Nothing is scored again."""
     if scored.store.path and scored.store.saved().run == scored.run:
         return Entry.of_saved(scored.run, scored.store.path), False
-    if not scored.study.has_files or not user_shelf().folder:
+    if not scored.study.has_files or not users_recent_studies().folder:
         (path := folder / f"{scored.study.title}.segsight").write_bytes(scored.to_bytes())
         return Entry.of_saved(scored.run, path), True
-    user_shelf().store(scored.study).add(scored.records)
+    users_recent_studies().store(scored.study).add(scored.records)
     return Entry(Entry.of(scored.study).key, scored.run), False
 
 

@@ -12,14 +12,14 @@ from ..io import files
 from ..io.read import Source, is_path
 from ..options import OPTIONS, CohortOptions, Group, Options, RegistrationOptions, as_text, parse_options
 from ..study import given
-from ..study.loading import load_one
-from ..study.naming import suggested_aliases
-from ..study.roles import OF_THE_CASES
-from ..study.runner import score_and_save
-from ..study.saving_arrays import without_arrays
-from ..study.store import Store
+from ..study.aliases import suggested_aliases
+from ..study.running.loading import load_one
+from ..study.running.runner import score_and_save
+from ..study.running.workers import Progress, Resources
+from ..study.storage.store import Store
 from ..study.study import Study
-from ..study.workers import Progress, Resources
+from ..study.tasks import OF_THE_CASES
+from .arrays import without_arrays
 from .results import Cohort, Registration, Result, shown_as
 
 Function = TypeVar("Function", bound=Callable[..., Any])

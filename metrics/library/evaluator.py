@@ -10,14 +10,14 @@ from ..errors import InputError, counted, listed
 from ..io.batches import Batch
 from ..io.spacings import Rows, Spacings, read_spacings
 from ..options import Options
-from ..study.batches import OpenBatch
 from ..study.build import check_options, make_protocol
-from ..study.records import Record
-from ..study.roles import Task
-from ..study.runs import Run
-from ..study.store import Store
-from ..study.stream import Stream
+from ..study.running.batches import OpenBatch
+from ..study.running.stream import Stream
+from ..study.storage.records import Record
+from ..study.storage.runs import Run
+from ..study.storage.store import Store
 from ..study.study import CaseFiles, Sources, Study, hashed
+from ..study.tasks import SEGMENTATION
 from .entry_points import with_keywords
 from .results import Cohort
 
@@ -54,7 +54,7 @@ class Evaluator:
         >>> evaluator.compute().summary()["mean"].tolist()
         [0.75, 1.0]
         """
-        self.protocol = make_protocol(Sources(task=Task.SEGMENTATION), dict(options))[0]
+        self.protocol = make_protocol(Sources(task=SEGMENTATION), dict(options))[0]
         if unfit := [name for name in _OF_FILES if getattr(self.protocol, name)]:
             raise InputError(f"{unfit[0]} is an option for files, and an evaluator takes arrays.")
         chosen_metrics(self.protocol)
@@ -182,7 +182,7 @@ class Evaluator:
     def _study(self, methods: Sequence[str], names: Sequence[str]) -> Study:
         none: dict[str, dict[str, Any]] = {method: {} for method in methods}
         cases = tuple(CaseFiles({}, none, name=name) for name in names)
-        study = Study(Sources({}, none, task=Task.SEGMENTATION), cases, self.protocol, is_cohort=True)
+        study = Study(Sources({}, none, task=SEGMENTATION), cases, self.protocol, is_cohort=True)
         study = study.with_steps(methods) if self.protocol.postprocess else study
         check_options(study)
         return study

@@ -13,7 +13,7 @@ from ..registration import result as registration
 from ..registration.sides import BEFORE
 from ..scores.comparison import Status
 from ..study import cohort
-from ..study.loading import load_labels
+from ..study.running.loading import load_labels
 from ..study.study import Study
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ from ..geometry.anatomy import planes
 from ..masks.structure import find
 from ..scores.catalog import Metric
 from ..study.cohort import Cohort
-from ..study.loading import load_labels
+from ..study.running.loading import load_labels
 from ..study.study import NO_FILES
 from ..surfaces import marks
 from . import style

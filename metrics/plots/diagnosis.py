@@ -7,8 +7,8 @@ import pandas
 
 from ..cohort.diagnosis.examination import KINDS
 from ..cohort.misses import Misses
+from ..cohort.statistics.volumes import limits_of_agreement
 from ..cohort.values import ALL
-from ..cohort.volumes import limits_of_agreement
 from ..errors import counted
 from ..study.cohort import Cohort
 from . import style

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..cohort.leaderboard import Leaderboard
 from ..cohort.misses import Misses
 from ..cohort.points import points
-from ..cohort.significance import p_text
+from ..cohort.statistics.leaderboard import Leaderboard
+from ..cohort.statistics.significance import p_text
 from ..cohort.values import ALL
 from ..study.cohort import Cohort
 from . import style

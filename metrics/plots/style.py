@@ -16,7 +16,7 @@ from ..masks.structure import Structure
 Chart = dict[str, Any]
 Trace = dict[str, Any]
 
-# The masks are cool and the errors warm, and none is grey. tests/test_plots.py measures how far apart they stay under
+# The masks are cool and the errors warm, and none is grey. tests/plots measures how far apart they stay under
 # each kind of colour blindness.
 REFERENCE = "#5b7cfa"
 PREDICTION = "#19d3e6"

@@ -6,7 +6,7 @@ import pandas
 
 from ..cohort.diagnosis.examination import NO_FILE
 from ..cohort.diagnosis.patterns import FALSE_CLAIMS
-from ..cohort.significance import LEVEL
+from ..cohort.statistics.significance import LEVEL
 from ..cohort.values import ALL, Values
 from ..errors import listed
 from ..study.cohort import Cohort

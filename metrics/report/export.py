@@ -14,8 +14,8 @@ from ..errors import worded
 from ..registration.result import Registration
 from ..scores.lesions import lesion_table
 from ..study.cohort import Cohort
-from ..study.store import Review
-from ..study.workers import Resources
+from ..study.running.workers import Resources
+from ..study.storage.store import Review
 from ..version import __version__
 
 FORMAT_VERSION = 2

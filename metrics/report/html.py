@@ -18,8 +18,8 @@ from ..plots import cohorts as figures
 from ..plots import ranks
 from ..scores.catalog import find_metric
 from ..study.cohort import Cohort
-from ..study.loading import load, load_labels
-from ..study.roles import Task
+from ..study.running.loading import load, load_labels
+from ..study.tasks import REGISTRATION, SEGMENTATION
 from ..viewer import bundle
 from . import export, html_case, html_diagnosis, html_registration, paper, raters, summaries, text
 from .html_parts import Part, plot, viewer
@@ -35,7 +35,7 @@ def _summary(cohort: Cohort, misses: Misses) -> Iterator[Part]:
         across = summary["metric"].isin(keys[first : first + _METRICS_ACROSS])
         yield "table", summaries.summary_cells(cohort, summary[across])
     yield "quiet", f"Mean ± SD. {summaries.counts(cohort, misses)}"
-    if cohort.study.task is Task.REGISTRATION:
+    if cohort.study.task is REGISTRATION:
         yield plot(figures.accuracy_against_folding(cohort))
 
 
@@ -106,7 +106,7 @@ def _causes(cohort: Cohort, misses: Misses, by: str | None) -> list[tuple[str, A
     if not (key := cohort.diagnosed_metric):
         return []
     whom = "For whom", html_diagnosis.for_whom(cohort, key, misses, by)
-    if cohort.study.task is Task.REGISTRATION or cohort.study.has_only_raters or not cohort.study.has_files:
+    if cohort.study.task is REGISTRATION or cohort.study.has_only_raters or not cohort.study.has_files:
         return [("", ()), whom]
     return [
         ("What to fix first", html_diagnosis.findings(cohort, key, misses)),
@@ -120,12 +120,7 @@ def _causes(cohort: Cohort, misses: Misses, by: str | None) -> list[tuple[str, A
 
 
 def report(cohort: Cohort, misses: Misses, by: str | None = None) -> bytes:
-    if (
-        len(cohort.cases) == 1
-        and cohort.study.task is Task.SEGMENTATION
-        and cohort.has_scores
-        and cohort.study.has_files
-    ):
+    if len(cohort.cases) == 1 and cohort.study.task is SEGMENTATION and cohort.has_scores and cohort.study.has_files:
         (case,) = cohort.study.cases
         if not cohort.run.has_changed(case):
             return _of_one_case(cohort)
@@ -138,7 +133,7 @@ def report(cohort: Cohort, misses: Misses, by: str | None = None) -> bytes:
             0, f"The files of these cases have changed or moved since they were scored: {listed(changed, 50)}."
         )
     causes = _causes(cohort, misses, by)
-    are_pairs = cohort.study.task is Task.REGISTRATION and cohort.has_scores
+    are_pairs = cohort.study.task is REGISTRATION and cohort.has_scores
     sections: list[tuple[str, Any]] = [
         ("Check how the files were read", [("plain", worded(one.text)) for one in cohort.advice.values()]),
         ("Every pair", html_registration.sheet(cohort) if are_pairs else ()),

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..cohort import steps
 from ..cohort.misses import Misses
-from ..cohort.subgroups import subgroup_words
+from ..cohort.statistics import steps
+from ..cohort.statistics.subgroups import subgroup_words
 from ..errors import listed
 from ..plots import cohorts, shapes
 from ..plots import diagnosis as figures

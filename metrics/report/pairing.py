@@ -10,9 +10,10 @@ import pandas
 
 from ..io import files
 from ..io.decoding import reading
-from ..study.readings import Preview
-from ..study.roles import Task, find_role
+from ..study.roles import find_role
+from ..study.running.readings import Preview
 from ..study.study import Study
+from ..study.tasks import REGISTRATION
 from .command import as_flags, flag
 
 _LONGEST_NAME = 40  # A DICOM file with a longer one is named by its UID, and known to people by its title.
@@ -67,7 +68,7 @@ def reading_lines(study: Study, sample: Preview) -> list[str]:
 def command_for(study: Study, options: Mapping[str, Any]) -> str:
     """``options`` are as they were given, so that a table is named by its path."""
     sources = study.sources
-    is_registration = study.task is Task.REGISTRATION
+    is_registration = study.task is REGISTRATION
     words = ["segsight", "registration" if is_registration else "score"]
     shared = dict(sources.shared) | ({"manifest": sources.manifest} if sources.manifest else {})
     if "reference" in shared:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import pandas
 
-from ..cohort.bootstrap import RESAMPLES
 from ..cohort.misses import Misses
+from ..cohort.statistics.bootstrap import RESAMPLES
 from ..cohort.values import ALL
 from ..errors import listed
 from ..io import files, writing

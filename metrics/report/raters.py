@@ -2,10 +2,10 @@
 
 import pandas
 
-from ..cohort.leaderboard import Leaderboard
 from ..cohort.misses import Misses
+from ..cohort.raters.inter_rater import is_at_good_end, span_words, verdict_words
+from ..cohort.statistics.leaderboard import Leaderboard
 from ..cohort.values import ALL
-from ..cohort.yardstick import is_at_good_end, span_words, verdict_words
 from ..errors import counted, listed
 from ..study.cohort import Cohort
 

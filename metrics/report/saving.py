@@ -13,9 +13,9 @@ from ..options import Key
 from ..options.declarations import File
 from ..registration.result import Registration
 from ..study.cohort import Cohort
-from ..study.loading import load
+from ..study.running.loading import load
+from ..study.running.workers import Progress
 from ..study.study import Study
-from ..study.workers import Progress
 from . import overlays
 
 _MAP = "errors.nii.gz"

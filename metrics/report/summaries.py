@@ -6,8 +6,8 @@ import numpy as np
 import pandas
 
 from ..cohort.misses import REFERENCE, Misses, is_share
-from ..cohort.significance import p_text
-from ..cohort.statistics import compare
+from ..cohort.statistics.means import compare
+from ..cohort.statistics.significance import p_text
 from ..errors import counted, listed, prefixed
 from ..scores.catalog import Better, Unit, find_metric
 from ..scores.comparison import Status

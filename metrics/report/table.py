@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pandas
 
 from ..cohort.misses import Misses
-from ..cohort.significance import LEVEL
-from ..cohort.statistics import paired_tests, summarise
+from ..cohort.statistics.means import paired_tests, summarise
+from ..cohort.statistics.significance import LEVEL
 from ..cohort.values import ALL, Values
 from ..errors import InputError, counted, listed
 from ..options.declarations import DEFAULT_METRICS

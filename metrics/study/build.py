@@ -16,18 +16,19 @@ from ..io.tables.names import find_dataset, with_names
 from ..io.tables.text import read_column
 from ..options import OBJECT_METRICS, Protocol, find_option
 from ..scores.catalog import find_metric
-from .finding import learn2reg
-from .finding.found import Found, with_before
-from .finding.frames import by_frame, with_time_axis
-from .finding.manifest import read_manifest
-from .finding.outputs import unpacked, with_unfinished_runs
-from .finding.pairing import leading_folder, pair_folders
-from .finding.scans import with_own_scan
+from .discovery import learn2reg
+from .discovery.found import Found, with_before
+from .discovery.frames import by_frame, with_time_axis
+from .discovery.manifest import read_manifest
+from .discovery.methods import expanded
+from .discovery.outputs import unpacked, with_unfinished_runs
+from .discovery.pairing import leading_folder, pair_folders
+from .discovery.raters import with_raters
+from .discovery.scans import with_own_scan
 from .metadata import Metadata, read_metadata
-from .methods import expanded
-from .raters import with_raters
-from .roles import Task, options_of, raters_in, roles_of
+from .roles import raters_in
 from .study import PREDICTED, CaseFiles, Files, Sources, Study
+from .tasks import REGISTRATION, SEGMENTATION, Task
 
 _CASE_HEADINGS = ("case", "cases", "caseid", "subject", "patient", "id", "name")
 
@@ -42,12 +43,10 @@ def make_study(
     one_case: bool = False,
 ) -> Study:
     """Inputs that are None were not given. With ``one_case``, a folder is never taken for a cohort."""
-    known = options_of(task)
+    known = task.options
     options = {find_option(name, known).name: value for name, value in options.items()}
-    raters = shared.get("raters") if task is Task.SEGMENTATION else None
-    shared = _resolved(
-        {role.name: shared.get(role.name) for role in roles_of(task, of_method=False) if role.name != "raters"}
-    )
+    raters = shared.get("raters") if task is SEGMENTATION else None
+    shared = _resolved({role.name: shared.get(role.name) for role in task.shared_roles if role.name != "raters"})
     methods = {method: _resolved(given) for method, given in methods.items()}
     shared, on_raters = with_raters(shared, raters, methods)
     metadata = options.pop("metadata", None)
@@ -110,15 +109,15 @@ def read_cases(given: Any) -> tuple[str, ...]:
 
 
 def _check_complete(sources: Sources) -> None:
-    takes_fields = sources.task is Task.REGISTRATION and learn2reg.is_description(sources.manifest)
+    takes_fields = sources.task is REGISTRATION and learn2reg.is_description(sources.manifest)
     if sources.manifest and (sources.shared if takes_fields else sources.paths):
         raise InputError("A manifest names all the files, so no others can be given with it.")
-    if sources.task is Task.REGISTRATION and not sources.places:
+    if sources.task is REGISTRATION and not sources.places:
         raise InputError(
             "There is nothing to judge.", "Give labels, landmarks or images for both sides, or a transform."
         )
     has_both_sides = "reference" in sources.shared and (any(sources.methods.values()) or raters_in(sources.shared))
-    if sources.task is Task.SEGMENTATION and not (has_both_sides or sources.manifest):
+    if sources.task is SEGMENTATION and not (has_both_sides or sources.manifest):
         raise InputError("There is no prediction to score, or no reference.", fix="Give both.")
     if is_path(sources.shared.get("image")):
         files.check_readable(sources.shared["image"])
@@ -126,7 +125,7 @@ def _check_complete(sources: Sources) -> None:
 
 def make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol, tuple[str, ...]]:
     """With the names of a table or of nnU-Net's dataset.json, and a note if that was found."""
-    if sources.task is Task.REGISTRATION and sources.manifest and learn2reg.is_description(sources.manifest):
+    if sources.task is REGISTRATION and sources.manifest and learn2reg.is_description(sources.manifest):
         stated = learn2reg.options_of(sources.manifest)
         options |= {name: value for name, value in stated.items() if options.get(name) is None}
     if is_path(options.get("aliases")):
@@ -145,7 +144,7 @@ def make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol, 
 def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], *, one_case: bool) -> Study:
     are_paths = not one_case and all(map(is_path, sources.paths))
     leader = leading_folder(sources, per_structure=protocol.per_structure) if are_paths else None
-    is_registration = sources.task is Task.REGISTRATION
+    is_registration = sources.task is REGISTRATION
     if sources.manifest:
         is_described = is_registration and learn2reg.is_description(sources.manifest)
         found = (learn2reg.read_description if is_described else read_manifest)(sources.manifest, sources)
@@ -214,14 +213,14 @@ def _with_nnunet_images(sources: Sources) -> Sources:
 
 def check_options(study: Study) -> None:
     """Before any file is read."""
-    protocol, known = study.protocol, options_of(study.task)
+    protocol, known = study.protocol, study.task.options
     chosen_metrics(protocol)
     of_pairs = [key for key in protocol.metrics if key != "all" and find_metric(key).is_of_pair]
-    if of_pairs and study.task is Task.SEGMENTATION:
+    if of_pairs and study.task is SEGMENTATION:
         raise InputError(f"{of_pairs[0]} scores a registration as a whole, not a structure.")
     if protocol.consensus and not study.raters:
         raise InputError("A consensus takes several raters.", "Give theirs.", [{"raters": None}])
-    if study.task is Task.REGISTRATION and protocol.frames:
+    if study.task is REGISTRATION and protocol.frames:
         raise InputError("A registration has no time points.", fix="Give each frame as a pair of its own.")
     for method, options in protocol.by_method:
         if method not in (*study.originals, *study.questions):

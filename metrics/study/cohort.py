@@ -7,11 +7,11 @@ from typing import Any, Literal, Self
 import pandas
 
 from ..case import conventions
-from ..cohort import robustness, statistics
-from ..cohort.leaderboard import Leaderboard
 from ..cohort.misses import Misses
+from ..cohort.statistics import means, robustness
+from ..cohort.statistics.leaderboard import Leaderboard
+from ..cohort.statistics.verdict import verdict
 from ..cohort.values import ALL, Values
-from ..cohort.verdict import verdict
 from ..errors import InputError, listed
 from ..io import files
 from ..io.read import Source
@@ -19,11 +19,12 @@ from ..kernels.lazy import lazy
 from ..scores.catalog import Better
 from ..scores.lesions import lesion_table
 from ..surfaces.conventions import CONVENTIONS
-from . import analyses, saving
-from .records import Record
 from .registering import Registering
-from .store import Review, Reviews, Saved, Store
-from .workers import CHANGED, Resources
+from .running import analyses
+from .running.workers import CHANGED, Resources
+from .storage import saving
+from .storage.records import Record
+from .storage.store import Review, Reviews, Saved, Store
 
 _MOST_NOTES = 8
 
@@ -47,11 +48,11 @@ class Cohort(Registering):
         self, metrics: str | list[str] | None = None, *, by: str | None = None, misses: float | str = "diagonal"
     ) -> pandas.DataFrame:
         """For each metric, structure and method: n, failures, errors, mean, SD, median, quartiles and an interval."""
-        return statistics.summarise(self._each(metrics, misses), self.grouping(by))
+        return means.summarise(self._each(metrics, misses), self.grouping(by))
 
     def compare(self, metrics: str | list[str] | None = None, *, misses: float | str = "diagonal") -> pandas.DataFrame:
         """For each two methods: the paired difference, the cases won and lost, and Wilcoxon's test."""
-        return statistics.compare(self._each(metrics, misses))
+        return means.compare(self._each(metrics, misses))
 
     def ranking(
         self,
@@ -66,7 +67,7 @@ class Cohort(Registering):
         One metric ranks by its mean. A list of them, or a ``scheme``, gives the table of the `leaderboard`.
         """
         if isinstance(metric, str) and isinstance(structure, str | None) and not scheme:
-            return statistics.rank(self.values(metric, Misses.of(misses)), structure)
+            return means.rank(self.values(metric, Misses.of(misses)), structure)
         return self.leaderboard(metric, structure, scheme=scheme or "aggregate-then-rank", misses=misses).table.copy()
 
     def leaderboard(

@@ -8,22 +8,22 @@ from typing import Any, TypeVar
 import pandas
 
 from ..case.scoring import chosen_metrics
-from ..cohort import steps, subgroups, volumes
 from ..cohort.diagnosis import budget, findings, recall
 from ..cohort.diagnosis.patterns import Patterns
 from ..cohort.diagnosis.shapes import ErrorMap
 from ..cohort.diagnosis.tables import Diagnosis
 from ..cohort.misses import Misses
+from ..cohort.statistics import steps, subgroups, volumes
 from ..cohort.values import ALL, Values
 from ..errors import InputError, listed
 from ..kernels.lazy import lazy
 from ..scores.catalog import Better, Metric, find_metric
-from . import analyses
-from .records import further_key
-from .roles import Task
+from .running import analyses
+from .running.workers import CHANGED, Resources, complete
 from .scores import Outcomes, Scores
+from .storage.records import further_key
 from .study import NO_FILES
-from .workers import CHANGED, Resources, complete
+from .tasks import SEGMENTATION
 
 Value = TypeVar("Value")
 
@@ -71,7 +71,7 @@ class Diagnosing(Scores):
             keys = [metric.key for metric in chosen_metrics(self.protocol)]
             return Diagnosis.of(self.details, keys, {key: one.findings for key, one in records.items()}, list(changed))
 
-        if self.study.task is not Task.SEGMENTATION:
+        if self.study.task is not SEGMENTATION:
             raise InputError("Only segmentations are diagnosed.")
         return self._once("diagnosis", run)
 

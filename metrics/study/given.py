@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..io.read import Source
-from . import methods
 from .build import make_study
-from .roles import Task, roles_of
+from .discovery import methods
 from .study import Study
+from .tasks import REGISTRATION, SEGMENTATION
 
 
 def segmentations(
@@ -21,9 +21,9 @@ def segmentations(
     one_case: bool = False,
 ) -> Study:
     shared, given = {"reference": reference, "image": image, "raters": raters}, methods.from_predictions(predictions)
-    return make_study(Task.SEGMENTATION, shared, given, options, manifest=manifest, one_case=one_case)
+    return make_study(SEGMENTATION, shared, given, options, manifest=manifest, one_case=one_case)
 
 
 def registrations(by_role: Mapping[str, Source], options: Mapping[str, Any], manifest: Source = None) -> Study:
-    results = {role.name: by_role.get(role.name) for role in roles_of(Task.REGISTRATION, of_method=True)}
-    return make_study(Task.REGISTRATION, by_role, methods.from_results(results), options, manifest=manifest)
+    results = {role.name: by_role.get(role.name) for role in REGISTRATION.method_roles}
+    return make_study(REGISTRATION, by_role, methods.from_results(results), options, manifest=manifest)

@@ -17,9 +17,9 @@ from ..io.tables.sheets import Rows, as_rows, read_sheets
 from ..io.tables.text import read_number
 from ..kernels.lazy import lazy
 from ..options import plain_name
-from .finding.names import without_ending
-from .roles import Task
+from .discovery.names import without_ending
 from .study import CaseFiles, Study
+from .tasks import SEGMENTATION
 
 _NAMING = re.compile(r"(case|subject|patient|participant|series|file)(s|id|name|no|number)?$|^(pat|sub|scan|image)?id$")
 _BLANKS = ("", "n/a", "#n/a", "nan", "null", "<na>", "nat")
@@ -48,7 +48,7 @@ def _literal(text: str) -> str:
 @lru_cache(1 << 16)
 def _loose(text: str) -> tuple[object, ...]:
     """Without a folder, a file's ending, separators and leading zeros."""
-    name = without_ending(files.stem(Path(_literal(text).replace("\\", "/"))), Task.SEGMENTATION)
+    name = without_ending(files.stem(Path(_literal(text).replace("\\", "/"))), SEGMENTATION)
     return tuple(int(atom) if atom.isdecimal() else atom for atom in re.findall(r"\d+|[^\W\d_]+", name))
 
 

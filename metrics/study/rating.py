@@ -10,21 +10,20 @@ import pandas
 from ..case import agreement
 from ..case.agreement import OTHERS, Agreed
 from ..case.panel import FIRST
-from ..case.raters import UNUSABLE
 from ..case.result import Result
 from ..case.scoring import chosen_metrics
 from ..cohort.misses import REFERENCE, Misses
+from ..cohort.raters.inter_rater import Yardstick, drawn_rows, tolerances
 from ..cohort.values import ALL
-from ..cohort.yardstick import Yardstick, drawn_rows, tolerances
-from ..errors import InputError, listed, prefixed
+from ..errors import InputError, MessageKind, kind_of, listed, prefixed
 from ..kernels.lazy import lazy
 from ..options import Protocol
 from .diagnosing import Diagnosing
-from .loading import load
-from .records import Record
-from .roles import Task
+from .running.loading import load
+from .running.workers import CHANGED, Resources, complete
+from .storage.records import Record
 from .study import CaseFiles
-from .workers import CHANGED, Resources, complete
+from .tasks import Task
 
 _HUMANS = "\0"  # In place of a method, for the record of a case's humans among themselves.
 
@@ -132,7 +131,7 @@ class Rating(Diagnosing):
                 self.outcomes.items() if self.study.automatic_methods and self.study.raters else ()
             )
             for note in record.notes
-            if note.startswith("The rater ") and UNUSABLE in note
+            if kind_of(note) is MessageKind.UNUSABLE_RATER
         )
         return list(dict.fromkeys(notes))
 

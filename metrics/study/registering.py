@@ -9,7 +9,7 @@ import pandas
 
 from ..cohort.misses import Misses
 from ..cohort.points import points
-from ..cohort.standing_out import standing_out
+from ..cohort.statistics.outliers import standing_out
 from ..cohort.values import ALL
 from ..errors import InputError, listed
 from ..kernels.lazy import lazy
@@ -18,10 +18,10 @@ from ..registration.common_space import CommonSpace
 from ..registration.pair import volume_table
 from ..registration.result import Registration
 from ..scores.comparison import Status
-from .loading import load
 from .rating import Rating
-from .roles import Task
-from .workers import Progress
+from .running.loading import load
+from .running.workers import Progress
+from .tasks import REGISTRATION
 
 _MOST_NOTES = 20
 
@@ -33,7 +33,7 @@ class Registering(Rating):
         """For registrations: the convention check's findings by method, each from all of its pairs."""
         if self.whole:
             return self.whole.advice
-        methods = self.study.judged_methods if self.study.task is Task.REGISTRATION else []
+        methods = self.study.judged_methods if self.study.task is REGISTRATION else []
         found = {
             method: advise(
                 method,
@@ -73,7 +73,7 @@ class Registering(Rating):
         Those without scores come first. The rest go by a ``metric``, whose ``value`` they have, or else by how far they
         stand out.
         """
-        if self.study.task is not Task.REGISTRATION:
+        if self.study.task is not REGISTRATION:
             raise InputError("These are segmentations, and no registered pairs.")
         pairs = self.pairs[self.pairs["method"].isin(self.study.judged_methods)]
         pairs = pairs.join(pandas.concat([standing_out(own) for _, own in pairs.groupby("method")]))
@@ -92,7 +92,7 @@ class Registering(Rating):
 
         Registered images alone go by how far they stand out.
         """
-        if self.study.task is Task.REGISTRATION and not self.has_ground_truth:
+        if self.study.task is REGISTRATION and not self.has_ground_truth:
             return list(dict.fromkeys(self.worst_pairs()["case"]))
         if not self.headline_metrics:
             return list(self.cases)
@@ -103,7 +103,7 @@ class Registering(Rating):
 
     def open_pair(self, case: str, *methods: str) -> Registration:
         """Read again, with these of its methods or all."""
-        if case not in self.cases or self.study.task is not Task.REGISTRATION:
+        if case not in self.cases or self.study.task is not REGISTRATION:
             raise InputError(f"There is no pair {case}.")
         if unknown := [method for method in methods if method not in self.methods]:
             raise InputError(f"There is no method {unknown[0]}.", f"Choose from {listed(self.methods)}.")

@@ -22,12 +22,12 @@ from ..options import Protocol, as_text
 from ..scores.catalog import Metric, Unit, find_metric, pair_metrics
 from ..scores.comparison import Status
 from .metadata import Metadata, read_metadata
-from .outcomes import with_blame, with_one_diagonal
-from .records import Record, Row
-from .runs import Run
-from .store import Store
+from .running.outcomes import with_blame, with_one_diagonal
+from .running.workers import Resources
+from .storage.records import Record, Row
+from .storage.runs import Run
+from .storage.store import Store
 from .study import CaseFiles, Study
-from .workers import Resources
 
 WHOLE = "Whole pair"
 _USUAL_PAIR_METRICS = ("tre_mean", "folding", "sdlogj", "ndv", "ice_mean")

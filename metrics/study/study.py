@@ -16,7 +16,8 @@ from ..io.decoding.reading import Reading, reading_notes
 from ..io.read import Source
 from ..options import Protocol
 from ..registration.sides import BEFORE
-from .roles import Task, raters_in
+from .roles import raters_in
+from .tasks import REGISTRATION, SEGMENTATION, Task
 
 PREDICTED = "predicted"
 LEFT_OUT = "As asked, the cases that no method has are left out"
@@ -146,7 +147,7 @@ class Study:
     @property
     def judged_methods(self) -> list[str]:
         """Without a registration's unregistered pair, unless there is nothing else."""
-        if self.task is Task.SEGMENTATION:
+        if self.task is SEGMENTATION:
             return self.methods
         return [method for method in self.methods if method != BEFORE] or self.methods
 
@@ -275,7 +276,7 @@ class Study:
         """With each of these methods followed by itself after each of the protocol's steps."""
         if taken := [method for method in originals if self.protocol.origin_of(method)[1]]:
             raise InputError(f"{taken[0]} would be taken for a post-processed method.", "Give it another name.")
-        if self.protocol.postprocess and (self.task is Task.REGISTRATION or self.has_only_raters):
+        if self.protocol.postprocess and (self.task is REGISTRATION or self.has_only_raters):
             raise InputError("Only the predictions of a segmentation method are post-processed.")
         endings = ["", *(f"+{step}" for step in self.protocol.postprocess)]
         cases = (

@@ -16,7 +16,7 @@ from ..widgets.pickers import Shown, changes_bar, pick_case, pick_protocol
 from ..widgets.review import review_bar
 from ..widgets.selection import Selection, naming, pick_beside, pick_method, readable_method, select
 from ..widgets.slices import viewer
-from . import panels, scores_table, strip, taking
+from . import exports, panels, scores_table, strip
 from .scene import case_scene
 
 
@@ -28,7 +28,7 @@ def page() -> None:
             methods = st.container(horizontal=True, width="content", gap="xsmall")
             pick_protocol(shown)
             drawing = pick_drawing()
-            exports = st.container(width=76)
+            export_menu = st.container(width=76)
         request = cache.Request.of(shown.study, case)
         messages = st.container(gap="xsmall", key="messages")
         with messages, st.spinner("Reading and scoring. The very first run also compiles the engine.", show_time=True):
@@ -67,9 +67,9 @@ def page() -> None:
             with side:
                 strip.strip(selection)
     scores_table.all_structures(selection, notes)
-    figure = taking.paper_figure(selection)
-    with exports:
-        taking.exports(selection, figure)
+    figure = exports.paper_figure(selection)
+    with export_menu:
+        exports.exports(selection, figure)
     return None
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from segsight.cohort import steps
 from segsight.cohort.diagnosis.findings import SUBGROUP
+from segsight.cohort.statistics import steps
 from segsight.cohort.values import ALL
 from segsight.errors import counted
 from segsight.failures.regions import Kind

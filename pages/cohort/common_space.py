@@ -12,7 +12,7 @@ from segsight.plots.registration import MOST_DISAGREEMENT, busiest_voxel
 from segsight.registration.common_space import CommonSpace
 from segsight.registration.finding import side_words
 from segsight.study.cohort import Cohort
-from segsight.study.workers import Progress
+from segsight.study.running.workers import Progress
 from segsight.viewer import scene
 from segsight.viewer.types import Layer, Look
 

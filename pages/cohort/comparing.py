@@ -13,7 +13,7 @@ from segsight.cohort.values import ALL
 from segsight.plots import cohorts as figures
 from segsight.plots.registration import tre_curve
 from segsight.report import summaries
-from segsight.study.roles import Task
+from segsight.study.tasks import REGISTRATION
 from segsight.viewer.lists import Row
 
 from ..state import address
@@ -41,7 +41,7 @@ def answer(scope: Scope) -> None:
         board = {_BOARD: leaderboard.panel}
         charts = board | charts if len(cohort.study.judged_methods) > 2 else charts | board
     charts["Statistics"] = _statistics
-    if cohort.study.task is Task.REGISTRATION:
+    if cohort.study.task is REGISTRATION:
         charts |= {"Landmarks": _landmarks} if len(cohort.landmarks) else {}
         charts |= {"Accuracy against folding": _folding} if cohort.pairs["folding"].notna().any() else {}
     tab = address.view().get("tab")

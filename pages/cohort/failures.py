@@ -16,7 +16,7 @@ from segsight.plots import style
 from segsight.plots.thumbnails import thumbnail
 from segsight.scores.catalog import length_text
 from segsight.study.cohort import Cohort
-from segsight.study.loading import load_labels
+from segsight.study.running.loading import load_labels
 from segsight.viewer.payloads import Payload
 
 from ..state import address

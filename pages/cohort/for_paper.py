@@ -15,7 +15,7 @@ from segsight.plots.slices import to_bytes
 from segsight.report import paper, text
 from segsight.report.table import ACROSS, Table, usual_metrics
 from segsight.scores.catalog import find_metric
-from segsight.study.roles import Task
+from segsight.study.tasks import SEGMENTATION
 
 from ..state import address
 from ..state.cache import remember
@@ -109,7 +109,7 @@ def _figures(scope: Scope) -> dict[str, Callable[..., Figure]]:
     if cohort.shares_fixed_space:
         best = next(one for one in cohort.ranked_methods if one in cohort.study.judged_methods)
         found["Mean warped image"] = partial(plots.common_space, cohort, scope.method or best)
-    if cohort.study.task is Task.SEGMENTATION:
+    if cohort.study.task is SEGMENTATION:
         if {"dice", "hd95"} <= {metric.key for metric in cohort.metrics}:
             found["Dice against HD95"] = partial(plots.overlap_against_boundary, cohort, structure, **scope.settings)
         found["Error budget"] = partial(

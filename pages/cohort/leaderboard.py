@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from segsight.cohort.leaderboard import SCHEMES, Leaderboard
+from segsight.cohort.statistics.leaderboard import SCHEMES, Leaderboard
 from segsight.plots import ranks
 from segsight.report import raters
 from segsight.scores.catalog import Better, find_metric

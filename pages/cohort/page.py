@@ -7,15 +7,15 @@ import streamlit as st
 from segsight.errors import InputError, Question, worded
 from segsight.report import paper, summaries
 from segsight.study.cohort import Cohort
-from segsight.study.roles import Task
 from segsight.study.study import PREDICTED
+from segsight.study.tasks import REGISTRATION
 
 from ..state import address
 from ..widgets import questions as open_questions
 from ..widgets import readings, scoring, show
 from ..widgets.choices import linked
 from ..widgets.pickers import Shown, changes_bar, pick_cohort
-from . import causes, common_space, comparing, failures, for_paper, humans, pairs, taking, where, whom
+from . import causes, common_space, comparing, error_map, exports, failures, for_paper, pairs, raters, subgroups
 from .scope import Scope, ask, pick_scope
 
 _MOST_ERRORS = 50
@@ -35,18 +35,18 @@ def _questions(cohort: Cohort) -> dict[str, tuple[str, Callable[[Scope], None]]]
     better = "Who is better?" if len(cohort.methods) > 1 else "How good is it?"
     human = "How far do the raters agree?" if study.has_only_raters else "As good as a human?"
     every = {
-        "humans": (human, humans.answer),
+        "humans": (human, raters.answer),
         "pairs": ("Which pairs went wrong?", pairs.answer),
         "space": ("Do they all meet?", common_space.answer),
         "why": ("What should I fix first?", causes.answer),
-        "where": ("Where on the organ?", where.answer),
-        "whom": ("For whom?", whom.answer),
+        "where": ("Where on the organ?", error_map.answer),
+        "whom": ("For whom?", subgroups.answer),
         "failures": ("What do the failures look like?", failures.answer),
         "better": ("How does each rater score?" if study.has_only_raters else better, comparing.answer),
         "paper": ("What goes into the paper?", for_paper.answer),
     }
     names = [name for name in every if name not in ("pairs", "space") and (study.raters or name != "humans")]
-    if study.task is Task.REGISTRATION:
+    if study.task is REGISTRATION:
         names = ["pairs", *["space"] * cohort.shares_fixed_space, "better", "whom", "paper"]
     elif not study.has_files:
         names = ["better", "whom", "paper"]
@@ -78,7 +78,7 @@ def _scores() -> str | None:
         hint = "Score the files that have changed"
         st.button("", icon=":material/refresh:", help=hint, on_click=scoring.refresh, args=(shown.opened,))
         with st.popover("Export", icon=":material/download:"):
-            taking.exports(scope)
+            exports.exports(scope)
     _notes(shown, scope.cohort)
     if not scope.cohort.has_scores:
         show.words(

@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from segsight.case.conventions import KEYS, ConventionScores
-from segsight.cohort import robustness
 from segsight.cohort.misses import Misses
+from segsight.cohort.statistics import robustness
 from segsight.plots import conventions as figures
 from segsight.report import differences, summaries
 from segsight.scores.catalog import find_metric

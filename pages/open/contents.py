@@ -12,9 +12,9 @@ from segsight.io.formats.containers import Wanted
 from segsight.io.interpreter import read_segmentation
 from segsight.masks.segmentation import Segmentation
 from segsight.options import Key, Protocol
-from segsight.study.readings import sample_of
-from segsight.study.roles import Task
+from segsight.study.running.readings import sample_of
 from segsight.study.study import CaseFiles, Study
+from segsight.study.tasks import REGISTRATION, Task
 
 from ..state import cache
 
@@ -98,7 +98,7 @@ def _sides(request: cache.Request) -> Sides:
         if not case.errors:
             pairs = [aligned.stored for aligned in case.predictions.values()]
             return [pair[0] for pair in pairs[:1]], [pair[1] for pair in pairs]
-    if request.task is Task.REGISTRATION:
+    if request.task is REGISTRATION:
         return [], []
     return _read_apart(request.under(labels=None, regions=None, ignore=None, mapping=None))
 

@@ -11,7 +11,6 @@ from segsight.io.transforms.fields import FORMATS
 from segsight.options import OBJECT_METRICS, OPTIONS, Option, as_text, parsing
 from segsight.scores.catalog import CATALOG
 from segsight.scores.lesions import RULES
-from segsight.study.roles import Task, options_of
 from segsight.study.study import PREDICTED
 from segsight.surfaces.conventions import CONVENTIONS
 from segsight.viewer.sources import digest
@@ -82,7 +81,7 @@ def _choice(field: Field, option: Option, contents: Contents) -> None:
 
 
 def _metrics(field: Field, option: Option, contents: Contents) -> None:
-    offered = [one for one in CATALOG.values() if contents.task is Task.REGISTRATION or not one.is_of_pair]
+    offered = [one for one in CATALOG.values() if contents.task.has_pair_metrics or not one.is_of_pair]
     titles = {metric.key: metric.short for metric in offered} | {"all": "All metrics"}
     fields.several_of(
         field, titles, "The usual ones", OBJECT_METRICS if contents.has_objects else option.default, parsing.word
@@ -191,7 +190,7 @@ def _by_method(field: Field, option: Option, contents: Contents) -> None:
         return
     own = replace(methods.part(method, ""), key=f"{field.key}-{digest(method)}")
     with st.container(border=True, gap="xsmall"):
-        for one in options_of(contents.task):
+        for one in contents.task.options:
             if one.by_method:
                 control_of(one).draw(own.part(one.name, f"{one.label}, for this method", one.help), one, contents)
 

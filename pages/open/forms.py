@@ -13,14 +13,15 @@ from segsight.errors import InputError, Question, counted, worded
 from segsight.io import files
 from segsight.io.writing import check_destination
 from segsight.options import OPTIONS
-from segsight.study import methods
 from segsight.study.build import make_study
 from segsight.study.cohort import Cohort
-from segsight.study.roles import ROLES, Task, roles_of
-from segsight.study.runner import check_saving
-from segsight.study.shelf import Entry
-from segsight.study.store import SUFFIX, Store
+from segsight.study.discovery import methods
+from segsight.study.roles import ROLES
+from segsight.study.running.runner import check_saving
+from segsight.study.storage.recent_studies import Entry
+from segsight.study.storage.store import SUFFIX, Store
 from segsight.study.study import Study
+from segsight.study.tasks import REGISTRATION, SEGMENTATION, Task
 
 from ..server import access
 from ..state import address, cache, uploads, workspace
@@ -64,7 +65,7 @@ def _study(task: Task, given: Given, chosen: Mapping[str, Any]) -> Study:
         for role, path in shared.items()
         if role != "image"
     )
-    results = {role.name: given[role.name] for role in roles_of(task, of_method=True)}
+    results = {role.name: given[role.name] for role in task.method_roles}
     if not (several or chosen.get("per_structure")):
         results = {role: [file for path in paths for file in sources.members(path)] for role, paths in results.items()}
     raters = [file for path in given.get("raters", ()) for file in ([path] if several else sources.members(path))]
@@ -83,7 +84,7 @@ def _is_of_method(role: str) -> bool:
 
 def segmentations() -> DeltaGenerator:
     """Each form returns the place for the recent studies."""
-    roles, given = [role for role in ROLES.values() if role.task is Task.SEGMENTATION], {}
+    roles, given = SEGMENTATION.roles, {}
     for column, role in zip(st.container(key="open-sources").columns(len(roles)), roles, strict=True):
         with column:
             given[role.name] = sources.source(
@@ -94,7 +95,7 @@ def segmentations() -> DeltaGenerator:
         typed = draft.text("path cases", "Manifest", placeholder=hint, label_visibility="collapsed").strip("\"'")
         given["manifest"] = [typed] if typed else []
     is_ready = bool(given.get("manifest") or (given["reference"] and (given["prediction"] or given["raters"])))
-    return _panels(Task.SEGMENTATION, given, is_ready=is_ready)
+    return _panels(SEGMENTATION, given, is_ready=is_ready)
 
 
 def registrations() -> DeltaGenerator:
@@ -107,7 +108,7 @@ def registrations() -> DeltaGenerator:
                     given[name] = sources.source(name, label, several=role.of_method)
                 elif access.is_owner():  # A manifest names other files, so it is never taken from an upload.
                     given[name] = sources.source(name, "Or a manifest, for many pairs", droppable=False)
-    return _panels(Task.REGISTRATION, given, is_ready=any(given.values()))
+    return _panels(REGISTRATION, given, is_ready=any(given.values()))
 
 
 def saved_results() -> DeltaGenerator:
@@ -137,7 +138,7 @@ def _panels(task: Task, given: Given, *, is_ready: bool) -> DeltaGenerator:
 
 
 def _understood(request: cache.Request, notes: tuple[str, ...], contents: Contents, *, is_alone: bool) -> Errors:
-    if request.task is Task.REGISTRATION:
+    if request.task is REGISTRATION:
         registration = cache.registration(request)
         reading.understood_registration(registration, notes)
         return registration.errors
@@ -205,7 +206,7 @@ def _preview(task: Task, given: Given, chosen: Mapping[str, Any]) -> Contents:
         if not (study and study.is_cohort):  # One bad case does not stop a cohort.
             return contents
         show.notes(note for note in study.notes if note not in study.open_questions)
-    if contents.has_names and task is Task.SEGMENTATION:
+    if contents.has_names and task is SEGMENTATION:
         pairing.suggestions(study)
     _go_on(study, button)
     pairing.command(study, chosen)
@@ -222,7 +223,7 @@ def _show_one_case(study: Study, settled: Study | None, contents: Contents) -> N
     if study.is_cohort:
         show.words(f"One of them, {request.case.name}, reads as:")
     _refuse(_understood(request, notes, contents, is_alone=not study.is_cohort), settled, contents)
-    if study.task is Task.SEGMENTATION:
+    if study.task is SEGMENTATION:
         reading.structures(cache.result(request))
 
 

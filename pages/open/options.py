@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from segsight.errors import InputError, Remedy, worded
 from segsight.io.transforms.fields import FORMATS
 from segsight.options import OPTIONS, Group, Option, Protocol, as_text
-from segsight.study.roles import Task, options_of
+from segsight.study.tasks import Task
 
 from ..widgets import show
 from ..widgets.questions import open_answers
@@ -39,7 +39,7 @@ class Panel:
 
     @classmethod
     def lay_out(cls, task: Task) -> "Panel":
-        offered = options_of(task)
+        offered = task.options
         values = stored_field("options").get() or {}
         head = st.container(horizontal=True, vertical_alignment="center", wrap=False, key="open-head-options")
         places = _places([OPTIONS[name] for name in _USUAL], "usual")

@@ -63,7 +63,7 @@ def _row(opened: OpenStudy, title: str) -> None:
             if opened.entry.results:
                 show.words(f"Your files and {opened.entry.results.name} stay.")
             else:
-                fate = "Your files stay." if opened.shelf is workspace.mine().kept else "Uploads are deleted too."
+                fate = "Your files stay." if opened.recent is workspace.mine().kept else "Uploads are deleted too."
                 show.words(f"Its scores and marks are deleted, unless another study here has the same files. {fate}")
             st.button("Remove it", key=f"remove-{opened.key}", on_click=workspace.mine().remove, args=(opened,))
         show.words(f"{title}: {' · '.join(filter(None, about))}")

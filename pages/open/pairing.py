@@ -11,7 +11,7 @@ from segsight.errors import counted
 from segsight.io.tables.aliases import aliases_csv
 from segsight.options import OPTIONS
 from segsight.report import pairing
-from segsight.study.naming import accepted, suggested_aliases
+from segsight.study.aliases import accepted, suggested_aliases
 from segsight.study.study import Study
 from segsight.viewer.sources import digest
 

@@ -14,9 +14,9 @@ from segsight.masks.segmentation import Segmentation
 from segsight.options import Key
 from segsight.registration.result import Registration
 from segsight.report import pairing
-from segsight.study.readings import Preview, preview, sample_of
-from segsight.study.roles import Task
+from segsight.study.running.readings import Preview, preview, sample_of
 from segsight.study.study import Study
+from segsight.study.tasks import SEGMENTATION
 
 from ..state import cache
 from ..widgets import show
@@ -36,7 +36,7 @@ def sources(study: Study, contents: Contents) -> Study | None:
     """
     for on_pairing in study.open_questions:
         show.words(worded(on_pairing), "problem")
-    if not (study.is_cohort and study.task is Task.SEGMENTATION):
+    if not (study.is_cohort and study.task is SEGMENTATION):
         return study
     sample = _preview(study, tuple(case.fingerprint() for case in sample_of(study.cases)))
     if lines := pairing.reading_lines(study, sample):

@@ -9,7 +9,7 @@ from segsight.errors import InputError
 from segsight.io import files
 from segsight.io.formats.dicom_index import entry
 from segsight.io.transforms import affines
-from segsight.study.finding.outputs import only_output
+from segsight.study.discovery.outputs import only_output
 from segsight.viewer.lists import Row
 
 from ..server import access

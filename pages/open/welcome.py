@@ -7,21 +7,21 @@ import streamlit as st
 
 from segsight.io import files
 from segsight.sample_data import FOLDER
-from segsight.study.roles import Task
+from segsight.study.tasks import REGISTRATION, SEGMENTATION, Task
 
 from ..server import access
 from ..widgets import show
 from .draft import draft
 
 _STEPS = {
-    Task.SEGMENTATION: {
+    SEGMENTATION: {
         "Give a reference and a prediction": "One file of each is a case, and two folders are a cohort. Several"
         " predictions are methods to compare.",
         "Check what was understood": "Each file's grid and structures appear here. If they do not fit together,"
         " segsight says why and offers a way out.",
         "Score and inspect": "You land on the worst error, with the scores that it causes.",
     },
-    Task.REGISTRATION: {
+    REGISTRATION: {
         "Give what you have": "Any useful subset works: labels, landmarks, images or a field alone.",
         "Check what was understood": "Each file's grid appears here. If a field does not say what its vectors mean,"
         " segsight asks.",
@@ -30,7 +30,7 @@ _STEPS = {
 }
 # By button, each role's files among the samples.
 _EXAMPLES: dict[Task, dict[str, dict[str, list[str]]]] = {
-    Task.SEGMENTATION: {
+    SEGMENTATION: {
         "Two models on a brain MRI": {
             "reference": ["brain/reference.nii.gz"],
             "prediction": ["brain/model_a.nii.gz", "brain/model_b.nii.gz"],
@@ -44,7 +44,7 @@ _EXAMPLES: dict[Task, dict[str, dict[str, list[str]]]] = {
             "names": ["retina/names.csv"],
         },
     },
-    Task.REGISTRATION: {
+    REGISTRATION: {
         "An affine against a field": {
             **{role: [f"registration/{role}.nii.gz"] for role in ("fixed", "moving", "fixed_labels", "moving_labels")},
             "transform": ["registration/affine.tfm", "registration/deformable.nii.gz"],

@@ -16,9 +16,9 @@ from segsight.io.contents import fingerprint
 from segsight.io.read import read_image
 from segsight.options import Protocol
 from segsight.registration.result import Registration
-from segsight.study.loading import load
-from segsight.study.roles import Task
+from segsight.study.running.loading import load
 from segsight.study.study import CaseFiles, Study
+from segsight.study.tasks import REGISTRATION, Task
 
 from ..server import memory
 
@@ -80,7 +80,7 @@ def registration(request: Request) -> Registration:
 
 @remember(8)
 def _case(request: Request) -> Case:
-    if request.task is Task.REGISTRATION:
+    if request.task is REGISTRATION:
         return Case(request.case.name, registration(request).aligned)
     case = cast(Result, load(request.task, request.case, request.protocol, keep_going=True)).case
     return replace(case, image_source=None)  # Images are large, and have a cache of their own.

@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import cache
 
 from segsight.sample_data import FOLDER
-from segsight.study import methods
 from segsight.study.build import make_study
-from segsight.study.roles import Task, roles_of
-from segsight.study.runs import Run
-from segsight.study.shelf import Entry, Shelf
+from segsight.study.discovery import methods
+from segsight.study.storage.recent_studies import Entry, RecentStudies
+from segsight.study.storage.runs import Run
 from segsight.study.study import Study
+from segsight.study.tasks import REGISTRATION, SEGMENTATION
 
 from .studies import OpenStudy
 
@@ -30,19 +30,19 @@ def _case(name: str) -> Study:
     folder = FOLDER / name
     shared = {role: next(folder.glob(f"{role}.*")) for role in ("reference", "image")}
     predictions = methods.from_predictions(sorted(folder.glob("model*")))
-    return _named(make_study(Task.SEGMENTATION, shared, predictions, {"names": folder / "names.csv"}), name)
+    return _named(make_study(SEGMENTATION, shared, predictions, {"names": folder / "names.csv"}), name)
 
 
 def _cohort() -> Study:
     folder = FOLDER / "cohort"
     shared = {"reference": folder / "labels", "image": folder / "images"}
     predictions = methods.from_predictions([folder / "unet", folder / "swin"])
-    return make_study(Task.SEGMENTATION, shared, predictions, {"names": folder / "names.csv"})
+    return make_study(SEGMENTATION, shared, predictions, {"names": folder / "names.csv"})
 
 
 def _registration() -> Study:
-    folder, task = FOLDER / "registration", Task.REGISTRATION
-    shared = {role.name: next(folder.glob(f"{role.name}.*"), None) for role in roles_of(task, of_method=False)}
+    folder, task = FOLDER / "registration", REGISTRATION
+    shared = {role.name: next(folder.glob(f"{role.name}.*"), None) for role in task.shared_roles}
     transforms = {name: next(folder.glob(f"{name}.*")) for name in ("affine", "deformable", "folding")}
     results = methods.from_results({"transform": transforms})
     return _named(make_study(task, shared, results, {"names": folder / "names.csv"}), "brain")
@@ -54,10 +54,10 @@ def _studies() -> dict[str, Study]:
     return cases | {"abdomen": _cohort(), "t1-t2": _registration()}
 
 
-def samples(shelf: Shelf) -> list[OpenStudy]:
+def samples(recent: RecentStudies) -> list[OpenStudy]:
     """Each user has their own, as a study holds marks."""
     titles = {"t1-t2": "brain, T1 to T2"}
     return [
-        OpenStudy(Entry(key, Run(study)), shelf, f"Sample: {titles.get(key, key)}", _ABOUT[key])
+        OpenStudy(Entry(key, Run(study)), recent, f"Sample: {titles.get(key, key)}", _ABOUT[key])
         for key, study in _studies().items()
     ]

@@ -15,14 +15,13 @@ from segsight.options import Protocol
 from segsight.study.build import check_options, refreshed
 from segsight.study.cohort import Cohort
 from segsight.study.metadata import Metadata
-from segsight.study.readings import under_the_same_evidence
-from segsight.study.roles import Task
-from segsight.study.runner import score, score_and_save
-from segsight.study.runs import Run
-from segsight.study.shelf import Entry, Shelf
-from segsight.study.store import Store
+from segsight.study.running.readings import under_the_same_evidence
+from segsight.study.running.runner import score, score_and_save
+from segsight.study.running.workers import Resources
+from segsight.study.storage.recent_studies import Entry, RecentStudies
+from segsight.study.storage.runs import Run
+from segsight.study.storage.store import Store
 from segsight.study.study import PREDICTED, Study
-from segsight.study.workers import Resources
 
 Value = TypeVar("Value")
 Changes = Mapping[str, str]
@@ -34,7 +33,7 @@ class OpenStudy:
     """A sample has a ``name`` and says what it is ``about``. One that ``overwrites`` may replace saved marks once."""
 
     entry: Entry
-    shelf: Shelf
+    recent: RecentStudies
     name: str = ""
     about: str = ""
     overwrites: bool = False
@@ -63,7 +62,7 @@ class OpenStudy:
     @property
     def page(self) -> str:
         """The one that shows a single case."""
-        return "registration" if self.study.task is Task.REGISTRATION else "case"
+        return self.study.task.page
 
     @property
     def home(self) -> str:
@@ -71,7 +70,7 @@ class OpenStudy:
 
     def update(self, **fields: Any) -> None:
         self.entry = replace(self.entry, **fields)
-        self.shelf.put(self.entry)
+        self.recent.put(self.entry)
 
     def describe(self, metadata: Metadata | None) -> None:
         self.update(metadata=metadata)
@@ -104,7 +103,7 @@ class OpenStudy:
                 if self._cohort is None or self._cohort.store.holds_other_than(self._cohort.run):
                     self._show(Cohort.open(self.entry.results))
         elif self._cohort is None and (keys := self.entry.run.all_keys):
-            store = self.shelf.store(self.study)
+            store = self.recent.store(self.study)
             if len(records := store.records(keys)) == len(keys):
                 self._cohort = Cohort(self.entry.run, records, store)
 
@@ -127,7 +126,7 @@ class OpenStudy:
             if self.scored(changes) is None:
                 self._check_unchanged(self._cohort)
                 study = self._whole_under(changes)
-                variant = score(study, self.shelf.store(study), resources)
+                variant = score(study, self.recent.store(study), resources)
                 self._variants[study.protocol] = replace(variant, marks=self._cohort.store)
             cohort = self.scored(changes)
             assert cohort
@@ -172,7 +171,7 @@ class OpenStudy:
             if results:
                 cohort = score_and_save(study, Store(results), resources, overwrite=self.overwrites)
             else:
-                cohort = score(study, self.shelf.store(study), resources)
+                cohort = score(study, self.recent.store(study), resources)
         except InputError:
             self._refreshed = None
             raise
@@ -184,7 +183,7 @@ class OpenStudy:
 
     def _take_marks_into(self, cohort: Cohort) -> None:
         """Those that were made on the same folders without a results file."""
-        for key, review in self.shelf.store(cohort.study).saved().reviews.items():
+        for key, review in self.recent.store(cohort.study).saved().reviews.items():
             if key in cohort.outcomes:
                 cohort.review(*key, "mark", review.mark)
                 cohort.review(*key, "note", review.note)

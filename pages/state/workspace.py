@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache, cached
 
-from segsight.study.shelf import Entry, Shelf, user_shelf
+from segsight.study.storage.recent_studies import Entry, RecentStudies, users_recent_studies
 
 from ..server import access
 from . import uploads
@@ -21,13 +21,13 @@ _MOST_VISITORS = 1024
 class Workspace:
     """``opened`` has the studies that were used since the server started, the latest last."""
 
-    kept: Shelf = field(default_factory=Shelf)
+    kept: RecentStudies = field(default_factory=RecentStudies)
     holds_uploads: bool = False
-    passing: Shelf = field(default_factory=Shelf)
+    passing: RecentStudies = field(default_factory=RecentStudies)
     opened: dict[str, OpenStudy] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.samples = {sample.key: sample for sample in samples(Shelf())}
+        self.samples = {sample.key: sample for sample in samples(RecentStudies())}
 
     def add(self, entry: Entry, *, overwrites: bool = False) -> OpenStudy:
         paths = entry.study.sources.paths
@@ -59,7 +59,7 @@ class Workspace:
 
     def remove(self, study: OpenStudy) -> None:
         self.opened.pop(study.key, None)
-        study.shelf.remove(study.entry)
+        study.recent.remove(study.entry)
         needed = {path for other in list(self.opened.values()) for path in other.study.sources.paths}
         uploads.remove(study.study.sources.paths, except_for=needed)
 
@@ -67,13 +67,13 @@ class Workspace:
         for study in list(self.opened.values()):
             if any(uploads.is_upload(path) and not path.exists() for path in study.study.sources.paths):
                 self.opened.pop(study.key, None)
-                study.shelf.remove(study.entry)
+                study.recent.remove(study.entry)
 
 
 @cached({}, condition=threading.Condition())
 def owners() -> Workspace:
     """`segsight view` gives the key of the study that it was asked for."""
-    workspace = Workspace(user_shelf(), holds_uploads=True)
+    workspace = Workspace(users_recent_studies(), holds_uploads=True)
     for key in sys.argv[1:]:
         workspace.find(key)
     return workspace

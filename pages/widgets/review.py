@@ -58,7 +58,7 @@ def _where_kept(opened: OpenStudy) -> str:
     if opened.entry.results:
         return f"kept in {opened.entry.results.name}"
     return (
-        "kept with your recent studies" if opened.shelf.folder else "kept until the dashboard ends, and in its exports"
+        "kept with your recent studies" if opened.recent.folder else "kept until the dashboard ends, and in its exports"
     )
 
 

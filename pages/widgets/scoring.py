@@ -8,11 +8,11 @@ import pandas
 import streamlit as st
 
 from segsight.cohort.misses import Misses
-from segsight.cohort.statistics import summarise
+from segsight.cohort.statistics.means import summarise
 from segsight.errors import InputError
 from segsight.report.summaries import listed_tests
 from segsight.study.cohort import Cohort
-from segsight.study.workers import Resources
+from segsight.study.running.workers import Resources
 
 from ..state.cache import remember
 from ..state.studies import OpenStudy

@@ -15,7 +15,7 @@ from phantoms import affine, ball, folders, organs, save
 
 import segsight
 from segsight.options import OPTIONS
-from segsight.study.roles import Task, options_of
+from segsight.study.tasks import SEGMENTATION
 
 
 def tiles(tab):
@@ -93,7 +93,7 @@ def test_the_next_pair_starts_clean_and_is_told_apart(tmp_path, server, open_tab
     for fold in tab.page.locator("[data-testid=stExpander] summary").all():
         fold.click()
         tab.settle()
-    labels = {option.label for option in options_of(Task.SEGMENTATION)}
+    labels = {option.label for option in SEGMENTATION.options}
     assert labels <= set(map(str.strip, tab.text().splitlines()))
     tab.type(f"{OPTIONS['spacing'].label}, first axis", 9)
     tab.type("Reference: path", reference)

@@ -10,7 +10,7 @@ from ...case.instances import OBJECTS
 from ...errors import counted
 from ...failures.regions import Kind
 from ...scores.catalog import Better, Unit
-from ..subgroups import subgroup_words
+from ..statistics.subgroups import subgroup_words
 from ..values import ALL, Values
 from .examination import NO_FILE, OUTRIGHT
 from .patterns import SIDES

@@ -1,0 +1,1 @@
+"""What is kept on disk: results, marks and recent studies."""

@@ -1,0 +1,324 @@
+"""Every figure and sentence of a summary, recomputed with SciPy from the exported table of cases."""
+
+import io
+import itertools
+import re
+import shutil
+
+import numpy as np
+import pandas
+import pytest
+import writers
+from hypothesis import event, given, settings
+from hypothesis import strategies as st
+from phantoms import affine, folders, organs, save
+from scipy import stats
+
+import segsight
+from segsight.cohort.misses import Misses
+from segsight.cohort.statistics import significance
+from segsight.io.formats import nifti
+from segsight.plots import cohorts as figures
+from segsight.report import export, paper, summaries
+from segsight.sample_data import FOLDER
+from segsight.scores.catalog import find_metric
+
+KEYS = ("dice", "hd95", "rvd")
+ALL = "All structures"
+
+
+def random_cohort(root, rng):
+    """Boxes that are off by a pixel or two, so that scores tie; with every kind of failure, on both sides."""
+    methods, trouble = "abc"[: rng.integers(2, 4)], rng.choice([0.02, 0.05, 0.2])
+    for name in ("truth", *methods):
+        (root / name).mkdir()
+    for number in range(rng.choice([2, 7, 16, 30])):
+        has = rng.random(2) > trouble if number else [True, True]
+        for worse, name in enumerate(("truth", *methods)):
+            labels = np.zeros((20 + number, 30), np.uint8)
+            for label in (1, 2):
+                grown = 0 if name == "truth" else rng.integers(-1, worse + 1) + worse // 2
+                is_drawn = has[label - 1] != (name != "truth" and rng.random() < trouble)
+                labels[3 : 9 + grown, 12 * label - 8 : 12 * label] = label * is_drawn
+            path, fate = root / f"{name}/c{number:02}.npy", rng.random() if number else 1
+            if fate > trouble / 2 or name == "truth":
+                np.save(path, labels)
+            if trouble / 2 < fate < trouble:
+                path.write_bytes(b"spoilt")
+    return segsight.evaluate_cohort(root / "truth", [root / name for name in methods], metrics=KEYS)
+
+
+class Reader:
+    """Someone who has only the exported table, and the manual."""
+
+    def __init__(self, exported, key):
+        rows = pandas.read_csv(io.BytesIO(exported), float_precision="round_trip")
+        self.key, self.errors = key, rows["case"][rows["at_fault"] == "reference"].nunique()
+        rows = rows[rows["at_fault"] != "reference"]
+        lacking, rule = rows["status"].isin(["no_prediction", "error"]), str(rows["misses"].iloc[0])
+        failed, values = ~rows["status"].isin(["ok", "absent"]), rows[key]
+        if key == "dice":
+            values = values.mask(failed, 0)
+        elif key == "hd95":
+            values = values.mask(failed, {"diagonal": rows["diagonal"], "exclude": np.nan}.get(rule, 50))
+        self.rows = rows.assign(value=values.replace(np.inf, np.nan), failed=failed, lacking=lacking)
+        self.methods, self.structures = sorted(set(rows["method"])), [ALL, "label 1", "label 2"]
+
+    def by_case(self, structure, method, absolute=False):
+        rows = self.rows[
+            (self.rows["method"] == method) & (self.rows["structure"] == structure if structure != ALL else True)
+        ]
+        rows = rows.assign(value=rows["value"].abs() if absolute else rows["value"], present=rows["status"] != "absent")
+        cases = rows.groupby("case").agg({"value": "mean", "failed": "any", "present": "any"})
+        lacking = self.rows[self.rows["method"] == method].groupby("case")["lacking"].any()
+        cases = cases.reindex(lacking.index)
+        return cases.assign(failed=cases["failed"].eq(True), empty=cases["present"].ne(True) & ~lacking)
+
+    def mean(self, structure, method):
+        return self.by_case(structure, method, self.key == "rvd")["value"].dropna()
+
+    def differences(self, structure, *methods):
+        sides = [self.by_case(structure, method, self.key == "rvd") for method in methods]
+        first, second = (
+            own["value"].mask(own["empty"] & other["failed"], float(self.key == "dice"))
+            for own, other in (sides, sides[::-1])
+        )
+        return (first - second).dropna()
+
+    def tests(self):
+        found = {}
+        for structure, methods in itertools.product(self.structures, itertools.combinations(self.methods, 2)):
+            differences = self.differences(structure, *methods)
+            p = stats.wilcoxon(differences).pvalue if differences.any() and len(differences) > 1 else 1
+            found[structure, *methods] = p if len(differences) else np.nan
+        ordered = sorted((p, cell) for cell, p in found.items() if not np.isnan(p))
+        holm = np.maximum.accumulate([min(1, p * (len(ordered) - at)) for at, (p, _) in enumerate(ordered)])
+        return found, dict(zip((cell for _, cell in ordered), holm, strict=True))
+
+
+def interval(values):
+    if len(values) < 2:
+        return [np.nan, np.nan]
+    return list(stats.bootstrap((values,), np.mean, n_resamples=2000, method="percentile", rng=0).confidence_interval)
+
+
+def check_verdict(words, reader, structure, holm):
+    sign, show = 1 if reader.key == "dice" else -1, find_metric(reader.key).format
+    means = {method: own for method in reader.methods if len(own := reader.mean(structure, method))}
+    if len(means) < 2:
+        assert words == ""
+        return
+    best = sorted(show(own.mean()) for own in sorted(means.values(), key=lambda own: -sign * own.mean())[:2])
+    assert ("absolute" in words) == (reader.key == "rvd")
+    if tie := re.match(r"(\w) and (\w) share the best [^:]*: ([\d.]+)", words):
+        first, second = tie[1], tie[2]
+        assert best == [tie[3]] * 2 == [show(means[one].mean()) for one in (first, second)]
+    else:
+        told = re.match(
+            r"(\w) has the best [^:]*: ([\d.]+)( px)?( \(n = (\d+)\))? against ([\d.]+)( px)? for (\w) \(n = (\d+)",
+            words,
+        )
+        first, second = told[1], told[8]
+        assert [told[2], told[6]] == [show(means[one].mean()) for one in (first, second)]
+        assert (sorted([told[2], told[6]]), sign * (means[first].mean() - means[second].mean()) > 0) == (best, True)
+        assert [int(told[5] or told[9]), int(told[9])] == [len(means[first]), len(means[second])]
+
+    gains = sign * reader.differences(structure, first, second)
+    if gains.empty:
+        assert "no paired test" in words
+        return
+    test = re.search(
+        r"The paired test (.*) \(Holm's p = (\S+), n = (\d+)\): (\w) is better in (\d+) cases?"
+        r"(?:, by larger margins)?, and (\w) in (\d+)",
+        words,
+    )
+    p, won = holm[structure, *sorted([first, second])], {first: (gains > 0).sum(), second: (gains < 0).sum()}
+    lead = (stats.rankdata(gains[gains != 0].abs()) * np.sign(gains[gains != 0])).sum()
+    favoured = first if lead > 0 else second
+    finding = f"significantly favours {favoured}" if p < 0.05 else f"favours {favoured}, but not significantly"
+    assert test[1] == (finding if lead else "favours neither")
+    assert (float(test[2]), float(test[2]) < 0.05, int(test[3])) == (pytest.approx(p, rel=0.05), p < 0.05, len(gains))
+    assert {test[4]: int(test[5]), test[6]: int(test[7])} == won
+    assert ("by larger margins" in words) == (lead != 0 and won[favoured] < max(won.values()))
+    assert ("The mean points the other way" in words) == (lead < 0 and not tie)
+    if blamed := re.search(r"because of (\d+) case", words):
+        event("the mean and the test disagree")
+        rest = np.sort(gains)[: len(gains) - int(blamed[1]) + 1]
+        assert rest[:-1].sum() < 1e-9 < rest.sum() + 2e-9
+    event(f"significant: {p < 0.05}")
+
+
+@pytest.mark.filterwarnings("ignore::scipy.stats.DegenerateDataWarning", "ignore:.*float_precision")
+@given(st.integers(0, 10**6), st.sampled_from(["diagonal", "diagonal", "exclude", 50]))
+@settings(max_examples=16)
+@pytest.mark.long
+def test_every_verdict_caption_and_table_follows_from_the_export(tmp_path_factory, seed, rule):
+    cohort = random_cohort(tmp_path_factory.mktemp("cohort"), np.random.default_rng(seed))
+    exported = export.scores_csv(cohort, Misses.of(rule))
+    markdown, latex = (
+        paper.summary_file(cohort, ending, misses=rule, across="methods").decode() for ending in (".md", ".tex")
+    )
+    head, _, *lines = (
+        [cell.strip(" *\\†") for cell in line.split("|")[1:-1]] for line in markdown.split("\n\n")[0].splitlines()
+    )
+    for key in KEYS:
+        reader, show = Reader(exported, key), find_metric(key).format
+        for row in cohort.summary([key], misses=rule).itertuples():
+            cases = reader.by_case(row.structure, row.method)
+            values = cases["value"].dropna()
+            assert (row.n, row.failures, row.errors) == (len(values), cases["failed"].sum(), reader.errors)
+            expected = [values.mean(), values.std(), *values.quantile([0.5, 0.25, 0.75]), *interval(values)]
+            assert list(row[7:14]) == pytest.approx(expected, nan_ok=True)
+            (line,) = (line for line in lines if re.fullmatch(rf"{row.structure}( \(n = .*)?", line[0]))
+            told = line[head.index(f"{cohort.heading(find_metric(key))}: {row.method}")]
+            assert told == (f"{show(row.mean)} ± {show(row.sd)}" if len(values) > 1 else show(row.mean))
+            assert told.replace(" ± ", r"\,$\pm$\,").replace("–", "--") in latex
+            counts = re.findall(r"\d+", line[0].partition("(")[2]) or re.findall(r"over (\d+) case", markdown)
+            assert int(counts[0]) <= len(values) <= int(counts[-1])
+        p_values, holm = reader.tests()
+        for test in cohort.compare([key], misses=rule).itertuples():
+            cell = test.structure, test.method, test.other
+            differences = reader.differences(*cell)
+            expected = [
+                len(differences),
+                differences.mean(),
+                *interval(differences),
+                p_values[cell],
+                holm.get(cell, np.nan),
+            ]
+            assert list(test[5:11]) == pytest.approx(expected, nan_ok=True)
+        for structure in reader.structures:
+            check_verdict(cohort.verdict(key, structure, misses=rule), reader, structure, holm)
+            for row in cohort.ranking(key, structure, misses=rule).itertuples():
+                own = reader.mean(structure, row.method)
+                assert (row.mean, row.n) == (pytest.approx(own.mean()), len(own))
+        if key != "rvd":
+            verdict = cohort.verdict(key, misses=rule)
+            assert (verdict in markdown, verdict.replace("%", r"\%") in latex) == (True, True)
+
+
+@given(
+    st.lists(st.integers(-3, 3), min_size=2, max_size=9)
+    | st.lists(st.floats(-5, 5), min_size=2, max_size=9)
+    | st.lists(st.integers(-9, 99), min_size=14, max_size=70, unique_by=abs)
+    | st.lists(st.integers(-9, 19), min_size=14, max_size=70)
+)
+@settings(max_examples=120)
+def test_every_sample_gets_scipy_s_p(differences):
+    expected = stats.wilcoxon(differences).pvalue if any(differences) else 1
+    assert significance.wilcoxon(np.array([[np.nan, *differences]])).p[0] == pytest.approx(expected)
+
+
+def test_a_p_is_printed_on_its_side_of_the_level():
+    assert [significance.p_text(p) for p in (0.04996, 0.0501, 0.0123)] == ["0.04996", "0.05", "0.012"]
+
+
+def test_significance_is_credited_to_the_method_that_the_test_favours(tmp_path):
+    root = shutil.copytree(FOLDER / "cohort", tmp_path / "cohort")
+    (root / "swin/case_18.nii.gz").unlink()
+
+    def sentences(rule):
+        cohort = segsight.evaluate_cohort(root / "labels", [root / "unet", root / "swin"], labels=[1], metrics="hd95")
+        assert cohort.verdict("hd95", misses=rule) in paper.summary_file(cohort, ".md", misses=rule).decode()
+        return cohort.verdict("hd95", misses=rule)
+
+    # By brute force, unet has the smaller HD95 in cases 7, 9, 18 and 19, and case 17 is a tie. SciPy's p is 0.030.
+    assert re.fullmatch(
+        r"unet has the best mean HD95: .* The paired test significantly favours swin .*: swin is better in 15 cases,"
+        r" and unet in 4\. The mean points the other way because of 1 case in which swin fails\. .*",
+        sentences("diagonal"),
+    )
+    (root / "unet/case_19.nii.gz").write_bytes((root / "unet/case_19.nii.gz").read_bytes()[:200])
+    assert "swin is better in 16 cases, and unet in 3." in sentences("diagonal")
+
+
+def test_nobody_gains_by_a_corrupt_file(tmp_path):
+    truth, *methods = folders(tmp_path, 5, "abcdefghijkl")
+    for method in methods[-2:]:
+        shutil.copytree(methods[0], method, dirs_exist_ok=True)
+    (methods[-1] / "case002.nii.gz").write_bytes(b"corrupt")
+    (methods[-2] / "case002.nii.gz").unlink()
+    cohort = segsight.evaluate_cohort(truth, methods, metrics="all")
+    summary = cohort.summary().set_index("method")
+    pandas.testing.assert_frame_equal(*(summary.loc[one].reset_index(drop=True) for one in "kl"))
+    ranking = cohort.ranking("dice").set_index("method")
+    assert (set(ranking["n"]), ranking["rank"]["a"], ranking["rank"]["l"] > 1) == ({5}, 1, True)
+
+    (truth / "case003.nii.gz").write_bytes(b"corrupt")
+    cohort = segsight.evaluate_cohort(truth, methods)
+    assert cohort.summary()[["n", "errors"]].drop_duplicates().to_numpy().tolist() == [[4, 1]]
+    assert cohort.problems[["case", "method", "at_fault"]].to_numpy().tolist() == [
+        ["case002", "k", "prediction"],
+        ["case002", "l", "prediction"],
+        ["case003", "", "reference"],
+    ]
+    sides = [reason.partition(" cannot be read")[0] for reason in cohort.problems["reason"][1:]]
+    assert (sides, cohort.worst_first[:2]) == (["The prediction", "The reference"], ["case003", "case002"])
+    counts = "Failures: 1 missing prediction, 1 unusable prediction. Left out: 1 case with an unusable reference."
+    assert all(counts in words(cohort, Misses()) for words in (summaries.counts, paper.methods_paragraph))
+
+
+def test_contours_without_a_scan_still_fail_a_missing_prediction(tmp_path):
+    (tmp_path / "truth").mkdir()
+    square = [("CLOSED_PLANAR", [(2.5, 2.5, z), (9.5, 2.5, z), (9.5, 9.5, z), (2.5, 9.5, z)]) for z in (3, 4)]
+    for case in "ab":
+        writers.rtstruct(tmp_path / f"truth/{case}.dcm", {"gtv": square}, affine(angles=(10, 20, 0)))
+    save(tmp_path / "model/a.nii", organs() == 1, affine(angles=(10, 20, 0)))
+    cohort = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model")
+    assert cohort.table[["name", "status"]].to_numpy().tolist() == [["gtv", "ok"], ["gtv", "no_prediction"]]
+
+
+@pytest.mark.parametrize("side", ["truth", "a"])
+def test_a_case_too_large_for_memory_is_an_error_of_its_own(tmp_path, monkeypatch, command, side):
+    arguments, read = folders(tmp_path, 3, "a"), nifti.read_labels
+
+    def read_huge(path):
+        raster = read(path)
+        if path == tmp_path / f"{side}/case001.nii.gz":
+            object.__setattr__(raster, "array", np.broadcast_to(np.uint8(0), (2**19,) * 3))
+        return raster
+
+    monkeypatch.setattr(nifti, "read_labels", read_huge)
+    status, _, err = command("score", *arguments, "-o", tmp_path / "s.csv")
+    table = pandas.read_csv(tmp_path / "s.csv").groupby("case")["status"].first()
+    assert (status, table.tolist(), "does not fit in" in err) == (1, ["ok", "error", "ok"], True)
+
+
+def test_signed_metrics_are_compared_by_size_and_a_miss_is_the_worst(tmp_path):
+    truth, large, small = folders(tmp_path, 4)
+    for number in range(4):
+        for folder, stop in ((truth, 10), (large, 11), (small, 6 if number else 0)):
+            save(folder / f"case00{number}.nii.gz", (np.indices((20, 4, 4))[0] < stop).astype(np.uint8))
+    cohort = segsight.evaluate_cohort(truth, [large, small], metrics="rvd")
+    cells = summaries.comparison_cells(cohort.compare()).iloc[0]
+    assert cells[["Methods", "Difference of absolute values", "Test favours"]].tolist() == ["|a| − |b|", "-0.450", "a"]
+    assert cohort.verdict("rvd").startswith("a has the best mean absolute RVD: 0.100 against 0.550")
+    heat = figures.heatmap(cohort, "rvd")["data"][0]
+    assert (heat["z"][1, 0], heat["z"].min()) == (heat["zmax"], pytest.approx(0.1))
+
+
+def test_before_is_a_method_like_any_other_among_segmentations(tmp_path):
+    truth, first, second = folders(tmp_path, 3)
+    save(first / "case001.nii.gz", organs() * 0)
+    assert segsight.evaluate_cohort(truth, {"before": first, "after": second}).worst_first[0] == "case001"
+
+
+def test_names_that_differ_only_in_a_separator_are_pooled_unless_they_meet(tmp_path):
+    def structures(*cases):
+        shutil.rmtree(tmp_path / "all", ignore_errors=True), (tmp_path / "all").mkdir()
+        for number, names in enumerate(cases):
+            segments = [(name, 0, label) for label, name in enumerate(names, 1)]
+            writers.slicer(tmp_path / f"all/{number}.seg.nrrd", [organs()], affine(), segments)
+        return segsight.evaluate_cohort(tmp_path / "all", tmp_path / "all").structures
+
+    assert structures(["PTV 1", "cord"], ["ptv_1", "Cord"]) == ["PTV 1", "cord"]
+    assert structures(["PTV 1", "PTV_1"], ["PTV 1", "PTV_1"]) == ["PTV 1", "PTV_1"]
+
+
+def test_a_tie_in_a_resample_is_no_win(tmp_path):
+    truth, a = folders(tmp_path, 10, ["a"])
+    shutil.copytree(a, tmp_path / "b")
+    shutil.copy(truth / "case001.nii.gz", tmp_path / "b")
+    cohort = segsight.evaluate_cohort(truth, [a, tmp_path / "b"])
+    for ranking in (cohort.ranking("dice"), cohort.ranking(["dice"])):
+        assert ranking["comes_first"].tolist() == [pytest.approx(1 - 0.9**10, abs=0.03), 0]

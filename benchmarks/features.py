@@ -12,8 +12,8 @@ import numpy as np
 import pandas
 
 import segsight
-from segsight.cohort.misses import Misses
-from segsight.report import html
+from segsight.report.choices import Report
+from segsight.report.documents import report_file
 
 from . import cases, structure_sets
 from .browser import Tab, chromium, free_port, running
@@ -127,7 +127,7 @@ def _features(folder: Path) -> list[Feature]:
         ),
         Feature(
             "The report, with maps and viewers",
-            lambda: html.report(cohort(), Misses()),
+            lambda: report_file(Report(cohort())),
             folders,
             "report -o r.html",
             downloading="Report, HTML",

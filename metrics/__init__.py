@@ -8,13 +8,14 @@ from .version import __version__
 
 if TYPE_CHECKING:
     from . import plots
-    from .cohort.diagnosis.patterns import Patterns
     from .failures.failure import Failure
     from .failures.fragility import Caution
+    from .library.answers import Patterns
+    from .library.cohort import Cohort
     from .library.dashboard import Dashboard, view
     from .library.entry_points import evaluate, evaluate_cohort, evaluate_registration, suggest_aliases
     from .library.evaluator import Evaluator
-    from .library.results import Cohort, Registration, Result
+    from .library.results import Registration, Result
     from .options import Protocol
     from .registration.jacobians import Fold
     from .report.paper import save_table
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `segsight --help` does not wait for Numba.
 _MODULES = {
     "Caution": "failures.fragility",
-    "Cohort": "library.results",
+    "Cohort": "library.cohort",
     "Dashboard": "library.dashboard",
     "Evaluator": "library.evaluator",
     "Exported": "report.saving",
@@ -35,7 +36,7 @@ _MODULES = {
     "Fold": "registration.jacobians",
     "Lesion": "scores.lesions",
     "Lesions": "scores.lesions",
-    "Patterns": "cohort.diagnosis.patterns",
+    "Patterns": "library.answers",
     "Protocol": "options",
     "Registration": "library.results",
     "Result": "library.results",

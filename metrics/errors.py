@@ -108,6 +108,19 @@ class Question(InputError):
         return list(dict.fromkeys(self.of_methods.values())) or [self.message]
 
 
+class FilesChanged(InputError):
+    """The files of these ``cases`` are no longer the ones that were scored, so they cannot stand for those scores."""
+
+    def __init__(self, cases: Sequence[str], fix: str = "Score them again.") -> None:
+        super().__init__(f"The files of {listed(cases)} have changed or moved since they were scored.", fix)
+        self.args = (cases, fix)  # From which it is unpickled.
+        self.cases = tuple(cases)
+
+
+class CasesLeftOut(UserWarning):
+    """An answer lacks some cases, whose files could not be read again as they were scored."""
+
+
 def joined(of_methods: Mapping[str, str]) -> Question:
     """The methods' questions as one, with all their answers."""
     distinct = list(dict.fromkeys(of_methods.values()))

@@ -3,13 +3,14 @@
 import asyncio
 import signal
 import threading
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from starlette.middleware import Middleware
 
-from segsight.errors import InputError
+from segsight.errors import CasesLeftOut, InputError
 from segsight.io.quiet import quieten_readers
 
 from .server import link, memory
@@ -54,6 +55,7 @@ async def _lifespan(app: Any) -> AsyncIterator[None]:
 
     memory.share_between_threads()
     quieten_readers()
+    warnings.simplefilter("ignore", CasesLeftOut)  # Each page says so itself.
     _end_with_the_terminal()
     threading.Thread(target=_warm_up, daemon=True).start()
     tidying = asyncio.create_task(tidy())

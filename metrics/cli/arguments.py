@@ -100,7 +100,9 @@ def aliases(parser: argparse.ArgumentParser) -> None:
 
 def report(parser: argparse.ArgumentParser) -> None:
     _pair(parser)
-    parser.add_argument("-o", "--output", metavar="FILE.html", required=True, help="write the report there")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", required=True, help="write .html, or without pictures .md or .tex"
+    )
     _options(parser)
 
 

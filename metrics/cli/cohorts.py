@@ -6,25 +6,29 @@ from pathlib import Path
 from ..case.scoring import chosen_metrics
 from ..cohort.groups import THICKNESS, VOLUME, find_attribute
 from ..cohort.misses import Misses
+from ..cohort.statistics.leaderboard import RankBy
 from ..errors import InputError, counted, listed
 from ..io import files, writing
 from ..io.tables.names import find_dataset
+from ..library import diagnosing, rating
+from ..library.cohort import Cohort
 from ..options import OPTIONS, parse_options, parsing
-from ..report import display, summaries, text
+from ..report import summaries
+from ..report.choices import Report
+from ..report.paper import summary_file
+from ..report.sections import raters, scores
 from ..scores.catalog import find_metric
-from ..study.cohort import Cohort
 from ..study.running.analyses import SCORES, SCORES_AND_DIAGNOSIS
 from ..study.running.runner import score_and_save
 from ..study.running.workers import Progress, Resources
 from ..study.storage.store import SUFFIX, Store
 from ..study.study import Study
-from ..study.tasks import REGISTRATION
-from . import raters
 from .flags import given_options
-from .output import paragraph, progress_bar, say, say_notes, say_questions
+from .output import progress_bar, say, say_notes, say_questions, show
 
 _MOST_NOTES = 8
 _MOST_PROBLEMS = 50
+_WORTH_KEEPING = 100  # Cases.
 
 
 def resources(options: Namespace, progress: Progress) -> Resources:
@@ -69,40 +73,57 @@ def refuse_options(options: Namespace) -> None:
 
 def score_cohort(study: Study, options: Namespace, beside: Path | None, *, diagnose: bool = False) -> Cohort:
     """The results are kept beside the output, and nowhere if there is none. ``diagnose`` saves a second reading."""
+    _check_choices(study, options)
+    _announce(study)
+    store = Store(beside and beside.with_suffix(SUFFIX))
+    if store.path:
+        say(f"Finished cases are kept in {store.name}, which `segsight view` opens.")
+    elif len(study.cases) > _WORTH_KEEPING:
+        say("With -o FILE, finished cases are kept, and an interrupted run carries on.")
+    earlier = store.saved().run
+    analysis = SCORES_AND_DIAGNOSIS if diagnose else SCORES
+    with progress_bar("Scoring") as progress:
+        scored = score_and_save(study, store, resources(options, progress), analysis, overwrite=bool(options.overwrite))
+    if earlier and (gone := [method for method in earlier.study.methods if method not in study.methods]):
+        say(f"{store.name} now has {listed(study.methods)}, and no method called {listed(gone)} any more.")
+    cohort = Cohort(*scored, store)
+    _say_what_scoring_found(cohort, study)
+    return cohort
+
+
+def _check_choices(study: Study, options: Namespace) -> None:
+    """Those that only the summaries use, so that a slip in one costs no run."""
     known = [*dict.fromkeys(name for case in study.cases for name in case.attributes), THICKNESS, VOLUME]
     for name in filter(None, [options.by, options.per, *_wanted(options)]):
         find_attribute(name, known)
     scored = {metric.key for metric in chosen_metrics(study.protocol)}
-    if unscored := [key for key in _ranked_by(options) if key not in scored and not find_metric(key).is_of_pair]:
-        raise InputError(
-            f"{unscored[0]} is not scored, so nothing can be ranked by it.", "Add it.", [{"metrics": None}]
-        )
-    first = study.cases[0]
-    names = [f"{path.parent.name}/{path.name}" for path in dict.fromkeys(first.paths)]
+    for key in _ranked_by(options):
+        if key not in scored and not find_metric(key).is_of_pair:
+            raise InputError(f"{key} is not scored, so nothing can be ranked by it.", "Add it.", [{"metrics": None}])
+
+
+def _announce(study: Study) -> None:
+    """How its files were paired, before the wait."""
     if len(study.cases) > 1:
+        first = study.cases[0]
+        names = [f"{path.parent.name}/{path.name}" for path in dict.fromkeys(first.paths)]
         say(f"{len(study.cases)} cases are paired. {first.name}, for example, is {', '.join(names)}.")
     say_questions(study.open_questions)
     say_notes(note for note in study.notes if note not in study.open_questions)
-    if study.unused and study.task is REGISTRATION:
+    if not study.unused:
+        return
+    if study.task.command == "score":  # `segsight pairs` takes the same arguments.
+        say(f"{counted(len(study.unused), 'other file')} in the folders: `segsight pairs` says why each is not used.")
+    else:
         each = (f"{path.name} ({reason})" for path, reason in study.unused.items())
         say(f"{counted(len(study.unused), 'file')} in the folders went unused: {listed(each, 6)}.")
-    elif study.unused:
-        say(f"{counted(len(study.unused), 'other file')} in the folders: `segsight pairs` says why each is not used.")
-    store = Store(beside and beside.with_suffix(SUFFIX))
-    if store.path:
-        say(f"Finished cases are kept in {store.name}, which `segsight view` opens.")
-    elif len(study.cases) > 100:
-        say("With -o FILE, finished cases are kept, and an interrupted run carries on.")
-    analysis, earlier = SCORES_AND_DIAGNOSIS if diagnose else SCORES, store.saved().run
-    with progress_bar("Scoring") as progress:
-        cohort = score_and_save(study, store, resources(options, progress), analysis, overwrite=bool(options.overwrite))
-    if earlier and (gone := [method for method in earlier.study.methods if method not in study.methods]):
-        say(f"{store.name} now has {listed(study.methods)}, and no method called {listed(gone)} any more.")
-    asked = cohort.study.open_questions
-    say_notes(note for note in cohort.notes if note not in (*study.notes, *asked))
+
+
+def _say_what_scoring_found(cohort: Cohort, announced: Study) -> None:
+    questions = cohort.study.open_questions
+    say_notes(note for note in cohort.notes if note not in (*announced.notes, *questions))
     say_notes(cohort.gathered_notes(_MOST_NOTES))
-    say_questions(question for question in asked if question not in study.open_questions)
-    return cohort
+    say_questions(question for question in questions if question not in announced.open_questions)
 
 
 def _ranked_by(options: Namespace) -> list[str]:
@@ -115,36 +136,35 @@ def _wanted(options: Namespace) -> dict[str, str]:
     return {name.strip(): values for name, values in (words.split("=", 1) for words in options.where)}
 
 
-def summarised(cohort: Cohort, options: Namespace) -> Cohort:
-    """The cases that summaries count, and their unit."""
+def as_chosen(cohort: Cohort, options: Namespace) -> Report:
+    """With the cases that summaries count, their unit, their groups and the ranking."""
     if cohort.study.raters and cohort.has_scores:
         with progress_bar("Comparing the raters") as progress:
-            cohort.rate(resources(options, progress))
-    cohort = cohort.per(options.per) if options.per else cohort
+            rating.rate(cohort, resources(options, progress))
+    if options.per:
+        cohort = cohort.per(options.per)
     cohort = cohort.where({name: parsing.items(values) for name, values in _wanted(options).items()})
-    cohort.grouping(options.by)
-    return cohort
+    cohort.grouping(options.by)  # It refuses an attribute that the cases lack.
+    misses = Misses.of(options.misses)
+    rank_by = RankBy(metrics=tuple(_ranked_by(options)), scheme=options.scheme, misses=misses)
+    return Report(cohort.ranked(rank_by), misses, options.by)
 
 
-def print_summary(cohort: Cohort, misses: Misses, options: Namespace) -> None:
-    from ..report.paper import verdicts
-
-    print(text.plain(summaries.summary_cells(cohort, cohort.summary(by=options.by, misses=misses.rule))), end="\n\n")
-    paragraph(f"Mean ± SD. {summaries.counts(cohort, misses)} {display.definition(cohort)}")
-    if cohort.study.is_filtered:
-        paragraph(cohort.study.remarks[-1])
-    for verdict in verdicts(cohort, misses):
-        print()
-        paragraph(verdict)
-    raters.print_leaderboard(cohort, misses, _ranked_by(options), options.scheme)
-    raters.print_agreement(cohort, misses)
+def diagnose(cohort: Cohort, options: Namespace) -> None:
+    with progress_bar("Finding failures", tells_done=False) as progress:
+        diagnosing.diagnose(cohort, resources(options, progress))
 
 
-def finish(cohort: Cohort, options: Namespace) -> int:
+def print_summary(report: Report) -> None:
+    show(scores.summary(report), is_first=True)
+    for section in (scores.verdicts, scores.leaderboard, raters.agreement):
+        show(section(report))
+
+
+def finish(report: Report, options: Namespace) -> int:
     """Write the summaries and the figure, and list the cases that failed. Returns the exit status."""
+    cohort = report.cohort
     for path in map(files.as_path, options.summary):
-        from ..report.paper import summary_file
-
         settings = {name: getattr(options, name) for name in ("by", "misses", "across", "median")}
         writing.write_whole(path, summary_file(cohort, path.suffix.lower(), **settings))
     if options.figure:
@@ -155,6 +175,7 @@ def finish(cohort: Cohort, options: Namespace) -> int:
         writing.write_whole(path, to_bytes(qualitative(cohort, misses=options.misses), path.suffix.lower()[1:], 400))
     for line in summaries.problem_lines(cohort)[:_MOST_PROBLEMS]:
         say(line)
-    if len(cohort.problems) or cohort.questions:
+    has_failures = len(cohort.problems) > 0 or bool(cohort.questions)
+    if has_failures:
         say(summaries.failure_counts(cohort))
-    return 1 if len(cohort.problems) or cohort.questions or cohort.unusable_raters else 0
+    return 1 if has_failures or rating.unusable_raters(cohort) else 0

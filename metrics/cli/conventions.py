@@ -5,19 +5,22 @@ from typing import cast
 
 from ..case.conventions import KEYS, ConventionScores
 from ..case.result import Result
-from ..cohort.statistics import robustness
+from ..cohort.statistics.robustness import Robustness
 from ..errors import InputError
+from ..library.conventions import rankings
 from ..report import differences, summaries, text
 from ..scores.catalog import find_metric
 from ..study.running.loading import load_one
 from ..study.study import Study
 from ..surfaces.conventions import find_convention
+from ..wording.comparisons import across_conventions
 from . import cohorts, inputs
 from .output import paragraph, progress_bar, say_notes
 
 
 def run(options: Namespace) -> int:
-    study, key = inputs.segmentations(options), find_metric((options.metric or "hd95").lower()).key
+    study = inputs.segmentations(options)
+    key = find_metric((options.metric or "hd95").lower()).key
     between = [find_convention(name.lower()).name for name in options.between or ()]
     if study.is_cohort:
         return _cohort(study, key, options)
@@ -47,10 +50,11 @@ def _cohort(study: Study, key: str, options: Namespace) -> int:
         raise InputError(f"For folders, only the ranking is compared, by one of {', '.join(KEYS)}.")
     misses = cohorts.check_options(options)
     cohorts.check_outputs(options, study)
-    cohort = cohorts.summarised(cohorts.score_cohort(study, options, None), options)
+    report = cohorts.as_chosen(cohorts.score_cohort(study, options, None), options)
+    cohort = report.cohort
     if cohort.structures:
         with progress_bar("Scoring under every convention") as progress:
-            ranks = cohort.ranks_by_convention(key, misses, cohorts.resources(options, progress))
+            ranks = rankings(cohort, key, misses, cohorts.resources(options, progress))
         print(text.plain(differences.rank_by_convention_cells(ranks, key)), end="\n\n")
-        paragraph(f"{robustness.conclusion(ranks, key)} {summaries.counts(cohort, misses)}")
-    return cohorts.finish(cohort, options)
+        paragraph(f"{across_conventions(Robustness.of(ranks), find_metric(key))} {summaries.counts(cohort, misses)}")
+    return cohorts.finish(report, options)

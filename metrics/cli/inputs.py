@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from ..errors import InputError
+from ..library.cohort import Cohort
 from ..report.command import flag
 from ..study.build import make_study
-from ..study.cohort import Cohort
 from ..study.discovery import methods
 from ..study.metadata import read_metadata
 from ..study.storage.store import SUFFIX

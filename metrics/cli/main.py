@@ -5,9 +5,10 @@ import gc
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
-from ..errors import InputError, prefixed
+from ..errors import CasesLeftOut, InputError, prefixed
 from .parser import build_parser
 
 
@@ -37,7 +38,8 @@ def _run(options: argparse.Namespace) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     try:
-        status = importlib.import_module(f".{options.command}", __package__).run(options)
+        with warnings.catch_warnings(action="ignore", category=CasesLeftOut):  # Each output says so itself.
+            status = importlib.import_module(f".{options.command}", __package__).run(options)
         sys.stdout.flush()
     except InputError as error:
         from .output import say

@@ -1,17 +1,14 @@
 """Results go to standard output. Notes and progress go to standard error."""
 
-import shutil
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
-
-import pandas
 
 from ..errors import prefixed, worded
 from ..report.command import as_flags
-from ..report.text import plain, printable
+from ..report.layouts import terminal
+from ..report.parts import Part
+from ..report.text import printable
 from ..study.running.workers import Progress
 
 
@@ -30,7 +27,13 @@ def say_questions(questions: Iterable[str]) -> None:
 
 
 def paragraph(words: str) -> None:
-    print(textwrap.fill(printable(words), min(shutil.get_terminal_size((120, 0)).columns, 120)))
+    print(terminal.paragraph(words))
+
+
+def show(parts: Iterable[Part], *, is_first: bool = False) -> None:
+    """After a blank line, unless nothing has been printed yet."""
+    if text := terminal.lay_out(parts):
+        print(text if is_first else f"\n{text}")
 
 
 @contextmanager
@@ -38,7 +41,7 @@ def progress_bar(doing: str, *, tells_done: bool = True) -> Iterator[Progress]:
     """With the time left, which does not count the cases that were done before."""
     from tqdm import tqdm
 
-    bars: list[Any] = []
+    bars: list[tqdm] = []
 
     def advance(done: int, total: int) -> None:
         if not bars:
@@ -53,11 +56,3 @@ def progress_bar(doing: str, *, tells_done: bool = True) -> Iterator[Progress]:
     finally:
         for bar in bars:
             bar.close()
-
-
-def table(title: str, cells: pandas.DataFrame) -> None:
-    """After a blank line, unless it has no rows."""
-    if len(cells):
-        print()
-        paragraph(title)
-        print(f"\n{plain(cells)}")

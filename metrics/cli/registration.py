@@ -1,38 +1,83 @@
 """``segsight registration``"""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
 
 from ..cohort.misses import Misses
 from ..errors import InputError
 from ..io import files, writing
+from ..library.cohort import Cohort
 from ..registration.result import Registration
 from ..registration.sides import BEFORE
-from ..report import display, export, registration, text
+from ..report import display, export
+from ..report.parts import Cells, Part, Text, quiet
+from ..report.sections import case, pairs
 from ..scores.registration import SIMILARITY_CAUTION
-from ..study.cohort import Cohort
 from ..study.running.loading import load_one
 from ..study.storage.recent_studies import Entry
 from ..study.study import Study
 from . import cohorts, inputs, view
-from .failures import print_regions
-from .output import paragraph, say_notes
+from .output import say_notes, show
 
 _NEEDS = {"structures.csv": "fixed_labels", "volumes.csv": "fixed_labels", "landmarks.csv": "fixed_landmarks"}
 
 
 def run(options: Namespace) -> int:
-    study, misses = inputs.registrations(options), cohorts.check_options(options)
-    folder = options.output and files.as_path(options.output)
+    study = inputs.registrations(options)
+    misses = cohorts.check_options(options)
+    folder = files.as_path(options.output) if options.output else None
     if not study.is_cohort:
         cohorts.refuse_options(options)
     elif options.failures:
         raise InputError("--failures is for one pair.", "For many, open the dashboard with --view.")
     if options.view and (folder or options.summary):
         raise InputError("--view writes no files, so it cannot be given with -o or --summary.")
-    tables = [folder / name for name in _tables(study)] if folder else []
-    others = _of_other_runs(folder, tables) if folder else []
+    tables = _prepared_tables(study, options, folder)
+    if options.view:
+        return view.serve(options, Entry.of(study))
+    if study.is_cohort:
+        cohort = cohorts.score_cohort(study, options, folder and folder / "results")
+        _write(tables, cohort, misses)
+        return _of_cohort(cohort, options)
+    result = cast(Registration, load_one(study))
+    say_notes(result.notes)
+    _write(tables, result, misses)
+    if options.failures or not folder:
+        show(_of_one_pair(result, with_failures=options.failures), is_first=True)
+    return 0
+
+
+def _of_cohort(cohort: Cohort, options: Namespace) -> int:
+    report = cohorts.as_chosen(cohort, options)
+    cohorts.print_summary(report)
+    if len(report.cohort.cases) > 2:
+        show(pairs.every_pair(report))
+    return cohorts.finish(report, options)
+
+
+def _of_one_pair(result: Registration, *, with_failures: bool) -> Iterator[Part]:
+    yield Cells(display.registration_cells(result.summary, result.unit))
+    if result.summary["mse"].notna().any():
+        yield quiet(SIMILARITY_CAUTION)
+    if result.aligned:
+        yield from case.scores(result.labels)
+    for method in result.methods:
+        if method == BEFORE:
+            continue
+        yield Text(result.finding(method))
+        if with_failures:
+            yield from case.failures(result.labels, result.judged(method), with_method=False)
+
+
+def _prepared_tables(study: Study, options: Namespace, folder: Path | None) -> list[Path]:
+    """The files that will be written, once it is sure that they replace nothing of the user's."""
+    if not folder:
+        cohorts.check_outputs(options, study)
+        return []
+    tables = [folder / name for name in _tables(study)]
+    others = _of_other_runs(folder, tables)
     cohorts.check_outputs(options, study, *tables, *others)
     for path in tables:
         _check_ours(path, overwrite=options.overwrite)
@@ -42,39 +87,8 @@ def run(options: Namespace) -> int:
             fix="Write to another folder, or remove it.",
             remedies=[{"overwrite": True}],
         )
-    if folder:
-        folder.mkdir(parents=True, exist_ok=True)
-    if options.view:
-        return view.serve(options, Entry.of(study))
-    if study.is_cohort:
-        cohort = cohorts.score_cohort(study, options, folder and folder / "results")
-        if folder:
-            _write(tables, cohort, misses)
-        cohort = cohorts.summarised(cohort, options)
-        cohorts.print_summary(cohort, misses, options)
-        if cohort.has_scores and len(cohort.cases) > 2:
-            print()
-            paragraph(registration.outliers(cohort))
-        return cohorts.finish(cohort, options)
-
-    result = cast(Registration, load_one(study))
-    say_notes(result.notes)
-    if folder:
-        _write(tables, result, misses)
-        if not options.failures:
-            return 0
-    print(text.plain(display.registration_cells(result.summary, result.unit)), end="\n\n")
-    if result.summary["mse"].notna().any():
-        paragraph(SIMILARITY_CAUTION)
-    if result.aligned:
-        print(f"\n{text.plain(display.score_cells(result.labels))}\n")
-        paragraph(display.definition(result.labels))
-    for method in (method for method in result.methods if method != BEFORE):
-        print()
-        paragraph(result.finding(method))
-        if options.failures:
-            print_regions(result.judged(method))
-    return 0
+    folder.mkdir(parents=True, exist_ok=True)
+    return tables
 
 
 def _tables(study: Study) -> list[str]:
@@ -106,6 +120,8 @@ def _of_other_runs(folder: Path, tables: list[Path]) -> list[Path]:
 
 def _write(tables: list[Path], scores: Registration | Cohort, misses: Misses) -> None:
     """An earlier table that has no rows now is removed. One of another kind is here only under ``--overwrite``."""
+    if not tables:
+        return
     contents = export.registration_files(scores, misses)
     for path in (tables[0].with_name(name) for name in ("summary.csv", *_NEEDS)):
         if path in tables and path.name in contents:

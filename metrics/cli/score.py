@@ -4,68 +4,82 @@ import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import cast
 
 from ..case.result import Result
 from ..cohort.misses import Misses
 from ..errors import InputError, counted
 from ..io import files, writing
-from ..report import display, export, text
-from ..study.cohort import Cohort
-from ..study.running.loading import load_one
+from ..library.cohort import Cohort
+from ..report import export
+from ..report.choices import Report
+from ..report.parts import Text
+from ..report.sections import case, diagnosis
+from ..study.running.loading import labels_of, load_one
 from ..study.storage.store import SUFFIX
 from ..study.study import Study
-from . import cohorts, diagnosis, inputs
-from .failures import print_failures
-from .output import paragraph, progress_bar, say, say_notes, table
+from . import cohorts, inputs
+from .output import progress_bar, say, say_notes, show
 
 _MOST_NOTES = 8
+_TABLES = {".csv": export.scores_csv, ".json": export.scores_json}
 
 
 def run(options: Namespace) -> int:
     saved = inputs.open_saved(options) if inputs.names_saved_results(options) else None
-    study, misses = saved.study if saved else inputs.segmentations(options), cohorts.check_options(options)
-    path = files.as_path(options.output) if options.output not in (None, "-") else None
-    if path:
-        writing.check_destination(
-            path, (".csv", ".json", SUFFIX) if study.is_cohort and not saved else (".csv", ".json")
-        )
-    lesions = files.as_path(options.lesions) if options.lesions else None
-    if lesions:
-        writing.check_destination(lesions, (".csv",))
-    cohorts.check_outputs(options, study, path, lesions, *_planned_exports(options, study))
+    study = saved.study if saved else inputs.segmentations(options)
+    misses = cohorts.check_options(options)
+    path = _checked_outputs(options, study, can_save=study.is_cohort and not saved)
     if study.is_cohort:
         cohort = saved or cohorts.score_cohort(study, options, path, diagnose=options.failures)
-        return _report(cohort, options, path, misses)
-
+        return _of_cohort(cohort, options, path, misses)
     cohorts.refuse_options(options)
-    result = cast(Result, load_one(study))
+    result = labels_of(load_one(study))
     say_notes(result.notes)
     if not _write(result, options.output, path, misses):
-        print(text.plain(display.score_cells(result)), end="\n\n")
-        paragraph(display.definition(result))
+        show(case.scores(result), is_first=True)
     if study.raters and options.output != "-":
-        table("Agreement of each two", display.agreement_cells(result))
+        show(case.agreement(result))
     if options.failures:
-        print_failures(result)
+        show(case.overviews(result))
+        show(case.failures(result, result.scored, with_method=len(result.case.predictions) > 1))
     _export(result, options)
     return 0
 
 
-def _report(cohort: Cohort, options: Namespace, path: Path | None, misses: Misses) -> int:
+def _checked_outputs(options: Namespace, study: Study, *, can_save: bool) -> Path | None:
+    """Returns the file for the scores, if there is one."""
+    path = None
+    if options.output not in (None, "-"):
+        path = files.as_path(options.output)
+        writing.check_destination(path, (*_TABLES, SUFFIX) if can_save else tuple(_TABLES))
+    lesions = None
+    if options.lesions:
+        lesions = files.as_path(options.lesions)
+        writing.check_destination(lesions, (".csv",))
+    cohorts.check_outputs(options, study, path, lesions, *_planned_exports(options, study))
+    return path
+
+
+def _of_cohort(cohort: Cohort, options: Namespace, path: Path | None, misses: Misses) -> int:
     """The summary is printed too, unless the scores go to standard output."""
     _write(cohort, options.output, path, misses)
-    counted_ones = cohorts.summarised(cohort, options)
+    report = cohorts.as_chosen(cohort, options)
     if options.output != "-":
-        cohorts.print_summary(counted_ones, misses, options)
-        diagnosis.print_steps(counted_ones, misses)
+        cohorts.print_summary(report)
+        show(diagnosis.steps(report))
     if options.failures:
-        with progress_bar("Finding failures", tells_done=False) as progress:
-            cohort.diagnose(cohorts.resources(options, progress))
+        cohorts.diagnose(cohort, options)
         with redirect_stdout(sys.stderr if options.output == "-" else sys.stdout):
-            diagnosis.print_findings(counted_ones, misses, options.by)
+            _print_findings(report)
     _export(cohort, options)
-    return cohorts.finish(counted_ones, options)
+    return cohorts.finish(report, options)
+
+
+def _print_findings(report: Report) -> None:
+    if not report.weighed:
+        say_notes(["None of these metrics is better or worse for a failure, so there are no findings."])
+        return
+    show([Text("What to fix first"), *diagnosis.findings(report), *diagnosis.budget(report)])
 
 
 def _planned_exports(options: Namespace, study: Study) -> list[Path]:
@@ -101,6 +115,5 @@ def _write(scores: Result | Cohort, output: str | None, path: Path | None, misse
     if output == "-":
         sys.stdout.buffer.write(export.scores_csv(scores, misses))
     elif path and path.suffix.lower() != SUFFIX:
-        layout = export.scores_csv if path.suffix.lower() == ".csv" else export.scores_json
-        writing.write_whole(path, layout(scores, misses))
+        writing.write_whole(path, _TABLES[path.suffix.lower()](scores, misses))
     return output is not None

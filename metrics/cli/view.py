@@ -19,7 +19,7 @@ def run(options: Namespace) -> int:
 def _named(options: Namespace) -> Entry:
     if inputs.names_saved_results(options):
         cohort = inputs.open_saved(options)
-        entry = Entry.of_saved(cohort.store.finished()[0], files.as_path(options.reference))
+        entry = Entry.of_saved(cohort.store.finished().run, files.as_path(options.reference))
         metadata = read_metadata(options.metadata, entry.study) if options.metadata else None
         return replace(entry, changes={"cases": options.cases} if options.cases else {}, metadata=metadata)
     study = inputs.segmentations(options)
@@ -32,7 +32,7 @@ def serve(options: Namespace, entry: Entry | None) -> int:
     if options.forget:
         os.environ[FOLDER_VARIABLE] = NO_FOLDER
     if entry:
-        users_recent_studies().put(entry)
+        users_recent_studies().reopen(entry)
     return serve_key(options, entry.key if entry else None)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas
@@ -13,13 +14,15 @@ from ..kernels.lazy import lazy
 from ..options import as_text, plain_name
 from .values import ALL, Values
 
-VOLUME, THICKNESS = "volume", "slice thickness"
+VOLUME = "volume"
+THICKNESS = "slice thickness"
 UNKNOWN = "unknown"
 MOST_GROUPS = 24  # An attribute with more values names cases, and does not group them.
 _FEW_NUMBERS = 6  # So many different numbers are codes, and so are more if they come up three times each.
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _THOUSANDS = {True: r"(?<=\d)[,\s](?=\d{3}\b)", False: r"(?<=\d)\s(?=\d{3}\b)"}
-_THIRDS = ("smallest third", "middle third", "largest third")
+THIRDS = ("smallest third", "middle third", "largest third")  # The groups by volume.
+_NO_THIRD = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +38,10 @@ class Attributes:
 
     @lazy
     def names(self) -> list[str]:
-        has_volumes = self.volumes.notna().any(axis=None) and VOLUME not in self.table
-        return [*self.table.columns, *([VOLUME] if has_volumes else [])]
+        names = list(self.table.columns)
+        if self.volumes.notna().any(axis=None) and VOLUME not in names:
+            names.append(VOLUME)
+        return names
 
     def find(self, name: str) -> str:
         return find_attribute(name, self.names)
@@ -59,9 +64,10 @@ class Attributes:
     def groups(self, name: str, structure: str = ALL) -> pandas.Series:
         """Each case's group, as ordered categories. Only those by volume depend on the structure."""
         name = self.find(name)
-        key = name, "" if name in self.table else structure
+        is_given = name in self.table
+        key = (name, ALL if is_given else structure)
         if key not in self._groups:
-            self._groups[key] = _by_text(self.table[name]) if name in self.table else self._by_volume(structure)
+            self._groups[key] = _by_text(self.table[name]) if is_given else self._by_volume(structure)
         return self._groups[key]
 
     def _by_volume(self, structure: str) -> pandas.Series:
@@ -70,7 +76,7 @@ class Attributes:
         if self.units is not None:
             volumes = volumes.groupby(self.units).transform("mean")
         thirds = _thirds(volumes.to_numpy(float))
-        return _categories(np.array([*_THIRDS, UNKNOWN])[thirds], _THIRDS, volumes.index)
+        return _categories(np.array([*THIRDS, UNKNOWN])[thirds], THIRDS, volumes.index)
 
     def matching(self, wanted: Mapping[str, Collection[object]], structure: str = ALL) -> list[str]:
         """The cases that have, for each attribute, one of these values or groups."""
@@ -102,21 +108,30 @@ class Grouping:
         groups = pandas.Series(UNKNOWN, rows.index, object)
         for name, part in rows.groupby("structure"):
             groups[part.index] = self.of_rows(part, name).astype(object)
-        return _categories(groups.tolist(), _THIRDS, rows.index)
+        return _categories(groups.tolist(), THIRDS, rows.index)
 
     def column_in(self, table: pandas.DataFrame) -> str:
         return f"case {self.name}" if self.name in table else self.name
 
 
-def parts(values: Values, structure: str, by: Grouping | None) -> Iterator[tuple[str, np.ndarray, int]]:
-    """Each group, a column that says which of the cases are in it, and how many more could not be scored."""
+class Part(NamedTuple):
+    """One group: a column that says which cases are ``within`` it, and how many more are ``unscored``."""
+
+    group: str
+    within: np.ndarray
+    unscored: int
+
+
+def parts(values: Values, structure: str, by: Grouping | None) -> Iterator[Part]:
+    """Without a grouping, all cases are one part."""
     if by is None:
-        yield "", np.ones((len(values.cases), 1), bool), len(values.unscored)
+        yield Part("", np.ones((len(values.cases), 1), bool), len(values.unscored))
         return
     groups = by.of(structure)
-    codes, unscored = (groups.cat.codes[cases].to_numpy() for cases in (values.cases, values.unscored))
+    of_scored = groups.cat.codes[values.cases].to_numpy()
+    of_unscored = groups.cat.codes[values.unscored].to_numpy()
     for code, group in enumerate(groups.cat.categories):
-        yield group, (codes == code)[:, None], int((unscored == code).sum())
+        yield Part(group, (of_scored == code)[:, None], int((of_unscored == code).sum()))
 
 
 def with_groups(table: pandas.DataFrame, by: Grouping | None, groups: Sequence[str]) -> pandas.DataFrame:
@@ -132,20 +147,17 @@ def find_attribute(name: str, names: Sequence[str]) -> str:
         return name
     if found := next((one for one in names if plain_name(one) == plain_name(name)), None):
         return found
-    raise InputError(
-        f"The cases have no attribute {name}.",
-        f"Choose from {listed(names, 30)}, or give a table of the cases." if names else "Give a table of the cases.",
-        [{"metadata": None}],
-    )
+    fix = f"Choose from {listed(names, 30)}, or give a table of the cases." if names else "Give a table of the cases."
+    raise InputError(f"The cases have no attribute {name}.", fix, [{"metadata": None}])
 
 
 def _thirds(numbers: np.ndarray) -> np.ndarray:
-    """0, 1 or 2 for each, and 3 where there is none. Equal numbers stay together."""
+    """0, 1 or 2 for each, and `_NO_THIRD` where there is no number. Equal numbers stay together."""
     is_known = ~np.isnan(numbers)
     if not is_known.any():
-        return np.full(len(numbers), 3)
+        return np.full(len(numbers), _NO_THIRD)
     low, high = np.quantile(numbers[is_known], [1 / 3, 2 / 3])
-    return np.where(is_known, (numbers > low).astype(int) + (numbers > high), 3)
+    return np.where(is_known, (numbers > low).astype(int) + (numbers > high), _NO_THIRD)
 
 
 def _categories(titles: Sequence[str] | np.ndarray, order: Sequence[str], index: pandas.Index) -> pandas.Series:
@@ -172,16 +184,22 @@ def _by_text(column: pandas.Series) -> pandas.Series:
     known = numbers[~np.isnan(numbers)]
     words = {cell for cell, number in zip(cells, numbers, strict=True) if cell and np.isnan(number)}
     distinct = len(np.unique(known))
-    if len(words) >= distinct:
-        titles = [cell or UNKNOWN for cell in cells]
-    elif distinct <= max(_FEW_NUMBERS, min(len(known) / 3, MOST_GROUPS)):
-        titles = [cell or UNKNOWN if np.isnan(one) else f"{one:.12g}" for cell, one in zip(cells, numbers, strict=True)]
-    else:
-        thirds = _thirds(numbers)
-        spans = {third: _span(numbers[thirds == third]) for third in sorted(set(thirds.tolist()) - {3})}
-        titles = [spans.get(third) or cell or UNKNOWN for third, cell in zip(thirds.tolist(), cells, strict=True)]
-        return _categories(titles, [*spans.values(), *sorted(words - {UNKNOWN})], column.index)
+    titles = [cell or UNKNOWN for cell in cells]
+    if len(words) < distinct:
+        are_codes = distinct <= max(_FEW_NUMBERS, min(len(known) / 3, MOST_GROUPS))
+        if not are_codes:
+            return _by_thirds(numbers, titles, sorted(words - {UNKNOWN}), column.index)
+        for place in np.flatnonzero(~np.isnan(numbers)):
+            titles[place] = f"{numbers[place]:.12g}"  # So that 1 and 1.0 are one group.
     return _categories(titles, sorted(set(titles) - {UNKNOWN}, key=_natural_order), column.index)
+
+
+def _by_thirds(numbers: np.ndarray, cells: Sequence[str], words: Sequence[str], index: pandas.Index) -> pandas.Series:
+    """Each third is called by its range. The ``words`` among the cells are groups of their own, and come last."""
+    thirds = _thirds(numbers)
+    spans = {third: _span(numbers[thirds == third]) for third in sorted(set(thirds.tolist()) - {_NO_THIRD})}
+    titles = [spans.get(third, cell) for third, cell in zip(thirds.tolist(), cells, strict=True)]
+    return _categories(titles, [*spans.values(), *words], index)
 
 
 def _span(numbers: np.ndarray) -> str:

@@ -50,20 +50,24 @@ class Misses:
 
     def describe(self, unit: str) -> str:
         """It completes "the distances of a missed or spurious structure"."""
-        words = {"diagonal": "count as the image's diagonal", "exclude": "are left out"}
-        return words[self.rule] if isinstance(self.rule, str) else f"count as {self.rule:g} {unit}"
+        if self.rule == "diagonal":
+            return "count as the image's diagonal"
+        if self.rule == "exclude":
+            return "are left out"
+        return f"count as {self.rule:g} {unit}"
 
     def apply(self, rows: pandas.DataFrame, metric: Metric) -> pandas.Series:
         """The rows' values, all finite or NaN.
 
         Without a prediction, every share is 0 and every distance a miss. So is a share that a failure leaves undefined.
         """
-        values, is_lacking = rows[metric.key].astype(float), lack_prediction(rows)
+        values = rows[metric.key].astype(float)
+        is_lacking = lack_prediction(rows)
         if is_share(metric):
-            return values.mask(is_lacking | (values.isna() & rows["status"].isin(FAILURES)), 0.0)
+            is_undefined = values.isna() & rows["status"].isin(FAILURES)
+            return values.mask(is_lacking | is_undefined, 0.0)
         if metric.unit is not Unit.DISTANCE or self.rule == "exclude":
             return values.mask(np.isinf(values))
         values = values.mask(is_lacking & values.isna(), metric.when_missed or math.inf)
-        return values.mask(
-            np.isinf(values), np.sign(values) * (rows["diagonal"] if self.rule == "diagonal" else self.rule)
-        )
+        distance = rows["diagonal"] if self.rule == "diagonal" else self.rule
+        return values.mask(np.isinf(values), np.sign(values) * distance)

@@ -1,13 +1,12 @@
 """A cohort's values as points, each of which leads back to a case."""
 
-from functools import lru_cache
-
 import pandas
 
+from .answers import answered_once
 from .values import ALL, Values
 
 
-@lru_cache(maxsize=16)
+@answered_once
 def points(values: Values, structure: str | None) -> pandas.DataFrame:
     """Worst first: ``case, method, structure, label, status, value, failed``.
 
@@ -15,10 +14,13 @@ def points(values: Values, structure: str | None) -> pandas.DataFrame:
     """
     rows = values.rows[values.rows["value"].notna() | values.rows["failed"]]
     rows = _worst_first(rows.assign(badness=values.badness(rows["value"])))
+    if structure is None:
+        return rows
     if structure != ALL:
-        return rows if structure is None else rows[rows["structure"] == structure].reset_index(drop=True)
-    how = dict.fromkeys(("structure", "label", "status"), "first") | dict.fromkeys(("value", "badness"), "mean")
-    return _worst_first(rows.groupby(["case", "method"], sort=False).agg(how | {"failed": "any"}).reset_index())
+        return rows[rows["structure"] == structure].reset_index(drop=True)
+    of_the_worst = {"structure": "first", "label": "first", "status": "first"}
+    of_all = {"value": "mean", "badness": "mean", "failed": "any"}
+    return _worst_first(rows.groupby(["case", "method"], sort=False).agg(of_the_worst | of_all).reset_index())
 
 
 def _worst_first(rows: pandas.DataFrame) -> pandas.DataFrame:

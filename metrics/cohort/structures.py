@@ -2,17 +2,21 @@
 
 import pandas
 
-from ..options import plain_name
+from ..options import Key, plain_name
 
 
 def structure_titles(table: pandas.DataFrame) -> list[str]:
     """For each row: its name as most cases spell it, the name that its label has elsewhere, or its label."""
-    names, named = _usual_spellings(table), table[table["name"] != ""]
+    spellings = _usual_spellings(table)
+    named = table[table["name"] != ""]
     by_label = dict(zip(named["label"], named["name"], strict=True))
-    return [
-        "" if label is None else names.get(name or by_label.get(label, ""), f"label {label}")
-        for label, name in zip(table["label"], table["name"], strict=True)
-    ]
+
+    def title(label: Key | None, name: str) -> str:
+        if label is None:
+            return ""
+        return spellings.get(name or by_label.get(label, ""), f"label {label}")
+
+    return list(map(title, table["label"], table["name"]))
 
 
 def _usual_spellings(table: pandas.DataFrame) -> dict[str, str]:
@@ -28,8 +32,7 @@ def _usual_spellings(table: pandas.DataFrame) -> dict[str, str]:
 def structure_order(details: pandas.DataFrame) -> list[str]:
     """By label, and then the regions."""
     rows = details[details["structure"] != ""].drop_duplicates("structure")
-    places = {
-        structure: (1, 0) if isinstance(label, str) else (0, label)
-        for structure, label in zip(rows["structure"], rows["label"], strict=True)
-    }
-    return sorted(places, key=places.__getitem__)
+    labels = dict(zip(rows["structure"], rows["label"], strict=True))
+    regions = [structure for structure, label in labels.items() if isinstance(label, str)]
+    numbered = [structure for structure in labels if structure not in regions]
+    return sorted(numbered, key=labels.__getitem__) + regions

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas
@@ -12,10 +12,12 @@ from ..errors import InputError
 from ..kernels.lazy import lazy
 from ..scores.catalog import Better, Metric, Unit
 from ..scores.comparison import Status
+from .answers import Answers
 from .misses import REFERENCE, Misses, have_failed, is_share
 
 ALL = "All structures"
 Tables = dict[str, np.ndarray]
+Numbers = TypeVar("Numbers", float, np.ndarray, pandas.Series)
 
 
 def ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -29,9 +31,11 @@ def mean_of(table: np.ndarray, axis: int = 0) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """``table`` has the columns ``case, method, structure, label, status, at_fault, diagonal`` and the metric's key.
+    """One metric over a cohort, with its failures counted by the rule for ``misses``.
 
-    ``units`` names each case's unit where several are one, such as their patient. That is then the ``noun``.
+    ``table`` has the columns ``case, method, structure, label, status, at_fault, diagonal`` and the metric's key.
+    ``unit`` is that of distances. The ``sampling_unit`` is what the statistics count: a case or, where several cases
+    are one, such as a patient's, what they share. ``units`` then says to which each case belongs.
     """
 
     table: pandas.DataFrame
@@ -41,7 +45,11 @@ class Values:
     unit: str
     misses: Misses
     units: pandas.Series | None = None
-    noun: str = "case"
+    sampling_unit: str = "case"
+
+    @lazy
+    def answers(self) -> Answers:
+        return Answers()
 
     def under(self, misses: Misses) -> "Values":
         return replace(self, misses=misses)
@@ -49,7 +57,9 @@ class Values:
     @property
     def summarised(self) -> list[str]:
         """Each structure and, where there are several or none, each case's mean over them."""
-        return list(self.structures) if len(self.structures) == 1 else [ALL, *self.structures]
+        if len(self.structures) == 1:
+            return list(self.structures)
+        return [ALL, *self.structures]
 
     def resolve(self, structure: str | int | None) -> str:
         """From its title or its label."""
@@ -90,35 +100,35 @@ class Values:
     @lazy
     def _places(self) -> np.ndarray:
         """Each row's place in an array of structures by cases by methods."""
-        rows, methods, structures = self.rows, pandas.Index(self.methods), pandas.Index(self.structures)
-        planes = structures.get_indexer(rows["structure"]) % (len(structures) + 1)
-        return (planes * len(self.cases) + self.cases.get_indexer(rows["case"])) * len(methods) + methods.get_indexer(
-            rows["method"]
-        )
+        structures = pandas.Index(self.structures).get_indexer(self.rows["structure"])
+        structures = structures % (len(self.structures) + 1)  # A row without a structure goes into a last plane.
+        cases = self.cases.get_indexer(self.rows["case"])
+        methods = pandas.Index(self.methods).get_indexer(self.rows["method"])
+        return (structures * len(self.cases) + cases) * len(self.methods) + methods
 
     @lazy
     def _in_units(self) -> np.ndarray:
         """For each case, the number of its unit."""
-        return (
-            np.arange(len(self.cases)) if self.units is None else pandas.factorize(self.units[self.cases], sort=True)[0]
-        )
+        if self.units is None:
+            return np.arange(len(self.cases))
+        return pandas.factorize(self.units[self.cases], sort=True)[0]
 
     def of_cases(self, column: pandas.Series) -> Tables:
         """For each structure and for `ALL`, the mean of a column of the rows, as cases by methods."""
         shape = len(self.structures) + 1, len(self.cases), len(self.methods)
         numbers = column.to_numpy(float)
-        places = self._places[~np.isnan(numbers)]
-        sums, counts = (
-            np.bincount(places, weights, math.prod(shape)).reshape(shape)
-            for weights in (numbers[~np.isnan(numbers)], None)
-        )
+        is_known = ~np.isnan(numbers)
+        places = self._places[is_known]
+        sums = np.bincount(places, numbers[is_known], math.prod(shape)).reshape(shape)
+        counts = np.bincount(places, minlength=math.prod(shape)).reshape(shape)
         tables = ratio(sums, counts)
         tables[-1] = mean_of(tables, axis=0)
         return dict(zip([*self.structures, ALL], tables, strict=True))
 
     def of_units(self, table: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
         """From cases by methods, the mean of each unit's cases, or of those that a column of flags lets count."""
-        table = table if within is None else np.where(within, table, np.nan)
+        if within is not None:
+            table = np.where(within, table, np.nan)
         if self.units is None:
             return table
         sums, counts = np.zeros((2, self._in_units.max(initial=-1) + 1, table.shape[1]))
@@ -143,7 +153,9 @@ class Values:
 
     @lazy
     def compared(self) -> Tables:
-        return self._by_structure(self.as_compared(self.rows["value"])) if self.is_absolute else self.by_case
+        if self.is_absolute:
+            return self._by_structure(self.rows["value"].abs())
+        return self.by_case
 
     @lazy
     def weights(self) -> Tables:
@@ -191,7 +203,7 @@ class Values:
         both = ~np.isnan(values).any(axis=1)
         return values[both], failed[both]
 
-    def badness(self, values: Any) -> Any:
+    def badness(self, values: Numbers) -> Numbers:
         """Turned so that more is worse."""
         return -values if self.metric.better is Better.HIGHER else abs(values)
 
@@ -201,11 +213,18 @@ class Values:
 
     def words(self, value: float) -> str:
         """With its unit."""
-        has_unit = self.metric.unit in (Unit.DISTANCE, Unit.LENGTH)
-        return self.metric.format(value) + (f" {self.unit}" if has_unit else "")
+        if self.metric.unit in (Unit.DISTANCE, Unit.LENGTH):
+            return f"{self.metric.format(value)} {self.unit}"
+        return self.metric.format(value)
+
+    @property
+    def name(self) -> str:
+        """What is compared, as it is called within a sentence and after a statistic: "absolute RVD"."""
+        name = self.metric.short.removeprefix("Mean ")
+        if self.metric.key == "folding":  # The others are proper names or abbreviations.
+            name = name.lower()
+        return f"absolute {name}" if self.is_absolute else name
 
     @property
     def mean_name(self) -> str:
-        name = self.metric.short
-        name = name[0].lower() + name[1:] if name.startswith(("Mean", "Folding")) else name
-        return f"mean {'absolute ' if self.is_absolute else ''}{name.removeprefix('mean ')}"
+        return f"mean {self.name}"

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,11 @@ from typing import Any
 from ..errors import InputError
 from ..io import files
 from ..io.read import is_path
-from ..study import cohort
+from ..study.metadata import Metadata
 from ..study.storage.recent_studies import FOLDER_VARIABLE, Entry, RecentStudies, users_recent_studies
 from .arrays import on_disk
-from .results import Cohort, Registration, Result
+from .cohort import Cohort
+from .results import Registration, Result
 
 _PATIENCE = 10  # Seconds, for the server to end in good order.
 
@@ -74,7 +75,7 @@ def view(shown: Any = None, *, port: int | None = None, browser: bool = True) ->
     try:
         entry, is_passing = (None, False) if shown is None else _entry(shown, folder)
         if entry:
-            (RecentStudies(folder / "studies") if is_passing else users_recent_studies()).put(entry)
+            (RecentStudies(folder / "studies") if is_passing else users_recent_studies()).reopen(entry)
         settings = {"key": entry and entry.key, "port": port, "browser": browser, "folder": str(folder)}
         return _start(settings, {FOLDER_VARIABLE: str(folder / "studies")} if is_passing else {})
     except BaseException:
@@ -86,8 +87,9 @@ def _entry(shown: Any, folder: Path) -> tuple[Entry, bool]:
     """And whether it lasts only as long as the folder."""
     if is_path(shown):
         return Entry.of_saved(Cohort.open(shown).run, files.as_path(shown)), False
-    if isinstance(shown, cohort.Cohort):
-        return _of_cohort(shown.whole or shown, folder)
+    if isinstance(shown, Cohort):
+        entry, is_passing = _of_cohort(shown.whole or shown, folder)
+        return replace(entry, metadata=_added_metadata(shown)), is_passing
     if not (isinstance(shown, Result | Registration) and shown.study):
         raise InputError(
             "The dashboard shows a result, a cohort or a results file.", "For arrays: view(evaluate(...))."
@@ -99,15 +101,26 @@ def _entry(shown: Any, folder: Path) -> tuple[Entry, bool]:
     return Entry.of(on_disk(shown, shown.study, folder)), True
 
 
-def _of_cohort(scored: cohort.Cohort, folder: Path) -> tuple[Entry, bool]:
-    """Nothing is scored again."""
-    if scored.store.path and scored.store.saved().run == scored.run:
-        return Entry.of_saved(scored.run, scored.store.path), False
-    if not scored.study.has_files or not users_recent_studies().folder:
-        (path := folder / f"{scored.study.title}.segsight").write_bytes(scored.to_bytes())
-        return Entry.of_saved(scored.run, path), True
-    users_recent_studies().store(scored.study).add(scored.records)
-    return Entry(Entry.of(scored.study).key, scored.run), False
+def _of_cohort(cohort: Cohort, folder: Path) -> tuple[Entry, bool]:
+    """Nothing is scored or examined again, and its marks go with it."""
+    if cohort.store.path and cohort.store.saved().run == cohort.run:
+        return Entry.of_saved(cohort.run, cohort.store.path), False
+    if not cohort.study.has_files or not users_recent_studies().folder:
+        path = folder / f"{cohort.study.title}.segsight"
+        path.write_bytes(cohort.to_bytes())
+        return Entry.of_saved(cohort.run, path), True
+    store = users_recent_studies().store(cohort.study)
+    store.add(cohort.records)
+    cohort.store.copy_analyses(cohort.run, store)
+    store.take_later(cohort.reviewing.stored())
+    return Entry(Entry.of(cohort.study).key, cohort.run), False
+
+
+def _added_metadata(cohort: Cohort) -> Metadata | None:
+    """What `with_metadata` has said of its cases since they were scored."""
+    scored = (cohort.whole or cohort).cases
+    added = {name: dict(case.attributes) for name, case in cohort.cases.items() if case != scored[name]}
+    return Metadata(added) if added else None
 
 
 def _start(settings: dict[str, Any], variables: dict[str, str]) -> Dashboard:

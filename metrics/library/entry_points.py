@@ -20,7 +20,8 @@ from ..study.storage.store import Store
 from ..study.study import Study
 from ..study.tasks import OF_THE_CASES
 from .arrays import without_arrays
-from .results import Cohort, Registration, Result, shown_as
+from .cohort import Cohort
+from .results import Registration, Result, shown_as
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _FOR_THE_RUN = {
@@ -231,5 +232,5 @@ def _run(study: Study, save: Source, progress: Progress | None, options: dict[st
         raise InputError("A cohort is a folder of references and at least one folder of predictions.")
     overwrite = options.pop("overwrite", False)
     store = Store(None if save is None else files.as_path(save))
-    cohort = score_and_save(study, store, Resources(**options, progress=progress), overwrite=overwrite)
-    return shown_as(Cohort, cohort, resources=Resources(**options))
+    scored = score_and_save(study, store, Resources(**options, progress=progress), overwrite=overwrite)
+    return Cohort(*scored, store, resources=Resources(**options))

@@ -18,8 +18,8 @@ from ..study.storage.runs import Run
 from ..study.storage.store import Store
 from ..study.study import CaseFiles, Sources, Study, hashed
 from ..study.tasks import SEGMENTATION
+from .cohort import Cohort
 from .entry_points import with_keywords
-from .results import Cohort
 
 _REFERENCE, _PREDICTION = "the reference", "prediction"
 _OF_FILES = ("frames", "key", "per_structure", "contour_grid", "consensus")

@@ -20,10 +20,10 @@ from ..cohort.values import ALL
 from ..errors import InputError, listed
 from ..failures import framing
 from ..geometry.anatomy import planes
+from ..library.cohort import Cohort
 from ..masks.structure import find
 from ..scores.catalog import Metric
-from ..study.cohort import Cohort
-from ..study.running.loading import load_labels
+from ..study.running.loading import labels_of
 from ..study.study import NO_FILES
 from ..surfaces import marks
 from . import style
@@ -113,22 +113,19 @@ def qualitative(
     if not cohort.study.has_files:
         raise InputError(NO_FILES)
     methods = list(methods or cohort.ranked_methods[:MOST_METHODS])
-    if strangers := [method for method in methods if method not in cohort.methods]:
-        raise InputError(f"There is no method {strangers[0]}.", f"The methods are {listed(cohort.methods)}.")
+    cohort.check_methods(methods)
     keys = [one.key for one in cohort.metrics if not one.is_of_pair]
     if not (cohort.structures and (metric or keys[0]) in keys):
         raise InputError("This figure needs labels, and a metric of structures.")
     key = metric or next((one for one in ("hd95", "dice") if one in keys), keys[0])
     rows = []
     for rank, point in _chosen(cohort, key, structure, methods, Misses.of(misses)):
-        if cohort.run.has_changed(case := cohort.cases[point.case]):
-            raise InputError(f"The files of {case.name} have changed or moved since it was scored.", "Score it again.")
-        result = load_labels(cohort.study.task, case, cohort.protocol, methods)
+        result = labels_of(cohort.open_case(point.case, methods))
         has_it = [find(result.case.predictions[method].structures, point.label) for method in methods]
         scored = [
             result.select(point.label, method) if has else None for method, has in zip(methods, has_it, strict=True)
         ]
-        title = ": ".join(filter(None, [rank, case.name])) + f"\n{point.structure}" * (len(cohort.structures) > 1)
+        title = ": ".join(filter(None, [rank, point.case])) + f"\n{point.structure}" * (len(cohort.structures) > 1)
         rows.append(_Row(title, result, scored))
     return _figure(rows, methods, cohort.values(key, Misses()).metric, checked_scale(scale), inches(width))
 

@@ -10,9 +10,10 @@ from ..cohort.misses import FAILURE_WORDS, Misses
 from ..cohort.points import points
 from ..cohort.values import ALL, Values
 from ..errors import listed
+from ..library import rating
+from ..library.cohort import Cohort
 from ..registration.result import Registration
 from ..scores.catalog import Better, find_metric
-from ..study.cohort import Cohort
 from . import style
 from .histogram import empty
 from .series import MOST_POINTS, Series, box, carried, humans_band, markers, scale_for, split
@@ -69,7 +70,7 @@ def distributions(
         ]
     bands: list[dict[str, Any]] = []
     for place, name in enumerate(names if side_by_side else [structure] * len(groups)):
-        if ends := cohort.humans_range(metric, name, counted.misses):
+        if ends := rating.humans_range(cohort, metric, name, counted.misses):
             bands.append(humans_band((place - 0.47, place + 0.47), ends, is_named=not bands))
     ticks = {
         "tickvals": list(range(len(groups))),
@@ -91,7 +92,7 @@ def _method_by_method(cohort: Cohort, counted: Values, structure: str, rows: pan
         dots = markers(series, values, place + jitter, "%{x:.3f}")
         dots["marker"]["size"] = 5
         traces += [box(values.groupby(np.full(len(values), place)), series.colour, 0.75, is_level=True), dots]
-    ends = cohort.humans_range(counted.metric.key, structure, counted.misses)
+    ends = rating.humans_range(cohort, counted.metric.key, structure, counted.misses)
     across: dict[str, Any] = _value_axis(cohort, counted.metric.key, rows["value"]) | {"showgrid": True}
     about = "the band is the humans' range" if ends else "", _unscored_words(counted)
     across["title"]["text"] = "; ".join(filter(None, [across["title"]["text"], *about]))
@@ -191,7 +192,7 @@ def overlap_against_boundary(
         markers(series, series.rows["value first"], series.rows["value"], "Dice %{x:.3f}, HD95 %{y:.2f}")
         for series in split(cohort, rows, by, structure)
     ]
-    ends = [cohort.humans_range(key, structure, Misses.of(misses)) for key in ("dice", "hd95")]
+    ends = [rating.humans_range(cohort, key, structure, Misses.of(misses)) for key in ("dice", "hd95")]
     corner = {
         "text": "good overlap, bad boundary ↗",
         "x": 1,

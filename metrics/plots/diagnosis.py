@@ -10,7 +10,7 @@ from ..cohort.misses import Misses
 from ..cohort.statistics.volumes import limits_of_agreement
 from ..cohort.values import ALL
 from ..errors import counted
-from ..study.cohort import Cohort
+from ..library.cohort import Cohort
 from . import style
 from .histogram import empty
 from .series import MOST_POINTS, Series, markers, split
@@ -70,7 +70,9 @@ def error_budget(
                 x=rows["cost"].fillna(0).tolist(),
                 y=[kinds.index(row.kind) for row in pairs],
                 marker={"color": series.colour, "pattern": {"shape": _PATTERNS[series.symbol % len(_PATTERNS)]}},
-                text=[style.text(f"{values.words(row.cost)}, {counted(row.cases, values.noun)}") for row in pairs],
+                text=[
+                    style.text(f"{values.words(row.cost)}, {counted(row.cases, values.sampling_unit)}") for row in pairs
+                ],
                 textposition="outside",
                 cliponaxis=False,
                 constraintext="none",

@@ -9,7 +9,8 @@ from ..cohort.points import points
 from ..cohort.statistics.leaderboard import Leaderboard
 from ..cohort.statistics.significance import p_text
 from ..cohort.values import ALL
-from ..study.cohort import Cohort
+from ..library import rating
+from ..library.cohort import Cohort
 from . import style
 from .series import Series, box, humans_band, markers, scale_for
 
@@ -101,35 +102,33 @@ def agreement(
     misses: float | str = "diagonal",
 ) -> style.Chart:
     """Each case's score for each two humans, and for each method with each human, over the humans' range."""
-    yardstick = cohort.yardstick(metric, Misses.of(misses).rule)
-    structure = yardstick.values.resolve(structure)
-    rows = points(yardstick.values_of(structure), structure).dropna(subset="value")
-    shown = [
-        method for method in cohort.ranked_methods if method in yardstick.methods and method in (methods or [method])
-    ]
-    lines = [(f"{rater} – {other}", [(rater, other)], other, style.HUMANS) for rater, other in yardstick.human_pairs]
+    humans = rating.inter_rater(cohort, metric, Misses.of(misses).rule)
+    structure = humans.values.resolve(structure)
+    rows = points(humans.values_of(structure), structure).dropna(subset="value")
+    shown = [method for method in cohort.ranked_methods if method in humans.methods and method in (methods or [method])]
+    lines = [(f"{rater} – {other}", [(rater, other)], other, style.HUMANS) for rater, other in humans.human_pairs]
     for method in shown:
         pairs, colour = (
-            [(human, method) for human in yardstick.humans],
+            [(human, method) for human in humans.humans],
             style.method_colour(cohort.methods.index(method)),
         )
         if len(shown) > 2:
             lines.append((f"{method} – all", pairs, method, colour))
         else:
-            lines += [(f"{method} – {pair[0]}", [pair], method, colour) for pair in pairs if pair in yardstick.pairs]
+            lines += [(f"{method} – {pair[0]}", [pair], method, colour) for pair in pairs if pair in humans.pairs]
     traces = []
     for place, (_, pairs, other, colour) in enumerate(lines):
-        own = rows[rows["method"].isin([str(yardstick.pairs.index(pair)) for pair in pairs if pair in yardstick.pairs])]
+        own = rows[rows["method"].isin([str(humans.pairs.index(pair)) for pair in pairs if pair in humans.pairs])]
         if len(own := own.assign(method=other if other in cohort.methods else cohort.methods[0])):
             jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(own))
             traces.append(box(own["value"].groupby(np.full(len(own), place)), colour, 0.7, is_level=True))
             traces.append(markers(Series("", colour, 0, own), own["value"], place + jitter, "%{x:.3f}"))
-    ends = yardstick.range(structure)
-    title = f"{cohort.heading(yardstick.values.metric)}; the band is the range of the humans' means"
+    ends = humans.range(structure)
+    title = f"{cohort.heading(humans.values.metric)}; the band is the range of the humans' means"
     return style.figure(
         traces,
         xaxis=style.axis(title, showgrid=True, **scale_for(rows["value"])),
         yaxis=_method_axis([line[0] for line in lines], range=[len(lines) - 0.4, -0.6], showgrid=False),
-        shapes=[] if np.isnan(ends[0]) or yardstick.values.is_absolute else [humans_band(x=ends)],
+        shapes=[] if np.isnan(ends[0]) or humans.values.is_absolute else [humans_band(x=ends)],
         showlegend=False,
     )

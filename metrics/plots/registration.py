@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..geometry.anatomy import planes
+from ..library.cohort import Cohort
 from ..registration.common_space import CommonSpace
 from ..registration.result import Registration
-from ..study.cohort import Cohort
 from . import style
 from .cuts import Cut
 from .histogram import empty

@@ -7,7 +7,7 @@ import numpy as np
 import pandas
 
 from ..cohort.values import ALL
-from ..study.cohort import Cohort
+from ..library.cohort import Cohort
 from . import style
 
 MOST_POINTS = 4000  # For all structures at once. Beyond it, a case is one point: its mean.

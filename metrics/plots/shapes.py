@@ -14,8 +14,9 @@ from matplotlib.tri import Triangulation
 from ..cohort.diagnosis.outlines import Axes as AxisNames
 from ..cohort.diagnosis.shapes import ErrorMap
 from ..errors import InputError
-from ..study.cohort import Cohort
+from ..library.cohort import Cohort
 from ..surfaces.meshes import Mesh
+from ..wording.findings import whose_shape
 from . import style
 
 Colouring = Literal["error", "share"]
@@ -121,7 +122,7 @@ def error_map(
     bar.set_label(name, fontsize=9)
     bar.ax.tick_params(labelsize=8)
     what = errors.shapes[0].structure if len(errors.shapes) == 1 else "All structures"
-    title = f"{what} by {method or cohort.methods[0]}\n{errors.about}"
+    title = f"{what} by {method or cohort.methods[0]}\n{whose_shape(errors)}"
     figure.suptitle(title.replace("$", r"\$"), fontsize=9, wrap=True)
     return figure
 

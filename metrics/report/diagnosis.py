@@ -1,30 +1,16 @@
-"""A cohort's diagnosis as cells and sentences, which the terminal, the pages and the report lay out."""
+"""A cohort's diagnosis as formatted cells, which the terminal, the pages and the report lay out."""
 
 import math
+from collections.abc import Iterable
 
 import pandas
 
-from ..cohort.diagnosis.examination import NO_FILE
-from ..cohort.diagnosis.patterns import FALSE_CLAIMS
-from ..cohort.statistics.significance import LEVEL
+from ..cohort.diagnosis.examination import FailureKind
+from ..cohort.statistics.steps import StepEffect
 from ..cohort.values import ALL, Values
-from ..errors import listed
-from ..study.cohort import Cohort
+from ..library.cohort import Cohort
 
-NO_FINDING = (
-    "Nothing stands out: no kind of failure costs a tenth of any structure's error, no error recurs at one place, and"
-    " no group of cases does worse than chance explains."
-)
-NOT_ADDITIVE = "Each kind is corrected alone, so the kinds need not add up. Errors within the tolerance stay."
-CLAIMS = (
-    "Costs are measured, by correcting the masks. Places and groups are tested: chance alone names a place in at most"
-    f" {FALSE_CLAIMS:.0%} of studies, and a group in at most {LEVEL:.0%}."
-)
-
-
-def left_out(cohort: Cohort) -> str:
-    changed = cohort.diagnose().changed
-    return f"The files of {listed(changed)} have changed or moved, so they are left out." if changed else ""
+STEP_NUMBERS = ("Before", "After", "Better : worse")
 
 
 def group_cells(table: pandas.DataFrame) -> dict[str, pandas.Series]:
@@ -38,7 +24,7 @@ def _whose(table: pandas.DataFrame) -> dict[str, pandas.Series]:
 
 def budget_cells(values: Values, budget: pandas.DataFrame, most: int) -> pandas.DataFrame:
     """The most costly rows of single structures."""
-    rows = budget[(budget["cases"] > 0) & (budget["structure"] != ALL) & (budget["kind"] != NO_FILE)]
+    rows = budget[(budget["cases"] > 0) & (budget["structure"] != ALL) & (budget["kind"] != FailureKind.NO_FILE)]
     rows = rows.sort_values("cost", ascending=False, kind="stable")[:most]
     numbers = {"Mean": "score", "If corrected": "if_corrected", "Cost": "cost"}
     return pandas.DataFrame(
@@ -57,18 +43,13 @@ def confusion_cells(cohort: Cohort, most: int) -> pandas.DataFrame:
     )
 
 
-def step_cells(values: Values, effects: pandas.DataFrame) -> pandas.DataFrame:
-    return pandas.DataFrame(
-        {
-            "Method": effects["method"],
-            "Step": effects["step"],
-            "Structure": effects["structure"],
-            "Effect": effects["effect"],
-            "Before": effects["before"].map(values.words),
-            "After": effects["after"].map(values.words),
-            "Better : worse": [f"{row.better} : {row.worse}" for row in effects.itertuples()],
-        }
-    )
+def step_cells(values: Values, effects: Iterable[StepEffect]) -> pandas.DataFrame:
+    rows = [(one.method, one.step, one.structure, one.effect.value, *step_numbers(values, one)) for one in effects]
+    return pandas.DataFrame(rows, columns=["Method", "Step", "Structure", "Effect", *STEP_NUMBERS])
+
+
+def step_numbers(values: Values, effect: StepEffect) -> list[str]:
+    return [values.words(effect.before), values.words(effect.after), f"{effect.better} : {effect.worse}"]
 
 
 def _significant(value: float, sign: str = "") -> str:

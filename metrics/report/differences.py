@@ -10,7 +10,8 @@ _MOST_MATCHES = 12
 
 
 def convention_cells(conventions: ConventionScores) -> pandas.DataFrame:
-    grid, table = conventions.comparison.grid, conventions.table()
+    grid = conventions.comparison.grid
+    table = conventions.table()
     cells = {"Convention": table.index.tolist(), "Surface": [CONVENTIONS[name].surface_name for name in table.index]}
     for metric in map(find_metric, table):
         cells[metric.heading(grid.unit, grid.measure_unit, conventions.tolerance)] = (
@@ -20,7 +21,9 @@ def convention_cells(conventions: ConventionScores) -> pandas.DataFrame:
 
 
 def gap_words(conventions: ConventionScores, first: str, second: str, key: str) -> str:
-    metric, causes, grid = find_metric(key), conventions.gap(first, second, key), conventions.comparison.grid
+    metric = find_metric(key)
+    causes = conventions.gap(first, second, key)
+    grid = conventions.comparison.grid
     unit = f" {metric.symbol(grid.unit, grid.measure_unit)}".rstrip()
     values = [
         f"{metric.format(conventions.score(key, find_convention(name)))}{unit} under {name}" for name in (first, second)
@@ -31,9 +34,8 @@ def gap_words(conventions: ConventionScores, first: str, second: str, key: str) 
         for cause, size in ordered
         if float(metric.format(abs(size)).replace(",", ""))
     ]
-    return f"{metric.short} is {values[0]} and {values[1]}" + (
-        f". The gap comes from the {', '.join(parts)}." if parts else "."
-    )
+    words = f"{metric.short} is {' and '.join(values)}."
+    return f"{words} The gap comes from the {', '.join(parts)}." if parts else words
 
 
 def match_words(matches: pandas.DataFrame, reported: str) -> str:

@@ -1,5 +1,7 @@
 """One case's scores and failures as formatted cells, which the terminal, the pages and the report lay out."""
 
+from typing import NamedTuple
+
 import pandas
 
 from ..case.result import Result, StructureScores
@@ -7,12 +9,11 @@ from ..case.scoring import chosen_metrics
 from ..errors import counted
 from ..failures.failure import Failure
 from ..geometry.grid import Grid
+from ..library.cohort import Cohort
 from ..scores.catalog import find_metric, pair_metrics, percentile_key
 from ..scores.lesions import RULES
-from ..study.cohort import Cohort
 from ..surfaces.conventions import find_convention
 
-BLAME = ", a cause of "
 TEXT_COLUMNS = (
     "Method", "Methods", "Test favours", "At fault", "Name", "Status", "Structure", "Group", "Rater", "With",
     "Verdict", "Step", "Effect", "Taken for", "Kind", "Where", "Size", "Case", "Convention", "Reason", "Measure",
@@ -24,7 +25,8 @@ def definition(scores: Result | Cohort) -> str:
     if isinstance(scores, Cohort) and not scores.structures:
         return ""
     convention = find_convention(scores.protocol.convention)
-    protocol, words = scores.protocol, f"Convention {convention.name}. {convention.definition}"
+    protocol = scores.protocol
+    words = f"Convention {convention.name}. {convention.definition}"
     if protocol.tolerances:
         words += f" Tolerance: {protocol.tolerance_text(scores.table['unit'][0])}."
     if any(metric.takes == "lesions" for metric in chosen_metrics(protocol)):
@@ -52,8 +54,12 @@ def score_cells(result: Result) -> pandas.DataFrame:
 
 
 def size_text(voxels: int, grid: Grid) -> str:
-    count, size = counted(voxels, "voxel" if grid.ndim == 3 else "pixel"), voxels * grid.voxel_measure
-    return count if grid.unit == "px" else f"{count}, {size:{',.0f' if size >= 10 else '.2g'}} {grid.measure_unit}"
+    count = counted(voxels, "voxel" if grid.ndim == 3 else "pixel")
+    if grid.unit == "px":
+        return count
+    size = voxels * grid.voxel_measure
+    digits = ",.0f" if size >= 10 else ".2g"
+    return f"{count}, {size:{digits}} {grid.measure_unit}"
 
 
 def first_failures(scored: StructureScores, count: int, percentile: float = 95) -> list[Failure]:
@@ -62,44 +68,45 @@ def first_failures(scored: StructureScores, count: int, percentile: float = 95) 
     return [failure for number, failure in enumerate(scored.failures) if number < count or failure in causes]
 
 
-def failure_cells(scored: StructureScores, failures: list[Failure], percentile: float = 95) -> pandas.DataFrame:
-    dice, robust, unit = find_metric("dice"), find_metric(percentile_key(percentile)), scored.aligned.grid.unit
+class FailureRow(NamedTuple):
+    """One region in words. ``blamed_for`` is the metric whose score it is a cause of, if any.
+
+    ``numbers`` are its largest error, and Dice and the percentile's distance if it were corrected.
+    """
+
+    what: str
+    blamed_for: str
+    place: str
+    size: str
+    numbers: list[str]
+
+
+def failure_row(scored: StructureScores, failure: Failure, percentile: float) -> FailureRow:
+    robust = find_metric(percentile_key(percentile))
     summary = scored.explanation(percentile)
-    rows = [
-        (
-            failure.what + (BLAME + summary.metric.short if summary.metric and failure in summary.causes else ""),
-            ", ".join(filter(None, [failure.where, dispute_words(failure)])),
-            size_text(failure.voxels, scored.aligned.grid),
+    return FailureRow(
+        what=failure.what,
+        blamed_for=summary.metric.short if summary.metric and failure in summary.causes else "",
+        place=", ".join(filter(None, [failure.where, dispute_words(failure)])),
+        size=size_text(failure.voxels, scored.aligned.grid),
+        numbers=[
             robust.format(failure.largest_error),
-            dice.format(failure.if_corrected("dice")),
+            find_metric("dice").format(failure.if_corrected("dice")),
             robust.format(failure.if_corrected(robust.key)),
-        )
-        for failure in failures
-    ]
-    columns = [
-        "Kind",
-        "Where",
-        "Size",
-        f"Largest error ({unit})",
-        "Dice if corrected",
-        f"{robust.short} if corrected ({unit})",
-    ]
-    return pandas.DataFrame(rows, columns=columns)
+        ],
+    )
 
 
-def failure_list(
-    scored: StructureScores, failures: list[Failure], percentile: float
-) -> tuple[list[str], list[tuple[str, str, list[str], str]]]:
-    """The same beside the viewer: the headings, and each row's title, second line, numbers and warning."""
-    rows = []
-    cells = failure_cells(scored, failures, percentile).to_numpy().tolist()
-    for failure, (kind, where, size, *numbers) in zip(failures, cells, strict=True):
-        title, _, blame = kind.partition(BLAME)
-        flag = "It leaves the zone in which the raters disagree" if failure.undisputed else ""
-        about = [f"A cause of {blame}" if blame else "", where, size]
-        rows.append((title[0].upper() + title[1:], " · ".join(filter(None, about)), numbers, flag))
-    robust, unit = find_metric(percentile_key(percentile)), scored.aligned.grid.unit
-    return ["Click one, or press F", f"Error ({unit})", "Dice if corrected", f"{robust.short} if corrected"], rows
+def failure_cells(scored: StructureScores, failures: list[Failure], percentile: float = 95) -> pandas.DataFrame:
+    cells = []
+    for failure in failures:
+        row = failure_row(scored, failure, percentile)
+        kind = f"{row.what}, a cause of {row.blamed_for}" if row.blamed_for else row.what
+        cells.append((kind, row.place, row.size, *row.numbers))
+    robust = find_metric(percentile_key(percentile))
+    unit = scored.aligned.grid.unit
+    numbers = [f"Largest error ({unit})", "Dice if corrected", f"{robust.short} if corrected ({unit})"]
+    return pandas.DataFrame(cells, columns=["Kind", "Where", "Size", *numbers])
 
 
 def agreement_cells(result: Result) -> pandas.DataFrame:

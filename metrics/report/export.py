@@ -11,9 +11,9 @@ import pandas
 from ..case.result import Result
 from ..cohort.misses import Misses
 from ..errors import worded
+from ..library.cohort import Cohort
 from ..registration.result import Registration
 from ..scores.lesions import lesion_table
-from ..study.cohort import Cohort
 from ..study.running.workers import Resources
 from ..study.storage.store import Review
 from ..version import __version__
@@ -58,6 +58,8 @@ def _with_reviews(table: pandas.DataFrame, cohort: Cohort) -> pandas.DataFrame:
     if reviews := cohort.reviews():
         found = [reviews.get(key, Review()) for key in keys]
         table = table.assign(mark=[review.mark for review in found], review=[review.note for review in found])
+    if outdated := cohort.outdated_reviews():
+        table = table.assign(review_is_outdated=[key in outdated for key in keys])
     taken = {*table.columns, "protocol"}
     attributes = cohort.attributes.rename(columns=lambda name: f"case {name}" if name in taken else name)
     return table.join(attributes, on="case")
@@ -69,7 +71,8 @@ def csv_bytes(table: pandas.DataFrame) -> bytes:
     for column in table.select_dtypes(exclude="number"):
         quoted = {cell: _FORMULA.sub("'", cell) for cell in table[column].unique() if isinstance(cell, str)}
         safe[column] = pandas.Series([quoted.get(cell, cell) for cell in table[column]], table.index, dtype=object)
-    text = safe.to_csv(index=False, lineterminator="\n")
+    headings = [_FORMULA.sub("'", str(heading)) for heading in table.columns]
+    text = safe.to_csv(index=False, header=headings, lineterminator="\n")
     return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")  # Excel needs the mark to see UTF-8.
 
 
@@ -82,6 +85,10 @@ def lesions_csv(scores: Result | Cohort, resources: Resources | None = None) -> 
         for lesion in scored.comparison.lesions.table.itertuples(index=False)
     ]
     return csv_bytes(with_protocol(lesion_table(rows, "case", "method", "structure"), scores))
+
+
+def agreement_csv(cohort: Cohort) -> bytes:
+    return csv_bytes(with_protocol(cohort.agreement(), cohort))
 
 
 def scores_csv(scores: Result | Cohort, misses: Misses = _DIAGONAL) -> bytes:
@@ -111,7 +118,8 @@ def registration_files(scores: Registration | Cohort, misses: Misses = _DIAGONAL
         summary = _with_reviews(pairs.assign(misses=str(misses.rule)), scores)
     else:
         notes = [_joined([*scores.input_notes, *scores.method_notes(method)]) for method in scores.methods]
-        structures, summary = scores.table, scores.summary.assign(notes=notes)
+        structures = scores.table
+        summary = scores.summary.assign(notes=notes)
     tables = {"structures.csv": structures, "summary.csv": summary, "landmarks.csv": scores.landmarks}
     tables["volumes.csv"] = scores.volume_changes
     labels = scores if isinstance(scores, Cohort) else scores.labels

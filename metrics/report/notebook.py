@@ -9,17 +9,23 @@ import pandas
 
 from ..case.result import Result, StructureScores
 from ..cohort.misses import Misses
+from ..cohort.points import points
 from ..errors import InputError, worded
+from ..library.cohort import Cohort
+from ..options import Key
 from ..plots import style
 from ..plots.histogram import distance_histogram
 from ..registration.result import Registration
 from ..registration.sides import BEFORE
 from ..scores.catalog import find_metric, percentile_key
-from ..study.cohort import Cohort
+from ..scores.comparison import Status
+from ..study.running.loading import labels_of
 from ..viewer import bundle, standalone
 from ..viewer.lists import Row, as_sent
 from . import display, summaries, text
+from .failure_list import failure_list
 
+_SIDE_BY_SIDE = 2
 _MOST_ROWS = 60
 _MOST_NOTES = 12
 _MOST_REGIONS = 12
@@ -82,7 +88,8 @@ class Viewer:
 
 
 def _lead(scored: StructureScores, percentile: float, *, with_method: bool) -> list[str]:
-    grid, metrics = scored.aligned.grid, map(find_metric, ("dice", percentile_key(percentile), "hd", "assd", "nsd"))
+    grid = scored.aligned.grid
+    metrics = map(find_metric, ("dice", percentile_key(percentile), "hd", "assd", "nsd"))
     scores = (
         f"{one.title(grid.unit, scored.tolerance)}: {one.format(scored.score(one.key))} {one.symbol(grid.unit, '')}"
         for one in metrics
@@ -91,17 +98,58 @@ def _lead(scored: StructureScores, percentile: float, *, with_method: bool) -> l
     return [f"{whose}: {scored.summary(percentile)}", " · ".join(map(str.strip, scores))]
 
 
-def viewer(result: Result, shown: Sequence[StructureScores], percentile: float, height: int) -> Viewer:
+def case_viewer(
+    result: Result, structure: Key | None, method: str | Sequence[str] | None, percentile: float, height: int
+) -> Viewer:
+    """By default of the worst structure, and of two methods side by side."""
+    methods = [method] if isinstance(method, str) else list(method or list(result.case.predictions)[:_SIDE_BY_SIDE])
+    if structure is None:
+        first = result.worst(methods[0], percentile)
+    else:
+        first = result.select(structure, methods[0])
+    others = [one for name in methods[1:] for one in result.by_method(name)]
+    beside = [one for one in result.across_methods(first.structure.label) if one in others]
+    return _viewer(result, [first, *beside], percentile, height)
+
+
+def cohort_viewer(
+    cohort: Cohort, case: str | None, structure: Key | None, methods: Sequence[str], percentile: float, height: int
+) -> Viewer:
+    if not (cohort.structures and cohort.has_scores):
+        raise InputError("No structure was scored, so there are no errors to show.", "Use segsight.view().")
+    cohort.check_methods(methods)
+    first, *others = methods or cohort.study.judged_methods[:_SIDE_BY_SIDE]
+    if case is None:
+        case = _worst_with_a_prediction(cohort, first, structure)
+    if case in cohort.cases:
+        if error := cohort.outcomes[case, first].error:
+            raise InputError(worded(error))
+        others = [method for method in others if not cohort.outcomes[case, method].error]
+    result = labels_of(cohort.open_case(case, [first, *others]))
+    return case_viewer(result, structure, [first, *others], percentile, height)
+
+
+def _worst_with_a_prediction(cohort: Cohort, method: str, structure: Key | None) -> str:
+    keys = [*reversed(cohort.headline_metrics), *(metric.key for metric in cohort.metrics)]
+    values = cohort.values(next(key for key in keys if not find_metric(key).is_of_pair), Misses())
+    rows = points(values, values.resolve(structure))
+    for case in rows["case"][rows["method"] == method]:
+        if cohort.outcomes[case, method].status is Status.OK:
+            return case
+    raise InputError(f"No case has a prediction by {method} that could be scored.")
+
+
+def _viewer(result: Result, shown: Sequence[StructureScores], percentile: float, height: int) -> Viewer:
     """The histogram and the failures are the first method's."""
     if not 0 <= percentile <= 100:
         raise InputError(f"{percentile} is no percentile.", "Give one from 0 to 100.")
-    scored, is_one = shown[0], len(result.case.predictions) == 1
+    scored = shown[0]
+    is_one = len(result.case.predictions) == 1
     lead = [line for one in shown for line in _lead(one, percentile, with_method=not is_one)]
     figure = distance_histogram(result, scored.structure.label, scored.method, percentile=percentile)
     bars = sorted({tuple(bar[:2]) for trace in figure["data"] if trace["type"] == "bar" for bar in trace["customdata"]})
     failures = display.first_failures(scored, _MOST_REGIONS, percentile)
-    headings, rows = display.failure_list(scored, failures, percentile)
-    listed = [Row(*row) for row in rows]
+    headings, listed = failure_list(scored, failures, percentile)
     if hidden := len(scored.failures) - len(failures):
         listed.append(Row(f"{hidden:,} smaller regions are in failures()"))
     data = standalone.of_structure(shown, result.case.image, percentile, failures, bars) | {

@@ -37,7 +37,8 @@ def error_map_bytes(
         field = scored.comparison.surfaces.error_field()
         voxels = field.mask.voxels()
         inside = reference.holds(voxels)
-        places, values = tuple((voxels[inside] + reference.offset).T), field.values[inside]
+        places = tuple((voxels[inside] + reference.offset).T)
+        values = field.values[inside]
         errors[places] = np.where(np.abs(values) > np.abs(errors[places]), values, errors[places])
     description = f"Surface error in {aligned.grid.unit}, + is too large; {result.protocol.convention}"
     array = errors[..., 0] if aligned.stored[0].has_two_axes and errors.shape[2] == 1 else errors
@@ -94,7 +95,8 @@ def left_out(result: Result, structure: Key | None = None, method: str | None = 
     """Notes on the errors that the map does not show."""
     chosen = _chosen(result, structure, method)
     reference = ReferenceGrid.of(chosen[0].aligned)
-    one_sided, outside = [], []
+    one_sided = []
+    outside = []
     for scored in chosen:
         comparison = scored.comparison
         if bool(comparison.reference) != bool(comparison.prediction):
@@ -136,10 +138,12 @@ def _model(scored: StructureScores, side: str) -> meshes.Model:
 
 def _colours(mesh: ErrorMesh, scored: StructureScores) -> np.ndarray:
     """As the viewer gives them."""
-    distances, (low, high) = np.abs(mesh.errors), error_span([scored])
+    distances = np.abs(mesh.errors)
+    low, high = error_span([scored])
     is_coloured = distances > with_slack(marks.least_coloured(scored.tolerance))
     opacities = (is_coloured * np.where(mesh.is_slight, style.FAINT, 1))[:, None]
-    loud, quiet = style.COLOUR_MAPS["error"]((distances - low) / (high - low)), to_rgba_array(style.QUIET_SURFACE)
+    loud = style.COLOUR_MAPS["error"]((distances - low) / (high - low))
+    quiet = to_rgba_array(style.QUIET_SURFACE)
     return np.rint(255 * (quiet + opacities * (loud - quiet))[:, :3]).astype(np.uint8)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ from ..io.decoding import reading
 from ..study.roles import find_role
 from ..study.running.readings import Preview
 from ..study.study import Study
-from ..study.tasks import REGISTRATION
 from .command import as_flags, flag
 
 _LONGEST_NAME = 40  # A DICOM file with a longer one is named by its UID, and known to people by its title.
@@ -36,7 +35,8 @@ def _short(path: Path, source: Path | None) -> str:
 
 
 def case_cells(study: Study, most: int | None = None) -> pandas.DataFrame:
-    sources, rows = study.sources, []
+    sources = study.sources
+    rows = []
     usual = sources.manifest and sources.manifest.parent
     for case in study.cases[:most]:
         row = {"Case": case.name}
@@ -68,26 +68,28 @@ def reading_lines(study: Study, sample: Preview) -> list[str]:
 def command_for(study: Study, options: Mapping[str, Any]) -> str:
     """``options`` are as they were given, so that a table is named by its path."""
     sources = study.sources
-    is_registration = study.task is REGISTRATION
-    words = ["segsight", "registration" if is_registration else "score"]
-    shared = dict(sources.shared) | ({"manifest": sources.manifest} if sources.manifest else {})
+    shared = dict(sources.shared)
+    if sources.manifest:
+        shared["manifest"] = sources.manifest
+    words = ["segsight", study.task.command]
     if "reference" in shared:
         words.append(shlex.quote(str(shared.pop("reference"))))
-    raters = [shlex.quote(f"{name}={shared.pop(f'raters {name}')}") for name in study.raters]
     for method, given in sources.methods.items():
-        roles: dict[str, list[str]] = {}
-        for key, path in given.items():
-            roles.setdefault(find_role(key).name, []).append(str(path))
-        for role, steps in roles.items():
-            words += [flag(role)] * is_registration + [shlex.quote(f"{method}={'+'.join(steps)}")]
-    return " ".join(
-        filter(
-            None,
-            [
-                *words,
-                *([flag("raters"), *raters] if raters else []),
-                as_flags(shared),
-                as_flags({name: value for name, value in options.items() if value is not False}),
-            ],
-        )
-    )
+        words += _method_arguments(method, given)
+    if study.raters:
+        words.append(flag("raters"))
+        words += [shlex.quote(f"{name}={shared.pop(f'raters {name}')}") for name in study.raters]
+    words.append(as_flags(shared))
+    words.append(as_flags({name: value for name, value in options.items() if value is not False}))
+    return " ".join(filter(None, words))
+
+
+def _method_arguments(method: str, given: Mapping[str, Path]) -> Iterator[str]:
+    """A prediction needs no flag. The steps of a chain are one argument."""
+    by_role: dict[str, list[str]] = {}
+    for key, path in given.items():
+        by_role.setdefault(find_role(key).name, []).append(str(path))
+    for role, steps in by_role.items():
+        if role != "prediction":
+            yield flag(role)
+        yield shlex.quote(f"{method}={'+'.join(steps)}")

@@ -1,44 +1,29 @@
-"""Many registered pairs, in words."""
+"""What stands under the picture of one registered pair."""
 
 import math
-from typing import Any
+
+import pandas
 
 from ..cohort.misses import FAILURE_WORDS
-from ..errors import counted, listed
+from ..library import registering
+from ..library.cohort import Cohort
 from ..scores.catalog import find_metric
-from ..study.cohort import Cohort
-
-
-def outliers(cohort: Cohort, method: str | None = None) -> str:
-    pairs = cohort.worst_pairs()
-    pairs = pairs[pairs["method"].isin([method] if method else cohort.methods)]
-    lost, pairs = pairs[pairs["status"] != "ok"], pairs[pairs["status"] == "ok"]
-    whose = (f"{row.case} ({row.method})" for row in lost.itertuples())
-    unscored = f" There are no scores for {listed(whose, 4)}." if len(lost) else ""
-    notable, is_one = pairs[pairs["why"] != ""], pairs["method"].nunique() == 1
-    if notable.empty:
-        return f"No pair stands out from the rest.{unscored}"
-    named = (f"{row.case} ({'' if is_one else f'{row.method}: '}{row.why})" for row in notable.itertuples())
-    verb = "stands" if len(notable) == 1 else "stand"
-    return f"{counted(len(notable), 'pair')} of {len(pairs):,} {verb} out from the rest: {listed(named, 4)}.{unscored}"
+from ..scores.comparison import Status
 
 
 def order_metric(cohort: Cohort) -> str | None:
     """What a sheet goes by, unless it is told. With images alone, that is how far each pair stands out."""
-    return cohort.headline_metrics[-1] if cohort.has_ground_truth else None
+    return cohort.headline_metrics[-1] if registering.has_ground_truth(cohort) else None
 
 
-def caption(cohort: Cohort, row: Any, metric: str | None) -> str:
+def caption(cohort: Cohort, pair: pandas.Series, metric: str | None) -> str:
     """Of a row of `worst_pairs`."""
-    if row.status != "ok":
-        return FAILURE_WORDS.get(row.status, "not scored")
-    if metric:
-        shown = [(find_metric(metric), row.value)]
-    else:
-        shown = [(find_metric(key), getattr(row, key)) for key in ("nmi", "sdlogj")]
-    units = cohort.unit, cohort.measure_unit
-    return ", ".join(
-        f"{one.short} {one.format(value)} {one.symbol(*units)}".rstrip()
-        for one, value in shown
-        if not math.isnan(value)
-    )
+    if pair["status"] != Status.OK:
+        return FAILURE_WORDS.get(pair["status"], "not scored")
+    shown = {metric: pair["value"]} if metric else {key: pair[key] for key in ("nmi", "sdlogj")}
+    scores = []
+    for key, value in shown.items():
+        if not math.isnan(value):
+            one = find_metric(key)
+            scores.append(f"{one.short} {one.format(value)} {one.symbol(cohort.unit, cohort.measure_unit)}".rstrip())
+    return ", ".join(scores)

@@ -9,12 +9,12 @@ from ..case.result import Result
 from ..errors import InputError
 from ..io import files, writing
 from ..io.formats import meshes
+from ..library.cohort import Cohort
 from ..options import Key
 from ..options.declarations import File
-from ..registration.result import Registration
-from ..study.cohort import Cohort
-from ..study.running.loading import load
-from ..study.running.workers import Progress
+from ..scores.comparison import Status
+from ..study.running.loading import labels_of
+from ..study.running.workers import Progress, Resources
 from ..study.study import Study
 from . import overlays
 
@@ -71,7 +71,8 @@ def export_errors(
     """
     if mesh not in (*meshes.WRITERS, "none"):
         raise InputError(f"There is no mesh format {mesh}.", fix=f"Choose from {', '.join(meshes.WRITERS)}, none.")
-    root, exported = files.as_path(folder), Exported()
+    root = files.as_path(folder)
+    exported = Exported()
     writing.check_folder(root)
     if isinstance(scores, Result):
         folders = _folders(root, [scores.case.name], scores.case.predictions)
@@ -99,8 +100,10 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     taken = set()
     for name in names:
         stem = re.sub(r"[^\w.+-]+", "_", name).encode()[:_MOST_BYTES].decode(errors="ignore").strip("._-") or "unnamed"
-        stem = f"_{stem}" if _WINDOWS_DEVICES.match(stem) else stem
-        unique, number = stem, 1
+        if _WINDOWS_DEVICES.match(stem):
+            stem = f"_{stem}"
+        unique = stem
+        number = 1
         while unique.casefold() in taken:
             number += 1
             unique = f"{stem}_{number}"
@@ -120,23 +123,17 @@ def _folders(root: Path, cases: Iterable[str], methods: Iterable[str]) -> dict[t
 
 def _read_again(cohort: Cohort, notes: list[str], progress: Progress | None) -> Iterator[Result]:
     """Each case, with the methods that were scored on it."""
-    report, study = progress or (lambda done, total: None), cohort.study
-    for done, case in enumerate(study.cases):
-        report(done, len(study.cases))
-        records = {method: cohort.outcomes[case.name, method] for method in case.methods}
-        methods = [method for method, record in records.items() if not (record.error or record.missing)]
+    resources = Resources(progress=progress)
+    for done, case in enumerate(cohort.cases):
+        resources.report(done, len(cohort.cases))
+        methods = [method for method in cohort.methods if cohort.outcomes[case, method].status is Status.OK]
         if not methods:
             continue
-        if cohort.run.has_changed(case):
-            notes.append(f"{case.name} is not exported, as its files have changed since they were scored.")
-            continue
         try:
-            loaded = load(study.task, case, study.protocol, methods)
+            yield labels_of(cohort.open_case(case, methods))
         except InputError as error:
-            notes.append(f"{case.name} is not exported. {error.problem}")
-            continue
-        yield loaded.labels if isinstance(loaded, Registration) else loaded
-    report(len(study.cases), len(study.cases))
+            notes.append(f"{case} is not exported. {error.problem}")
+    resources.report(len(cohort.cases), len(cohort.cases))
 
 
 def _export_one(result: Result, method: str, folder: Path, mesh: str, exported: Exported) -> None:

@@ -1,29 +1,24 @@
-"""The table for a paper, as cells, a caption and a footnote. Each format lays this out."""
+"""The table for a paper, as cells with a caption and a footnote. Each format lays this out."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas
 
 from ..cohort.misses import Misses
-from ..cohort.statistics.means import paired_tests, summarise
-from ..cohort.statistics.significance import LEVEL
-from ..cohort.values import ALL, Values
-from ..errors import InputError, counted, listed
+from ..cohort.statistics.means import summarise
+from ..cohort.values import Values
+from ..errors import InputError
+from ..library.cohort import Cohort
 from ..options.declarations import DEFAULT_METRICS
 from ..scores.catalog import Better
-from ..study.cohort import Cohort
-from . import summaries
-from .summaries import pair_miss_rule
+from . import captions, summaries
 
 ACROSS = ("methods", "structures")
-WORSE, FAILED = "*", "†"
 _USUAL = ("dice", "hd95", "nsd")
-_MOST_CLAUSES, _MOST_NAMED = 4, 4
 
 
 class Cell(NamedTuple):
@@ -84,155 +79,100 @@ def make_table(
     if across not in (None, *ACROSS):
         raise InputError(f"{across} cannot go across a table.", f"Choose {' or '.join(ACROSS)}.")
     every = [cohort.values(key, misses) for key in metrics or usual_metrics(cohort)]
-    methods, is_contest = cohort.ranked_methods, len(cohort.methods) > 1 and not cohort.study.has_only_raters
-    found = [_cells(cohort, values, median, by, is_contest) for values in every]
-    subjects = list(dict.fromkeys(subject for cells, _ in found for subject, _ in cells))
+    methods = cohort.ranked_methods
+    entries = [_entries(cohort, values, median=median, by=by) for values in every]
+    subjects = list(dict.fromkeys(subject for of_metric in entries for subject in of_metric))
     total = summaries.unit_count(cohort)
+    titles = [_title(subject, entries, total) for subject in subjects]
+    grids = [_grid(of_metric, subjects, methods) for of_metric in entries]
 
-    def title(subject: tuple[str, str]) -> str:
-        counts = sorted(
-            {rows[subject, method].n for _, rows in found for method in methods if (subject, method) in rows}
-        )
-        n = "" if counts == [total] else f" (n = {'–'.join(map(str, dict.fromkeys([counts[0], counts[-1]])))})"
-        return ": ".join(filter(None, subject)) + n
-
-    grids = [
-        [[cells.get((subject, method), Cell("")) for method in methods] for subject in subjects] for cells, _ in found
-    ]
-    corner, rows, columns = "Structure", list(map(title, subjects)), list(methods)
     if across == "structures" or (across is None and len(subjects) < len(methods)):
-        corner, rows, columns = "Rater" if cohort.study.has_only_raters else "Method", columns, rows
+        corner = "Rater" if cohort.study.has_only_raters else "Method"
+        rows = methods
+        columns = titles
         grids = [list(map(list, zip(*grid, strict=True))) for grid in grids]
+    else:
+        corner = "Structure"
+        rows = titles
+        columns = methods
     blocks = [Block(cohort.heading(values.metric), grid) for values, grid in zip(every, grids, strict=True)]
-
-    centre = "Median [first, third quartile]" if median else "Mean ± SD"
-    caption = [f"{centre} over {counted(total, cohort.noun)}{f', by {by}' if by else ''}."]
+    caption = captions.caption(cohort, every, median=median, by=by)
     if len(columns) == 1:
-        caption[0] = f"{columns[0]}. {caption[0]}"
-    if cohort.study.has_only_raters:
-        against = "the consensus of the others" if cohort.protocol.consensus else cohort.study.humans[0]
-        caption.append(f"Each rater is scored against {against}.")
-    if is_contest:
-        caption.append("The best is in bold.")
-        caption.append("Methods were not tested within the groups." if by else _significant(every, methods))
-    return Table(corner, rows, columns, blocks, " ".join(caption), _note(cohort, every, misses))
+        caption = f"{columns[0]}. {caption}"
+    return Table(corner, rows, columns, blocks, caption, captions.footnote(cohort, every, misses))
 
 
-Key = tuple[tuple[str, str], str]  # A structure with its group, and a method.
+class _Subject(NamedTuple):
+    """What methods are compared on. The group is empty where there are none."""
+
+    structure: str
+    group: str
 
 
-def _cells(
-    cohort: Cohort, values: Values, median: bool, by: str | None, is_contest: bool
-) -> tuple[dict[Key, Cell], dict[Key, Any]]:
-    """Each cell, and the summary's row behind it."""
-    show, grouping = values.metric.format, cohort.grouping(by)
-    summary = summarise([values], grouping, with_intervals=False)
-    compared = summarise([values.absolute], grouping, with_intervals=False) if values.is_absolute else summary
+class _Entry(NamedTuple):
+    cell: Cell
+    n: int
+
+
+_Entries = dict[_Subject, dict[str, _Entry]]  # Of one metric. Each subject's are by method.
+
+
+def _title(subject: _Subject, entries: Sequence[_Entries], total: int) -> str:
+    """With its n, or the range of them, where that is not the caption's."""
+    name = ": ".join(filter(None, subject))
+    counts = {entry.n for of_metric in entries for entry in of_metric.get(subject, {}).values()}
+    if counts == {total}:
+        return name
+    ends = dict.fromkeys([min(counts), max(counts)])
+    return f"{name} (n = {'–'.join(map(str, ends))})"
+
+
+def _grid(entries: _Entries, subjects: Sequence[_Subject], methods: Sequence[str]) -> list[list[Cell]]:
+    blank = _Entry(Cell(""), 0)
+    return [[entries.get(subject, {}).get(method, blank).cell for method in methods] for subject in subjects]
+
+
+def _entries(cohort: Cohort, values: Values, *, median: bool, by: str | None) -> _Entries:
+    show = values.metric.format
+    summary = summarise([values], cohort.grouping(by), with_intervals=False)
     groups = summary[summary.attrs["by"]] if by else [""] * len(summary)
-    keys = [
-        ((structure, group), method)
-        for structure, group, method in zip(summary["structure"], groups, summary["method"], strict=True)
-    ]
-    rows, centres = dict(zip(keys, summary.itertuples(), strict=True)), compared["median" if median else "mean"]
+    subjects = list(map(_Subject, summary["structure"], groups))
+    best: dict[_Subject, list[str]] = {}
+    if cohort.study.is_contest and values.metric.better is not Better.NEITHER:
+        compared = summary
+        if values.is_absolute:
+            compared = summarise([values.absolute], cohort.grouping(by), with_intervals=False)
+        best = _best(values, subjects, summary["method"], compared["median" if median else "mean"])
+    victories = set(captions.victories(values)) if best and not by else set()
 
-    best: dict[tuple[str, str], list[str]] = defaultdict(list)
-    if is_contest and values.metric.better is not Better.NEITHER:
-        least = (
-            values.badness(centres)
-            .groupby(pandas.factorize(pandas.Series([key[0] for key in keys]))[0])
-            .transform("min")
-        )
-        for (subject, method), own, lowest in zip(keys, values.badness(centres), least, strict=True):
-            if not math.isnan(own) and show(abs(own)) == show(abs(lowest)):
-                best[subject].append(method)
-    beaten = set(_victories(values)) if best and not by else set()
-
-    cells = {}
-    for (subject, method), row in rows.items():
-        text = (
-            f"{show(row.median)} [{show(row.q1)}, {show(row.q3)}]" if median else f"{show(row.mean)} ± {show(row.sd)}"
-        )
-        is_worse = (
-            any((subject[0], leader, method) in beaten for leader in best[subject]) and method not in best[subject]
-        )
-        marks = WORSE * is_worse + FAILED * bool(row.failures)
-        cells[subject, method] = Cell(text if row.n > 1 else show(row.mean), method in best[subject], marks)
-    return cells, rows
-
-
-def _victories(values: Values) -> list[tuple[str, str, str]]:
-    """Each structure, winner and loser of a significant test."""
-    tests = paired_tests(values)
-    tests = tests[(tests["p_holm"] < LEVEL) & (tests["favours"] != "")]
-    losers = tests["other"].where(tests["favours"] == tests["method"], tests["method"])
-    return list(zip(tests["structure"], tests["favours"], losers, strict=True))
-
-
-def _significant(every: Sequence[Values], methods: Sequence[str]) -> str:
-    """By the winners' ranks. Those over all structures come first."""
-    clauses: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-    left = 0
-    for values in every:
-        losers: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for structure, winner, loser in sorted(
-            _victories(values), key=lambda one: (methods.index(one[1]), methods.index(one[2]))
-        ):
-            losers[winner, structure].append(loser)
-        places: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
-        for (winner, structure), beaten in losers.items():
-            places[winner, tuple(beaten)].append(structure)
-        first = list(places.items())[: max(_MOST_CLAUSES // len(every), 2)]
-        left += sum(len(beaten) * len(structures) for (_, beaten), structures in list(places.items())[len(first) :])
-        for (winner, worse), structures in first:
-            whom = "all others" if 2 < len(methods) == len(worse) + 1 else listed(worse, _MOST_NAMED)
-            clauses[winner, whom, _where(values, structures)].append(values.metric.short)
-    test = "Wilcoxon's test with Holm's correction"
-    if not clauses:
-        return f"No difference is significant by {test}."
-    more = f"; and {counted(left, 'further comparison')}" if left else ""
-    verbs = chain(["is significantly better than"], repeat("than"))
-    told = (
-        f"{winner} {verb} {whom} in {_with_and(metrics)}{where}"
-        for ((winner, whom, where), metrics), verb in zip(clauses.items(), verbs, strict=False)
-    )
-    return f"{WORSE} marks those significantly worse than the best ({test}, p < {LEVEL:g}). {'; '.join(told)}{more}."
-
-
-def _with_and(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
-def _where(values: Values, structures: list[str]) -> str:
-    if len(values.structures) == 1:
-        return ""
-    single = [structure for structure in structures if structure != ALL]
-    named = "each structure" if len(single) == len(values.structures) else listed(single, _MOST_NAMED)
-    return (
-        f" ({' and '.join(filter(None, ['overall' if ALL in structures else '', f'for {named}' if single else '']))})"
-    )
-
-
-def _note(cohort: Cohort, every: Sequence[Values], misses: Misses) -> str:
-    sentences = []
-    failed = pandas.concat([values.rows[values.rows["failed"]] for values in every]).drop_duplicates(["case", "method"])
-    if counts := failed["method"].value_counts().to_dict():
-        whose = listed(
-            (f"{method} in {counted(counts[method], 'case')}" for method in cohort.ranked_methods if method in counts),
-            30,
-        )
-        if cohort.structures:
-            sentences.append(
-                f"{FAILED} With failures: a missed or spurious structure, or no usable prediction ({whose}). Their"
-                f" overlap is 0, and their distances {misses.describe(cohort.unit)}."
-            )
+    entries: _Entries = defaultdict(dict)
+    for subject, row in zip(subjects, summary.itertuples(), strict=True):
+        if row.n <= 1:
+            text = show(row.mean)
+        elif median:
+            text = f"{show(row.median)} [{show(row.q1)}, {show(row.q3)}]"
         else:
-            sentences.append(f"{FAILED} With failures ({whose}). {pair_miss_rule(cohort, misses)}")
-    if unscored := len(every[0].unscored):
-        sentences.append(f"Left out: {counted(unscored, 'case')} with an unusable reference.")
-    if signed := [values.metric.short for values in every if values.is_absolute and len(cohort.methods) > 1]:
-        sentences.append(f"For {' and '.join(signed)}, absolute values are compared.")
-    if len(cohort.structures) > 1:
-        sentences.append(f"{ALL}: each {cohort.noun}'s mean over them.")
-    if any(values.metric.takes == "surfaces" for values in every):
-        sentences.append(f"Distances follow segsight's {cohort.protocol.convention} convention.")
-    return " ".join(sentences)
+            text = f"{show(row.mean)} ± {show(row.sd)}"
+        leaders = best.get(subject, [])
+        is_best = row.method in leaders
+        marks = ""
+        if not is_best and any((subject.structure, leader, row.method) in victories for leader in leaders):
+            marks += captions.WORSE
+        if row.failures:
+            marks += captions.FAILED
+        entries[subject][row.method] = _Entry(Cell(text, is_best, marks), row.n)
+    return entries
+
+
+def _best(
+    values: Values, subjects: Sequence[_Subject], methods: pandas.Series, centres: pandas.Series
+) -> dict[_Subject, list[str]]:
+    """From a summary's columns: the methods with the best centre, to the digits that are shown."""
+    badness = values.badness(centres)
+    least = badness.groupby(pandas.factorize(pandas.Series(subjects))[0]).transform("min")
+    show = values.metric.format
+    best = defaultdict(list)
+    for subject, method, own, lowest in zip(subjects, methods, badness, least, strict=True):
+        if not math.isnan(own) and show(abs(own)) == show(abs(lowest)):
+            best[subject].append(method)
+    return best

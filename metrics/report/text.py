@@ -40,6 +40,11 @@ def markdown_text(cell: object) -> str:
     return re.sub(r"([\\`*_\[\]<>|$~&#!@]|:(?=\S))", r"\\\1", one_line(cell))
 
 
+def markdown_cells(cells: pandas.DataFrame) -> str:
+    head, *rows = ([markdown_text(cell) for cell in row] for row in (cells.columns, *cells.to_numpy()))
+    return tabulate(rows, head, "pipe", colalign=_alignment(cells), disable_numparse=True)
+
+
 def markdown(table: Table) -> str:
     def written(cell: Cell) -> str:
         words = markdown_text(cell.text)
@@ -54,7 +59,10 @@ def markdown(table: Table) -> str:
 
 def paper_html(table: Table, block: Block, most_rows: int | None = None) -> str:
     def written(cell: Cell) -> str:
-        return f"<td>{f'<b>{escape(cell.text)}</b>' if cell.is_best else escape(cell.text)}{cell.marks}</td>"
+        words = escape(cell.text)
+        if cell.is_best:
+            words = f"<b>{words}</b>"
+        return f"<td>{words}{cell.marks}</td>"
 
     head = "".join(f"<th>{escape(words)}</th>" for words in (block.heading, *table.columns))
     rows = zip(table.rows[:most_rows], block.cells, strict=False)

@@ -2,26 +2,23 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from immutabledict import immutabledict
 
-from ..errors import InputError, Message, listed
+from ..errors import InputError, Message, MessageKind, kind_of, listed
 from ..io import files
 from ..io.contents import Fingerprint, digest, fingerprint
 from ..io.decoding.reading import Reading, reading_notes
 from ..io.read import Source
 from ..options import Protocol
-from ..registration.sides import BEFORE
 from .roles import raters_in
-from .tasks import REGISTRATION, SEGMENTATION, Task
+from .tasks import Task
 
 PREDICTED = "predicted"
-LEFT_OUT = "As asked, the cases that no method has are left out"
-FILTERED = "Only these cases are counted"
 NO_FILES = "An evaluator keeps only scores, so its cases cannot be looked at."
 DIGEST_LENGTH = 32
 _MOST_NAMED = 50  # Cases in one note.
@@ -64,13 +61,19 @@ class CaseFiles(Inputs):
         object.__setattr__(self, "attributes", immutabledict(self.attributes))
 
     @property
+    def series(self) -> str:
+        """The name that it shares with the other time points of its files, or else its own."""
+        return self.name if self.frame is None else self.attributes["series"]
+
+    @property
     def is_predicted(self) -> bool:
         return any(self.methods.values())
 
     @property
     def label_paths(self) -> list[Any]:
         """Without the scan, unless that is in one file with the reference."""
-        image, reference = self.shared.get("image"), self.shared.get("reference")
+        image = self.shared.get("image")
+        reference = self.shared.get("reference")
         return [path for path in self.paths if path != image or path == reference]
 
     def without(self, methods: Collection[str]) -> "CaseFiles":
@@ -147,9 +150,17 @@ class Study:
     @property
     def judged_methods(self) -> list[str]:
         """Without a registration's unregistered pair, unless there is nothing else."""
-        if self.task is SEGMENTATION:
-            return self.methods
-        return [method for method in self.methods if method != BEFORE] or self.methods
+        return [method for method in self.methods if method != self.task.baseline] or self.methods
+
+    @property
+    def is_contest(self) -> bool:
+        """Whether there are methods to compare. Raters are no contestants."""
+        return len(self.methods) > 1 and not self.has_only_raters
+
+    @property
+    def is_diagnosable(self) -> bool:
+        """Whether there are methods' segmentations to examine."""
+        return self.task.is_diagnosed and self.has_files and not self.has_only_raters
 
     @property
     def readings(self) -> Mapping[str, Reading]:
@@ -186,9 +197,11 @@ class Study:
     def humans(self) -> list[str]:
         """The reference, by its folder's name unless that is taken, and then the raters."""
         reference = self.sources.shared.get("reference")
-        name = files.stem(files.place_of(reference)) if isinstance(reference, Path) and self.is_cohort else ""
+        names = ["reference", "the reference"]
+        if isinstance(reference, Path) and self.is_cohort:
+            names.insert(0, files.stem(files.place_of(reference)))
         taken = {*self.raters, *self.sources.methods, ""}
-        return [next(one for one in (name, "reference", "the reference") if one not in taken), *self.raters]
+        return [next(name for name in names if name not in taken), *self.raters]
 
     @property
     def has_only_raters(self) -> bool:
@@ -213,13 +226,21 @@ class Study:
 
         cases = (replace(case, methods=methods(case)) for case in self.cases)
         alone = [case.name for case in self.cases if not raters_in(case.shared)]
-        remarks = (f"Only one human has drawn {_named(alone)}, so these are left out.",) if alone else ()
-        return replace(self, cases=tuple(case for case in cases if case.is_predicted), remarks=self.remarks + remarks)
+        remarks = self.remarks
+        if alone:
+            remarks += (f"Only one human has drawn {_named(alone)}, so these are left out.",)
+        return replace(self, cases=tuple(case for case in cases if case.is_predicted), remarks=remarks)
 
     @property
     def has_files(self) -> bool:
         """An evaluator's cases have none, and only their scores were kept."""
         return bool(self.cases[0].paths)
+
+    @property
+    def shares_fixed_space(self) -> bool:
+        """Whether all pairs have one fixed image or label map, such as a template."""
+        fixed = {case.shared.get("fixed") or case.shared.get("fixed_labels") for case in self.cases}
+        return len(self.cases) > 1 and len(fixed) == 1 and None not in fixed
 
     @property
     def title(self) -> str:
@@ -243,29 +264,37 @@ class Study:
     def notes(self) -> tuple[str, ...]:
         notes = [*self.open_questions, *self.remarks]
         if self.sources.named_cases and self.available:
-            count = len({case.attributes["series"] if case.frame is not None else case.name for case in self.cases})
+            count = len({case.series for case in self.cases})
             notes.append(f"{count} of {self.available} cases were chosen.")
-        for rater in self.raters if self.is_cohort else ():
-            if (count := sum(f"raters {rater}" in case.shared for case in self.cases)) < len(self.cases):
-                notes.append(f"The rater {rater} has {count:,} of the {len(self.cases):,} cases.")
-        for method in filter(self.originals.__contains__, () if self.has_only_raters else self.judged_methods):
-            if missing := [case.name for case in self.cases if case.is_predicted and not case.methods[method]]:
-                notes.append(f"{method} has no prediction for {_named(missing)}. Each counts as a failure.")
-        if self.unpredicted:
-            text = (
-                f"No method has a prediction for {_named(self.unpredicted)}. Each counts as a failure, unless left out."
-            )
+        if self.is_cohort:
+            notes += self._on_absent_raters()
+        if not self.has_only_raters:
+            notes += self._on_missing_predictions()
+        if unpredicted := self.unpredicted:
+            text = f"No method has a prediction for {_named(unpredicted)}. Each counts as a failure, unless left out."
             notes.append(Message(text, {"cases": PREDICTED}))
         return tuple(dict.fromkeys(notes))
+
+    def _on_absent_raters(self) -> Iterator[str]:
+        for rater in self.raters:
+            count = sum(f"raters {rater}" in case.shared for case in self.cases)
+            if count < len(self.cases):
+                yield f"The rater {rater} has {count:,} of the {len(self.cases):,} cases."
+
+    def _on_missing_predictions(self) -> Iterator[str]:
+        for method in self.judged_methods:
+            missing = [case.name for case in self.cases if case.is_predicted and not case.methods[method]]
+            if missing and method in self.originals:
+                yield f"{method} has no prediction for {_named(missing)}. Each counts as a failure."
 
     def under(self, **changes: Any) -> "Study":
         """Other options for reading leave the readings to be decided again."""
         changed = replace(self, protocol=self.protocol.under(**changes))
         if changed.protocol.for_deciding() != self.protocol.for_deciding():
             changed = changed.with_readings({})
-        return (
-            changed if changed.protocol.postprocess == self.protocol.postprocess else changed.with_steps(self.originals)
-        )
+        if changed.protocol.postprocess != self.protocol.postprocess:
+            changed = changed.with_steps(self.originals)
+        return changed
 
     @property
     def originals(self) -> list[str]:
@@ -276,7 +305,7 @@ class Study:
         """With each of these methods followed by itself after each of the protocol's steps."""
         if taken := [method for method in originals if self.protocol.origin_of(method)[1]]:
             raise InputError(f"{taken[0]} would be taken for a post-processed method.", "Give it another name.")
-        if self.protocol.postprocess and (self.task is REGISTRATION or self.has_only_raters):
+        if self.protocol.postprocess and (self.has_only_raters or not self.task.is_diagnosed):
             raise InputError("Only the predictions of a segmentation method are post-processed.")
         endings = ["", *(f"+{step}" for step in self.protocol.postprocess)]
         cases = (
@@ -287,16 +316,23 @@ class Study:
 
     def only(self, names: Collection[str], told: str) -> "Study":
         cases = tuple(case for case in self.cases if case.name in names)
-        return replace(self, cases=cases, remarks=(*self.remarks, f"{FILTERED}: those with {told}."), is_filtered=True)
+        remark = Message(f"Only these cases are counted: those with {told}.", kind=MessageKind.CASES_FILTERED)
+        return replace(self, cases=cases, remarks=(*self.remarks, remark), is_filtered=True)
+
+    @property
+    def filters(self) -> list[str]:
+        """The remarks that say how it was cut down."""
+        return [remark for remark in self.remarks if kind_of(remark) is MessageKind.CASES_FILTERED]
 
     def only_predicted(self) -> "Study":
         """Without the `unpredicted` cases. One method's missing file is still its failure."""
         if not (names := self.unpredicted):
             return self
+        remark = f"As asked, the cases that no method has are left out: {_named(names)}."
         return replace(
             self,
             cases=tuple(case for case in self.cases if case.is_predicted),
-            remarks=(*self.remarks, f"{LEFT_OUT}: {_named(names)}."),
+            remarks=(*self.remarks, Message(remark, kind=MessageKind.CASES_LEFT_OUT)),
             left_out=len(names),
         )
 

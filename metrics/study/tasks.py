@@ -27,7 +27,7 @@ class Task:
     """Whether a case is also scored as a whole, as by its landmarks or its folding."""
     is_diagnosed: bool
     sections: tuple[str, ...]
-    """Those of its report, in their order, by their names in `report.sections`."""
+    """Those of its report, in their order, by their names in `report.documents`."""
     questions: tuple[str, ...]
     """Those of its Cohort page, in their order, by their names in the address."""
 
@@ -64,7 +64,11 @@ SEGMENTATION = Task(
     unused_options=(Group.COHORT, Group.TRANSFORMS),
     has_pair_metrics=False,
     is_diagnosed=True,
-    sections=(),
+    sections=(
+        *("raters", "findings", "leaderboard", "summary", "problems", "metrics"),
+        *("budget", "steps", "places", "groups", "volumes", "lesions"),
+        *("cases", "worst", "reviews", "notes", "method"),
+    ),
     questions=("humans", "why", "where", "whom", "failures", "better", "paper"),
 )
 REGISTRATION = Task(
@@ -78,7 +82,11 @@ REGISTRATION = Task(
     unused_options=(Group.COHORT,),
     has_pair_metrics=True,
     is_diagnosed=False,
-    sections=(),
+    sections=(
+        *("advice", "pairs", "leaderboard", "summary", "problems", "metrics"),
+        *("landmarks", "common space", "groups"),
+        *("cases", "worst", "reviews", "notes", "method"),
+    ),
     questions=("pairs", "space", "better", "whom", "paper"),
 )
 TASKS = {task.name: task for task in (SEGMENTATION, REGISTRATION)}

@@ -13,6 +13,7 @@ from segsight.options.declarations import DEFAULT_METRICS
 from segsight.plots import curves, style
 from segsight.plots.histogram import distance_histogram
 from segsight.report import display
+from segsight.report.failure_list import failure_list
 from segsight.scores.catalog import find_metric, percentile_key
 from segsight.scores.lesions import RULES
 from segsight.viewer.lists import Row
@@ -105,8 +106,7 @@ def regions(selection: Selection) -> None:
     stepped_to = [] if wanted is None else failures[wanted : wanted + 1]
     shown = list(dict.fromkeys(display.first_failures(scored, count, selection.percentile) + stepped_to + folded))
     hidden = len(failures) - len(shown)
-    headings, listed_rows = display.failure_list(scored, shown, selection.percentile)
-    rows = [Row(*row) for row in listed_rows]
+    headings, rows = failure_list(scored, shown, selection.percentile)
     if hidden > 0:
         rows.append(Row(f"{hidden:,} smaller regions", "Click to list more", ["", "", ""]))
 

@@ -5,22 +5,25 @@ from typing import Any
 
 import streamlit as st
 
-from segsight.cohort.diagnosis.findings import SUBGROUP
-from segsight.cohort.statistics import steps
+from segsight.cohort.diagnosis.examination import FailureKind
+from segsight.cohort.diagnosis.findings import CostlyFailures, Finding, WorseSubgroup
+from segsight.cohort.statistics.steps import Effect
 from segsight.cohort.values import ALL
 from segsight.errors import counted
-from segsight.failures.regions import Kind
+from segsight.library import comparing, diagnosing
 from segsight.options.steps import FILL_HOLES, LARGEST_COMPONENT, MIN_SIZE
 from segsight.plots import diagnosis as figures
 from segsight.report import diagnosis
+from segsight.study.headline import has_budget
 from segsight.viewer.lists import Row
+from segsight.wording import findings as wording
 
 from ..state import address
 from ..viewer import components
 from ..widgets import show
 from ..widgets.choices import linked
-from .comparing import worst_first
 from .scope import Scope, ask
+from .worst_cases import worst_first
 
 _LISTED = 60
 _STEPS_LISTED = 300
@@ -38,55 +41,69 @@ def answer(scope: Scope) -> None:
 
 def worst_method(scope: Scope) -> str:
     """The chosen one, or the one with the most costly finding on the chosen structure."""
-    if scope.method or len(scope.methods) == 1 or not scope.cohort.has_budget(scope.values.metric):
+    if scope.method or len(scope.methods) == 1 or not has_budget(scope.values.metric, scope.cohort.protocol):
         return scope.methods[0]
-    found = scope.within(scope.cohort.findings(scope.key, misses=scope.misses.rule), scope.methods)
-    return next(iter(found["method"]), scope.methods[0])
+    found = diagnosing.findings(scope.cohort, scope.values)
+    return next(
+        (one.method for one in found if scope.covers(one.method, one.structure, scope.methods)), scope.methods[0]
+    )
 
 
 def _findings(scope: Scope) -> None:
-    processed = None if scope.method in scope.cohort.study.originals else scope.method
-    every = scope.cohort.findings(scope.key, method=processed, misses=scope.misses.rule)
-    found = list(scope.within(every, scope.methods)[:_LISTED].itertuples())
-    rows = []
-    for finding in found:
-        first, _, rest = finding.text.partition(". ")
-        whose = finding.method if len(scope.cohort.methods) > 1 else ""
-        title = f"{whose}: {first}" if whose else first
-        rows.append(Row(title.removesuffix(".") + ".", rest, [scope.values.words(finding.cost)]))
-    others = len(every) - len(scope.within(every, scope.methods))
-    if others:
+    values = comparing.judged_values(scope.cohort, scope.key, scope.misses.rule)
+    every = diagnosing.findings(scope.cohort, values, scope.method)
+    covered = [one for one in every if scope.covers(one.method, one.structure, scope.methods)]
+    listed = covered[:_LISTED]
+    rows = [_row(scope, finding) for finding in listed]
+    if others := len(every) - len(covered):
         rows.append(Row(f"{counted(others, 'finding')} on other methods and structures", "", [""]))
 
     def clicked(number: int) -> None:
-        if number >= len(found):
-            return address.edit(of=None, pooled=None)
-        finding = found[number]
-        chosen = {"of": finding.method, "pooled": finding.structure}
-        if finding.kind == SUBGROUP:
-            return ask("whom", **chosen, by=finding.attribute, group=finding.place, tab=None)
-        if finding.place and finding.kind != Kind.CONFUSED.value:
-            return ask("where", **chosen)
-        return ask("failures", **chosen, kind=finding.kind)
+        if number < len(listed):
+            _show_cases_of(scope, listed[number])
+        else:
+            address.edit(of=None, pooled=None)
 
-    if not found:
-        show.words(diagnosis.NO_FINDING if every.empty else "Nothing stands out here.", "lead")
-    if not rows:
-        worst_first(scope)
-    else:
+    if not listed:
+        show.words("Nothing stands out here." if every else wording.NO_FINDING, "lead")
+    if rows:
         headings = ["The most costly first. A click leads to its cases.", "Overall cost"]
-        hints = ["", f"To the method's {scope.values.mean_name} over all structures. {diagnosis.CLAIMS}"]
+        hints = ["", f"To the method's {values.mean_name} over all structures. {wording.CLAIMS}"]
         components.places(headings, rows, "findings", clicked, look="findings", hints=hints)
+    else:
+        worst_first(scope)
+
+
+def _row(scope: Scope, finding: Finding) -> Row:
+    title, *details = wording.sentences(finding, scope.values)
+    if len(scope.cohort.methods) > 1:
+        title = f"{finding.method}: {title}"
+    return Row(title, " ".join(details), [scope.values.words(finding.cost)])
+
+
+def _show_cases_of(scope: Scope, finding: Finding) -> None:
+    """A kind of finding that has no view of its own leads to its first case."""
+    chosen = {"of": finding.method, "pooled": finding.structure}
+    match finding:
+        case WorseSubgroup(group=group):
+            ask("whom", **chosen, by=group.attribute, group=group.group, tab=None)
+        case CostlyFailures() if finding.recurring and finding.kind != FailureKind.CONFUSED:
+            ask("where", **chosen)
+        case CostlyFailures():
+            ask("failures", **chosen, kind=finding.kind)
+        case _:
+            scope.inspect(finding.cases[0], finding.method)
 
 
 def _budget(scope: Scope) -> None:
     def clicked(point: dict[str, Any]) -> None:
-        ask("failures", of=point["carried"][0], kind=point["carried"][1])
+        method, kind, *_ = point["carried"]
+        ask("failures", of=method, kind=kind)
 
     chart = figures.error_budget(scope.cohort, scope.key, scope.structure, methods=scope.originals, **scope.settings)
     components.chart(chart, "budget", on_click=clicked)
     whose = "Over all structures. " if scope.structure == ALL else ""
-    show.words(whose + diagnosis.NOT_ADDITIVE, "quiet")
+    show.words(whose + wording.NOT_ADDITIVE, "quiet")
 
 
 def _confusion(scope: Scope) -> None:
@@ -102,7 +119,8 @@ def _confusion(scope: Scope) -> None:
 
 
 def _what_if(scope: Scope) -> None:
-    cohort, tried = scope.cohort, list(scope.cohort.protocol.postprocess)
+    cohort = scope.cohort
+    tried = list(cohort.protocol.postprocess)
     linked.shown(
         "steps",
         "Steps to try",
@@ -118,21 +136,29 @@ def _what_if(scope: Scope) -> None:
         show.words("Each method is scored again after the step, and joins the others on every page.", "quiet")
         return
     originals = [cohort.protocol.origin_of(method)[0] for method in scope.methods]
-    effects = scope.within(cohort.step_effects(scope.key, misses=scope.misses.rule), originals)
-    effects = effects.sort_values("effect", key=lambda column: column == "no change", kind="stable")[:_STEPS_LISTED]
+    values = comparing.judged_values(cohort, scope.key, scope.misses.rule)
+    effects = [
+        one for one in comparing.step_effects(cohort, values) if scope.covers(one.method, one.structure, originals)
+    ]
+    effects = sorted(effects, key=lambda one: one.effect is Effect.NO_CHANGE)[:_STEPS_LISTED]
     rows = [
-        Row(f"{row[2]}: {row[3]}", f"{row[0]} + {row[1]}", list(row[4:]), flag="It harms" * row[3].startswith("harms"))
-        for row in diagnosis.step_cells(scope.values, effects).to_numpy().tolist()
+        Row(
+            f"{one.structure}: {one.effect}",
+            f"{one.method} + {one.step}",
+            diagnosis.step_numbers(values, one),
+            flag="It harms" if one.effect.is_harmful else "",
+        )
+        for one in effects
     ]
 
     def clicked(number: int) -> None:
-        row = effects.iloc[number]
-        methods = {"across": row["method"], "up": f"{row['method']}+{row['step']}"}
-        ask("better", pooled=row["structure"], tab="Method against method", **methods)
+        effect = effects[number]
+        processed = f"{effect.method}+{effect.step}"
+        ask("better", pooled=effect.structure, tab="Method against method", across=effect.method, up=processed)
 
-    headings = [f"The {scope.values.mean_name}", "Before", "After", "Better : worse"]
+    headings = [f"The {values.mean_name}", *diagnosis.STEP_NUMBERS]
     components.places(headings, rows, "effects", clicked, look="wide")
-    show.words(steps.CAUTION, "quiet")
+    show.words(wording.STEP_CAUTION, "quiet")
 
 
 def _try(scope: Scope, chosen: list[str]) -> None:

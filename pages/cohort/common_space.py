@@ -7,11 +7,11 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from segsight.geometry.volume import Volume
+from segsight.library.cohort import Cohort
 from segsight.plots import style
 from segsight.plots.registration import MOST_DISAGREEMENT, busiest_voxel
 from segsight.registration.common_space import CommonSpace
 from segsight.registration.finding import side_words
-from segsight.study.cohort import Cohort
 from segsight.study.running.workers import Progress
 from segsight.viewer import scene
 from segsight.viewer.types import Layer, Look
@@ -29,17 +29,19 @@ def _space(cohort: Cohort, method: str, progress: Progress | None) -> CommonSpac
 
 
 def answer(scope: Scope) -> None:
-    cohort, opened = scope.cohort, scope.shown.opened
+    cohort = scope.cohort
+    opened = scope.shown.opened
     method = scope.method or next(one for one in cohort.ranked_methods if one in cohort.study.judged_methods)
     with scoring.progress(f"Warping by {method}") as resources:
         space = _space(cohort, method, resources.progress)
-    show.lead(_words(space, method))
+    show.lead(*_sentences(space, method))
 
     def layer(name: str, volume: Volume, under: list[str], **look: Unpack[Look]) -> Layer:
         identity = opened.key, cohort.run.all_keys, method, name
         return scene.image_layer(identity, lambda: volume, space.grid, **look) | {"overlays": under, "reads": name}
 
-    layers, overlays = [], []
+    layers = []
+    overlays = []
     if space.fixed:
         under = [_FLICKER] if space.mean else [_DISAGREEMENT]
         layers.append(layer("Fixed", space.fixed, under, window=space.fixed.window))
@@ -60,14 +62,13 @@ def answer(scope: Scope) -> None:
     viewer(drawn, "space-viewer")
 
 
-def _words(space: CommonSpace, method: str) -> str:
+def _sentences(space: CommonSpace, method: str) -> list[str]:
     words = f"{method} takes {space.pairs:,} pairs onto one fixed image"
     if space.disagreement is None:
-        return f"{words}. Their mean is sharp where they meet."
-    if not (shares := space.disagreement.array).any():
-        return f"{words}, where all their labels agree."
-    size = np.count_nonzero(shares >= 0.25) * space.grid.voxel_measure
-    where = side_words(space.grid, space.grid.to_world(busiest_voxel(space)))
-    return (
-        f"{words}. A quarter or more of their labels disagree in {size:,.3g} {space.grid.measure_unit}, most {where}."
-    )
+        return [f"{words}.", "Their mean is sharp where they meet."]
+    shares = space.disagreement.array
+    if not shares.any():
+        return [f"{words}, where all their labels agree."]
+    size = f"{np.count_nonzero(shares >= 0.25) * space.grid.voxel_measure:,.3g} {space.grid.measure_unit}"
+    side = side_words(space.grid, space.grid.to_world(busiest_voxel(space)))
+    return [f"{words}.", f"A quarter or more of their labels disagree in {size}, most {side}."]

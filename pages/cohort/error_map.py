@@ -9,13 +9,15 @@ import streamlit as st
 
 from segsight.cohort.diagnosis.shapes import ErrorMap
 from segsight.errors import counted
+from segsight.library import diagnosing
+from segsight.library.cohort import Cohort
 from segsight.plots import shapes, style
 from segsight.plots.slices import to_bytes
-from segsight.study.cohort import Cohort
 from segsight.viewer import payloads
 from segsight.viewer.lists import Row
 from segsight.viewer.payloads import Payload
 from segsight.viewer.sources import digest
+from segsight.wording import findings as wording
 
 from ..state import address
 from ..state.cache import remember
@@ -38,13 +40,17 @@ def _error_map(cohort: Cohort, structure: str, method: str) -> ErrorMap:
 
 def answer(scope: Scope) -> None:
     scope.diagnose()
-    cohort, recurring = scope.cohort, scope.within(scope.cohort.patterns().findings, scope.originals)
-    method = next(iter(recurring["method"]), None) or worst_method(scope)
+    cohort = scope.cohort
+    recurring = [
+        one for one in diagnosing.recurring(cohort) if scope.covers(one.method, one.structure, scope.originals)
+    ]
+    method = recurring[0].method if recurring else worst_method(scope)
     errors = _error_map(cohort, scope.structure, method)
-    told = [f"{row.structure} is {row.text}" for row in recurring[recurring["method"] == method].itertuples()]
-    more = f" So are {counted(len(told) - _TOLD, 'more place')}." if len(told) > _TOLD else ""
-    words = "; ".join(told[:_TOLD]) or "no error recurs at one place more often than chance explains"
-    show.lead(f"{method}: {words}. {errors.about}{more}")
+    own = [one for one in recurring if one.method == method]
+    told = [f"{one.structure} is {wording.recurrence(one, cohort.sampling_unit)}" for one in own[:_TOLD]]
+    words = "; ".join(told) or "no error recurs at one place more often than chance explains"
+    more = f"So are {counted(len(own) - _TOLD, 'more place')}." if len(own) > _TOLD else ""
+    show.lead(f"{method}: {words}.", more, wording.whose_shape(errors))
 
     spot = address.view().get("spot") or ""
     vertex = int(spot) if spot.isdecimal() and int(spot) < len(errors.vertices) else errors.worst_vertex
@@ -68,7 +74,8 @@ def answer(scope: Scope) -> None:
 
 
 def _picture(scope: Scope, method: str, colouring: str, vertex: int) -> None:
-    identity, unit = (scope.cohort, scope.structure, method), scope.cohort.unit
+    identity = (scope.cohort, scope.structure, method)
+    unit = scope.cohort.unit
     errors = _error_map(*identity)
 
     def choose(vertex: int) -> None:
@@ -100,9 +107,12 @@ def _picture(scope: Scope, method: str, colouring: str, vertex: int) -> None:
 
 def _cases(scope: Scope, errors: ErrorMap, method: str, vertex: int) -> None:
     shape, wrong, mean = errors.at(vertex)
-    rows, unit = scope.cohort.details, scope.cohort.unit
+    rows = scope.cohort.details
+    unit = scope.cohort.unit
     labels = rows[(rows["structure"] == shape.structure) & (rows["method"] == method)].set_index("case")["label"]
-    cases, reviews, groups = wrong.index[:_LISTED], scope.cohort.reviews(), scope.cohort.grouping(scope.by)
+    cases = wrong.index[:_LISTED]
+    reviews = scope.reviews(cases)
+    groups = scope.cohort.grouping(scope.by)
     lines = []
     for case in cases:
         group = groups.of(shape.structure)[case] if groups else ""

@@ -2,21 +2,22 @@
 
 import base64
 import json
+import math
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import pandas
 import streamlit as st
 
-from segsight.cohort.diagnosis.examination import KINDS, MOST_LISTED
-from segsight.errors import InputError
+from segsight.cohort.diagnosis.examination import KINDS, MOST_LISTED, FailureKind
+from segsight.library import diagnosing
+from segsight.library.cohort import Cohort
 from segsight.options import Key
 from segsight.plots import style
 from segsight.plots.thumbnails import thumbnail
 from segsight.scores.catalog import length_text
-from segsight.study.cohort import Cohort
-from segsight.study.running.loading import load_labels
+from segsight.study.running.loading import labels_of
 from segsight.viewer.payloads import Payload
 
 from ..state import address
@@ -25,16 +26,21 @@ from ..viewer import components
 from ..viewer.routes import publish
 from ..widgets import review, show
 from ..widgets.choices import linked
-from .paging import Page
+from .gallery import Marks, Page
 from .scope import Scope
 
-Wanted = tuple[tuple[str, Key, int], ...]  # Methods, labels and the numbers of their failures.
+
+class _Region(NamedTuple):
+    """``number`` is its place among the structure's failures."""
+
+    method: str
+    label: Key
+    number: int
 
 
 def answer(scope: Scope) -> None:
     scope.diagnose()
-    cohort = scope.cohort
-    rows = scope.within(cohort.diagnose().failures, scope.originals)
+    rows = scope.within(diagnosing.diagnosis(scope.cohort).failures, scope.originals)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         rows = _pick_kind(rows)
         page = Page.of(rows)
@@ -82,52 +88,49 @@ def _pick_kind(rows: pandas.DataFrame) -> pandas.DataFrame:
     return rows[rows["kind"] == kind] if kind else rows
 
 
-def _tiles(scope: Scope, rows: pandas.DataFrame) -> list[dict[str, Any]]:
-    cohort, tiles, sources = scope.cohort, [], {}
-    reviews, groups = cohort.reviews(), cohort.grouping(scope.by)
+def _tiles(scope: Scope, rows: pandas.DataFrame) -> list[dict[str, object]]:
+    """All of a case's pictures come from one address, so that it is read once. Each tile has its place among them."""
+    cohort = scope.cohort
+    sources = {}
     for case, own in rows.groupby("case", sort=False):
-        wanted = tuple(zip(own["method"], own["label"].tolist(), own["number"].tolist(), strict=True))
+        wanted = tuple(map(_Region, own["method"], own["label"].tolist(), own["number"].tolist()))
         identity = "thumbnails", list(cohort.run.keys[case].values()), wanted, cohort.cases[case].shared
         sources[case] = publish(identity, partial(_pictures, scope.whole, case, wanted))
+    marks = Marks(cohort, sources)
+    groups = cohort.grouping(scope.by)
+    tiles = []
     for row, place in zip(rows.itertuples(), rows.groupby("case").cumcount(), strict=True):
-        size = "" if row.largest_error == float("inf") else f", {length_text(row.largest_error)} {cohort.unit}"
-        kind = row.kind
-        if row.other:
-            kind = (
-                f"{'in' if row.too_large else 'taken for'} {row.other}"
-                if kind != "stray island"
-                else f"island in {row.other}"
-            )
-        group = groups.of(row.structure)[row.case] if groups else ""
-        tiles.append(
-            {
-                "title": f"{row.structure}{size}",
-                "kind": kind,
-                "detail": " · ".join(filter(None, [row.case, row.method * (len(scope.originals) > 1), group])),
-                "case": row.case,
-                "method": row.method,
-                "mark": reviews.get((row.case, row.method), ("",))[0],
-                "source": sources[row.case],
-                "place": place,
-                "hasScan": "image" in cohort.cases[row.case].shared,
-            }
-        )
+        title = row.structure
+        if math.isfinite(row.largest_error):
+            title += f", {length_text(row.largest_error)} {cohort.unit}"
+        about = [row.case]
+        if len(scope.originals) > 1:
+            about.append(row.method)
+        if groups:
+            about.append(groups.of(row.structure)[row.case])
+        tile = {"title": title, "kind": _kind_words(row.kind, row.other, too_large=row.too_large)}
+        tile |= {"source": sources[row.case], "place": place, "hasScan": "image" in cohort.cases[row.case].shared}
+        tiles.append(tile | marks.for_tile(row.case, row.method, about))
     return tiles
 
 
-def _pictures(cohort: Cohort, case: str, wanted: Wanted, query: Mapping[str, str]) -> Payload:
-    files = cohort.cases[case]
-    if cohort.run.has_changed(files, {method for method, *_ in wanted}):
-        raise InputError("Its files have changed.")
-    return [_drawn(cohort, case, wanted, "scan" in query, files.fingerprint())]
+def _kind_words(kind: str, other: str, *, too_large: bool) -> str:
+    """``other`` is the structure that the region lies in, or was taken for."""
+    if not other:
+        return kind
+    if kind == FailureKind.ISLAND:
+        return f"island in {other}"
+    return f"in {other}" if too_large else f"taken for {other}"
+
+
+def _pictures(cohort: Cohort, case: str, wanted: tuple[_Region, ...], query: Mapping[str, str]) -> Payload:
+    return [_drawn(cohort, case, wanted, "scan" in query, cohort.cases[case].fingerprint())]
 
 
 @remember(20 << 20, len)
-def _drawn(cohort: Cohort, case: str, wanted: Wanted, with_scan: bool, stamps: object) -> bytes:
+def _drawn(cohort: Cohort, case: str, wanted: tuple[_Region, ...], with_scan: bool, stamps: object) -> bytes:
     """The outlines come first, since a scan takes ten times as long to read. Nothing of it is kept on a disk."""
-    methods = {method for method, *_ in wanted}
-    unusable = {method for method in methods if cohort.outcomes[case, method].error}
-    result = load_labels(cohort.study.task, cohort.cases[case].without(unusable), cohort.protocol, methods)
+    result = labels_of(cohort.open_case(case, {region.method for region in wanted}))
     image = result.case.image if with_scan else None
-    failures = (result.failures(label, method)[number] for method, label, number in wanted)
+    failures = (result.failures(region.label, region.method)[region.number] for region in wanted)
     return json.dumps([base64.b64encode(thumbnail(failure, image)).decode() for failure in failures]).encode()

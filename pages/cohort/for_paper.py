@@ -3,22 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 from matplotlib.figure import Figure
 
 from segsight import plots
-from segsight.plots.printing import COLUMN_MM, PAGE_MM, for_print
-from segsight.plots.ranks import duels, stability
+from segsight.cohort.answers import answered_once
+from segsight.plots.printing import COLUMN_MM, PAGE_MM
 from segsight.plots.slices import to_bytes
 from segsight.report import paper, text
 from segsight.report.table import ACROSS, Table, usual_metrics
 from segsight.scores.catalog import find_metric
-from segsight.study.tasks import SEGMENTATION
 
 from ..state import address
-from ..state.cache import remember
 from ..viewer.routes import publish
 from ..widgets import show
 from ..widgets.choices import linked
@@ -29,7 +27,7 @@ _FORMATS = {"LaTeX": ".tex", "Markdown": ".md", "Excel": ".xlsx"}
 _WIDTHS = {"One column": COLUMN_MM, "Two columns": PAGE_MM}
 _MOST_CELLS = 2000  # In the preview.
 
-_table = remember(8)(paper.paper_table)
+_table = answered_once(paper.paper_table)
 
 
 def answer(scope: Scope) -> None:
@@ -42,14 +40,16 @@ def answer(scope: Scope) -> None:
 
 def table_settings(scope: Scope) -> dict[str, Any]:
     """As the view has them, for this panel and for the exports."""
-    view, offered = address.view(), [metric.key for metric in scope.cohort.metrics]
+    view = address.view()
+    offered = [metric.key for metric in scope.cohort.metrics]
     metrics = tuple(key for key in (view.get("columns") or "").split(",") if key in offered)
     across = view.get("across-table") if view.get("across-table") in ACROSS else None
     return {"metrics": metrics, "across": across, "median": view.get("centre") == "Median"} | scope.settings
 
 
 def _table_panel(scope: Scope) -> None:
-    cohort, settings = scope.cohort, table_settings(scope)
+    cohort = scope.report.cohort
+    settings = table_settings(scope)
     table = _table(cohort, **settings)
     linked.shown(
         "columns",
@@ -86,49 +86,64 @@ def _preview(table: Table) -> str:
     return f'<div class="ss-table ss-paper">{"".join(parts)}{escape(more)}</div>'
 
 
-def _figures(scope: Scope) -> dict[str, Callable[..., Figure]]:
-    cohort, key, structure, rule = scope.cohort, scope.key, scope.structure, scope.misses.rule
+class _Figure(NamedTuple):
+    """``draw`` takes the width."""
+
+    draw: Callable[..., Figure]
+    is_wide: bool = False
+
+
+def _figures(scope: Scope) -> dict[str, _Figure]:
+    """By their names, those that this cohort has."""
+    cohort = scope.report.cohort
+    study = cohort.study
     chosen = [scope.method] if scope.method else None
-    found: dict[str, Callable[..., Figure]] = {}
-    if structure in cohort.values(key, scope.misses).summarised and not find_metric(key).is_of_pair:
-        found["Best, median and worst case"] = partial(
-            plots.qualitative, cohort, key, structure, methods=chosen, misses=rule
-        )
-    found["Distributions"] = partial(plots.distributions, cohort, key, structure, methods=chosen, **scope.settings)
-    if cohort.study.raters:
-        found["Agreement with the raters"] = partial(
-            plots.agreement, cohort, key, structure, methods=chosen, misses=rule
-        )
-    if len(cohort.methods) > 1 and cohort.ranked_metrics and not cohort.study.has_only_raters:
+    subject = (cohort, scope.key, scope.structure)
+    rule = scope.misses.rule
+    found = {}
+    if not find_metric(scope.key).is_of_pair:
+        draw = partial(plots.qualitative, *subject, methods=chosen, misses=rule)
+        found["Best, median and worst case"] = _Figure(draw, is_wide=True)
+    found["Distributions"] = _Figure(partial(plots.distributions, *subject, methods=chosen, **scope.settings))
+    if study.raters:
+        found["Agreement with the raters"] = _Figure(partial(plots.agreement, *subject, methods=chosen, misses=rule))
+    if study.is_contest and cohort.ranked_metrics:
         board = chosen_board(scope)
-        found["Stability of the ranks"] = lambda width: for_print(stability(board), width)
-        found["Who beats whom"] = lambda width: for_print(duels(board), width)
-    found["Heatmap"] = partial(plots.heatmap, cohort, key, **scope.settings)
+        found["Stability of the ranks"] = _Figure(partial(plots.stability, board))
+        found["Who beats whom"] = _Figure(partial(plots.duels, board))
+    found["Heatmap"] = _Figure(partial(plots.heatmap, cohort, scope.key, **scope.settings), is_wide=True)
     if len(cohort.landmarks):
-        found["Landmarks within each TRE"] = partial(plots.tre_curve, cohort, chosen)
-    if cohort.shares_fixed_space:
-        best = next(one for one in cohort.ranked_methods if one in cohort.study.judged_methods)
-        found["Mean warped image"] = partial(plots.common_space, cohort, scope.method or best)
-    if cohort.study.task is SEGMENTATION:
-        if {"dice", "hd95"} <= {metric.key for metric in cohort.metrics}:
-            found["Dice against HD95"] = partial(plots.overlap_against_boundary, cohort, structure, **scope.settings)
-        found["Error budget"] = partial(
-            plots.error_budget, cohort, key, structure, methods=scope.originals, **scope.settings
-        )
-        found["Volumes"] = partial(plots.bland_altman, cohort, structure, methods=scope.originals, by=scope.by)
-        found["Lesions by size"] = partial(plots.lesion_recall, cohort, structure, methods=scope.originals, by=scope.by)
+        found["Landmarks within each TRE"] = _Figure(partial(plots.tre_curve, cohort, chosen))
+    if study.shares_fixed_space:
+        best = next(one for one in cohort.ranked_methods if one in study.judged_methods)
+        found["Mean warped image"] = _Figure(partial(plots.common_space, cohort, scope.method or best), is_wide=True)
+    if study.task.is_diagnosed:
+        found |= _diagnostic_figures(scope)
     return found
+
+
+def _diagnostic_figures(scope: Scope) -> dict[str, _Figure]:
+    cohort = scope.report.cohort
+    structure = scope.structure
+    methods = scope.originals
+    found = {}
+    if {"dice", "hd95"} <= {metric.key for metric in cohort.metrics}:
+        found["Dice against HD95"] = partial(plots.overlap_against_boundary, cohort, structure, **scope.settings)
+    found["Error budget"] = partial(plots.error_budget, cohort, scope.key, structure, methods=methods, **scope.settings)
+    found["Volumes"] = partial(plots.bland_altman, cohort, structure, methods=methods, by=scope.by)
+    found["Lesions by size"] = partial(plots.lesion_recall, cohort, structure, methods=methods, by=scope.by)
+    return {name: _Figure(draw) for name, draw in found.items()}
 
 
 def _figure_panel(scope: Scope) -> None:
     figures = _figures(scope)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         name = linked.one_of("figure", "Figure", list(figures), label_visibility="collapsed")
-        default = "Two columns" if name.startswith(("Best", "Heat", "Mean")) else "One column"
+        default = "Two columns" if figures[name].is_wide else "One column"
         width = _WIDTHS[linked.segmented("width", "Width", list(_WIDTHS), default)]
 
     def drawn(kind: str, dpi: int) -> bytes:
-        return to_bytes(figures[name](width=width), kind, dpi)
+        return to_bytes(figures[name].draw(width=width), kind, dpi)
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for kind in ("pdf", "svg", "png"):

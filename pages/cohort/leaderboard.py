@@ -5,8 +5,9 @@ from typing import Any
 import streamlit as st
 
 from segsight.cohort.statistics.leaderboard import SCHEMES, Leaderboard
+from segsight.library import comparing
 from segsight.plots import ranks
-from segsight.report import raters
+from segsight.report import summaries
 from segsight.scores.catalog import Better, find_metric
 
 from ..state import address
@@ -17,11 +18,7 @@ from .scope import Scope
 
 
 def chosen_board(scope: Scope) -> Leaderboard:
-    view = address.view()
-    keys = [key for key in (view.get("ranked") or "").split(",") if key in _offered(scope)]
-    scheme = view.get("scheme") if view.get("scheme") in SCHEMES else next(iter(SCHEMES))
-    structure = scope.structure if scope.structure in scope.cohort.structures else None
-    return scope.cohort.leaderboard(keys, structure, scheme=str(scheme), misses=scope.misses.rule)
+    return comparing.leaderboard(scope.cohort, scope.rank_by)
 
 
 def _offered(scope: Scope) -> list[str]:
@@ -47,12 +44,13 @@ def panel(scope: Scope) -> None:
         chart = linked.segmented("board", "Chart", ["Stability", "Who beats whom"])
 
     def duel(point: dict[str, Any]) -> None:
-        if point["carried"][0]:
-            address.edit(tab="Method against method", across=point["carried"][0], up=point["carried"][1])
+        method, other, *_ = point["carried"]
+        if method:
+            address.edit(tab="Method against method", across=method, up=other)
 
     left, right = show.halves()
     with left, st.container(key="fill-leaderboard"), st.container(key="scrolling"):
-        show.cells(raters.leaderboard_cells(board))
+        show.cells(summaries.leaderboard_cells(board))
         show.words("Beats: how many others it significantly beats, by each case's mean rank.", "quiet")
     with right:
         if chart == "Stability":

@@ -1,14 +1,16 @@
 """The cohort page: one question at a time."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import streamlit as st
 
 from segsight.errors import InputError, Question, worded
-from segsight.report import paper, summaries
-from segsight.study.cohort import Cohort
+from segsight.library import rating
+from segsight.library.cohort import Cohort
+from segsight.report import summaries
+from segsight.report.methods import methods_paragraph
 from segsight.study.study import PREDICTED
-from segsight.study.tasks import REGISTRATION
 
 from ..state import address
 from ..widgets import questions as open_questions
@@ -29,29 +31,34 @@ def page() -> None:
         show.words(paragraph)
 
 
-def _questions(cohort: Cohort) -> dict[str, tuple[str, Callable[[Scope], None]]]:
-    """By their names in the address."""
+class _Question(NamedTuple):
+    title: str
+    answer: Callable[[Scope], None]
+    is_offered: bool = True
+
+
+def _questions(cohort: Cohort) -> dict[str, _Question]:
+    """Those of its task that it can answer, by their names in the address."""
     study = cohort.study
+    human = "As good as a human?"
     better = "Who is better?" if len(cohort.methods) > 1 else "How good is it?"
-    human = "How far do the raters agree?" if study.has_only_raters else "As good as a human?"
+    if study.has_only_raters:
+        human = "How far do the raters agree?"
+        better = "How does each rater score?"
     every = {
-        "humans": (human, raters.answer),
-        "pairs": ("Which pairs went wrong?", pairs.answer),
-        "space": ("Do they all meet?", common_space.answer),
-        "why": ("What should I fix first?", causes.answer),
-        "where": ("Where on the organ?", error_map.answer),
-        "whom": ("For whom?", subgroups.answer),
-        "failures": ("What do the failures look like?", failures.answer),
-        "better": ("How does each rater score?" if study.has_only_raters else better, comparing.answer),
-        "paper": ("What goes into the paper?", for_paper.answer),
+        "humans": _Question(human, raters.answer, bool(study.raters)),
+        "pairs": _Question("Which pairs went wrong?", pairs.answer),
+        "space": _Question("Do they all meet?", common_space.answer, study.shares_fixed_space),
+        "why": _Question("What should I fix first?", causes.answer, study.is_diagnosable),
+        "where": _Question("Where on the organ?", error_map.answer, study.has_files),
+        "whom": _Question("For whom?", subgroups.answer),
+        "failures": _Question("What do the failures look like?", failures.answer, study.has_files),
+        "better": _Question(better, comparing.answer),
+        "paper": _Question("What goes into the paper?", for_paper.answer),
     }
-    names = [name for name in every if name not in ("pairs", "space") and (study.raters or name != "humans")]
-    if study.task is REGISTRATION:
-        names = ["pairs", *["space"] * cohort.shares_fixed_space, "better", "whom", "paper"]
-    elif not study.has_files:
-        names = ["better", "whom", "paper"]
-    elif study.has_only_raters:
-        names.remove("why")
+    names = [name for name in study.task.questions if every[name].is_offered]
+    if not study.has_files:  # Scores are all that it has, so they come first.
+        names.sort(key=lambda name: name != "better")
     return {name: every[name] for name in names}
 
 
@@ -60,7 +67,7 @@ def _scores() -> str | None:
     controls = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="controls")
     with controls:
         shown = pick_cohort()
-    changes_bar(shown, ("convention", "tolerance", "lesion_rule", "postprocess", *readings.CHOSEN))
+    changes_bar(shown, controlled=())
     try:
         whole = scoring.scored(shown)
     except InputError as error:
@@ -72,7 +79,9 @@ def _scores() -> str | None:
         return None
 
     questions = _questions(whole)
-    asked = address.view().get("ask") if address.view().get("ask") in questions else next(iter(questions))
+    asked = address.view().get("ask") or ""
+    if asked not in questions:
+        asked = next(iter(questions))
     with controls:
         scope = pick_scope(shown, whole, with_method=asked != "better")
         hint = "Score the files that have changed"
@@ -85,12 +94,12 @@ def _scores() -> str | None:
             "No case could be scored. The Open page shows how the first one is read, and the ways out.", "problem"
         )
         return None
-    titles = {name: title for name, (title, _) in questions.items()}
+    titles = {name: question.title for name, question in questions.items()}
     linked.segmented("ask", "Question", list(titles), format_func=titles.get, size="medium", on_change=ask)
     with st.container(gap="xsmall", key="answer"), show.problems():
-        questions[str(asked)][1](scope)
+        questions[asked].answer(scope)
     show.words(f"{shown.opened.about} {summaries.counts(scope.cohort, scope.misses, is_brief=True)}".strip(), "quiet")
-    return paper.methods_paragraph(scope.cohort, scope.misses)
+    return methods_paragraph(scope.cohort, scope.misses)
 
 
 def _notes(shown: Shown, cohort: Cohort) -> None:
@@ -100,9 +109,19 @@ def _notes(shown: Shown, cohort: Cohort) -> None:
     with st.container(gap="xsmall"):
         open_questions.offer(shown, cohort.questions)
         readings.offer(shown, cohort.advice)
-        if notes := [*map(worded, (*on_the_study, *cohort.unusable_raters[:_MOST_ERRORS])), *errors[:_MOST_ERRORS]]:
+        if notes := [
+            *map(worded, (*on_the_study, *rating.unusable_raters(cohort)[:_MOST_ERRORS])),
+            *errors[:_MOST_ERRORS],
+        ]:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 show.notes(notes)
                 if shown.opened.study.unpredicted:
-                    label, cases = ("Count as failures", None) if "cases" in shown.changes else ("Leave out", PREDICTED)
-                    st.button(label, on_click=address.edit, kwargs={"cases": cases})
+                    _offer_leaving_out(shown)
+
+
+def _offer_leaving_out(shown: Shown) -> None:
+    """The cases that no method has, or counting them again."""
+    if "cases" in shown.changes:
+        st.button("Count as failures", on_click=address.edit, kwargs={"cases": None})
+    else:
+        st.button("Leave out", on_click=address.edit, kwargs={"cases": PREDICTED})

@@ -1,24 +1,30 @@
 """What the cohort page's controls have chosen. Every question is answered within that."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import pandas
 import streamlit as st
 
+from segsight.cohort.answers import answered_once
 from segsight.cohort.misses import Misses
+from segsight.cohort.statistics.leaderboard import SCHEMES, RankBy
+from segsight.cohort.statistics.means import summarise
 from segsight.cohort.values import ALL, Values
 from segsight.errors import InputError
+from segsight.library import diagnosing, rating
+from segsight.library.cohort import Cohort
 from segsight.plots.style import Chart
-from segsight.report import diagnosis
-from segsight.scores.catalog import find_metric
-from segsight.study.cohort import Cohort
+from segsight.report.choices import Report
+from segsight.scores.catalog import Better, find_metric
 from segsight.study.metadata import read_metadata
+from segsight.study.storage.store import Review
+from segsight.wording import notes
 
 from ..state import address, uploads
-from ..state.cache import remember
 from ..viewer import components
 from ..widgets import scoring, show
 from ..widgets.choices import linked
@@ -63,10 +69,40 @@ class Scope:
         """Of any table or chart of the metric."""
         return {"by": self.by, "misses": self.misses.rule}
 
-    def within(self, rows: Any, methods: Sequence[str]) -> Any:
+    @property
+    def rank_by(self) -> RankBy:
+        """As the leaderboard has it."""
+        view = address.view()
+        offered = [metric.key for metric in self.cohort.metrics if metric.better is not Better.NEITHER]
+        return RankBy(
+            metrics=tuple(key for key in (view.get("ranked") or "").split(",") if key in offered),
+            structures=(self.structure,) if self.structure in self.cohort.structures else (),
+            scheme=view.get("scheme") if view.get("scheme") in SCHEMES else None,
+            misses=self.misses,
+        )
+
+    @property
+    def report(self) -> Report:
+        """What every export is made from, so that it says what the page does."""
+        chosen = self.key if address.view().get("metric") else None
+        return Report(_ranked(self.cohort, self.rank_by), self.misses, self.by, chosen)
+
+    def covers(self, method: str, structure: str, methods: Collection[str]) -> bool:
+        """Whether that is one of these methods, in the chosen structure."""
+        return method in methods and self.structure in (ALL, structure)
+
+    def within(self, rows: pandas.DataFrame, methods: Sequence[str]) -> pandas.DataFrame:
         """Of a table, these methods' rows for the chosen structure."""
         rows = rows[rows["method"].isin(methods)]
         return rows if self.structure == ALL else rows[rows["structure"] == self.structure]
+
+    def summary(self, by: str | None, structure: str | None) -> pandas.DataFrame:
+        """Of the chosen metric, for one structure or all."""
+        return _summary(self.cohort, self.values, by, structure)
+
+    def reviews(self, cases: Iterable[str]) -> dict[tuple[str, str], Review]:
+        """For a list of these cases. One that is older than its files says so."""
+        return notes.reviews(self.cohort.reviews(), self.cohort.reviewing.outdated(set(cases)))
 
     def inspect(self, case: str, method: str, label: str = "", **place: str | None) -> None:
         """Open a case, at its worst place unless one is given."""
@@ -80,14 +116,26 @@ class Scope:
         """The raters' agreement, where there are any, takes a pass of its own."""
         if self.cohort.study.raters:
             with scoring.progress("Comparing the raters") as resources:
-                self.cohort.rate(resources)
+                rating.rate(self.cohort, resources)
 
     def diagnose(self) -> None:
         """It reads each case once more, unless that is saved. Any click stops it, and it carries on from there."""
         with scoring.progress("Finding failures") as resources:
-            self.cohort.diagnose(resources)
-        if words := diagnosis.left_out(self.cohort):
-            show.words(f"{words} Refresh to score them.", "problem")
+            gaps = diagnosing.diagnose(self.cohort, resources)
+        if len(gaps.cases) == len(self.cohort.cases):
+            gaps.refuse()
+        if gaps.cases:
+            show.words(f"{notes.left_out(gaps)} Refresh to score them.", "problem")
+
+
+@answered_once
+def _ranked(cohort: Cohort, rank_by: RankBy) -> Cohort:
+    return cohort.ranked(rank_by)
+
+
+@answered_once
+def _summary(cohort: Cohort, values: Values, by: str | None, structure: str | None) -> pandas.DataFrame:
+    return summarise([values], cohort.grouping(by), structure)
 
 
 def ask(question: str, **settings: str | None) -> None:
@@ -99,25 +147,38 @@ def pick_scope(shown: Shown, whole: Cohort, *, with_method: bool) -> Scope:
     def narrowing(name: str) -> Callable[[str], None]:
         return lambda chosen: address.edit(**_NARROWER, **{name: chosen or None})
 
-    keys, default = [metric.key for metric in whole.metrics], whole.headline_metrics[-1]
     key = linked.one_of(
-        "metric", "Metric", keys, default, format_func=lambda key: whole.heading(find_metric(key)), width=150
+        "metric",
+        "Metric",
+        [metric.key for metric in whole.metrics],
+        whole.headline_metrics[-1],
+        format_func=lambda key: whole.heading(find_metric(key)),
+        width=150,
     )
     structures = whole.values(key, Misses()).summarised
     structure = linked.one_of("pooled", "Structure", structures, on_change=narrowing("pooled"))
-    method = by = ""
+    method = ""
     if len(whole.methods) > 1:
-        settings: dict[str, Any] = {"format_func": lambda one: one or _EVERY_METHOD, "on_change": narrowing("of")}
         method = linked.one_of(
-            "of", "Method", ["", *whole.ranked_methods], width=150, disabled=not with_method, **settings
+            "of",
+            "Method",
+            ["", *whole.ranked_methods],
+            format_func=lambda one: one or _EVERY_METHOD,
+            on_change=narrowing("of"),
+            width=150,
+            disabled=not with_method,
         )
+    by = ""
     if names := whole.known.grouping:
-        settings = {"format_func": lambda one: one or "–", "on_change": narrowing("by")}
-        by = linked.one_of("by", "Group by", ["", *names], width=140, **settings)
+        by = linked.one_of(
+            "by", "Group by", ["", *names], format_func=lambda one: one or "–", on_change=narrowing("by"), width=140
+        )
     cohort, misses = _pick_counting(shown, whole, structure)
     if structure not in cohort.values(key, misses).summarised:
         structure = cohort.values(key, misses).summarised[0]
-    return Scope(shown, whole, cohort, key, structure, misses, (with_method and method) or None, by or None)
+    if not with_method:
+        method = ""
+    return Scope(shown, whole, cohort, key, structure, misses, method or None, by or None)
 
 
 def _pick_counting(shown: Shown, whole: Cohort, structure: str) -> tuple[Cohort, Misses]:
@@ -136,18 +197,8 @@ def _pick_counting(shown: Shown, whole: Cohort, structure: str) -> tuple[Cohort,
                 placeholder="All cases",
                 on_change=lambda pairs: address.edit(**_NARROWER, only=json.dumps(pairs) if pairs else None),
             )
-        unit = ""
-        if shared := [name for name, column in whole.attributes.items() if 1 < column.nunique() < len(column)]:
-            hint = (
-                "Such as the frames of one series. Statistics then count each patient once, by the mean of its cases."
-            )
-            settings: dict[str, Any] = {"format_func": lambda one: one or "Nothing: each case counts", "help": hint}
-            unit = linked.one_of("per", "Cases are one patient if they share", ["", *shared], **settings)
-        hint = (
-            "For a missed or spurious structure, or a prediction that is missing or unusable. Its overlap is always 0."
-        )
-        rule = linked.one_of("misses", "A miss's distance", list(_RULES), format_func=_RULES.get, help=hint)
-        misses = Misses.of(linked.number("distance", whole.unit, 100, 0, 1e9, format="%g") if rule == "fixed" else rule)
+        unit = _pick_unit(whole)
+        misses = _pick_misses(whole)
         _pick_table(shown)
     try:
         return _counted(whole, unit, only, structure if only else ALL), misses
@@ -156,13 +207,35 @@ def _pick_counting(shown: Shown, whole: Cohort, structure: str) -> tuple[Cohort,
         return _counted(whole, unit, (), ALL), misses
 
 
+def _pick_unit(whole: Cohort) -> str:
+    """The attribute that says which cases are one patient, if any does."""
+    shared = [name for name, column in whole.attributes.items() if 1 < column.nunique() < len(column)]
+    if not shared:
+        return ""
+    return linked.one_of(
+        "per",
+        "Cases are one patient if they share",
+        ["", *shared],
+        format_func=lambda one: one or "Nothing: each case counts",
+        help="Such as the frames of one series. Statistics then count each patient once, by the mean of its cases.",
+    )
+
+
+def _pick_misses(whole: Cohort) -> Misses:
+    hint = "For a missed or spurious structure, or a prediction that is missing or unusable. Its overlap is always 0."
+    rule = linked.one_of("misses", "A miss's distance", list(_RULES), format_func=_RULES.get, help=hint)
+    if rule == "fixed":
+        return Misses.of(linked.number("distance", whole.unit, 100, 0, 1e9, format="%g"))
+    return Misses.of(rule)
+
+
 def _chosen_pairs() -> Pairs:
     with suppress(ValueError, TypeError):
         return tuple((str(name), str(group)) for name, group in json.loads(address.view().get("only") or "[]"))
     return ()
 
 
-@remember(8)
+@answered_once
 def _counted(whole: Cohort, unit: str, only: Pairs, structure: str) -> Cohort:
     wanted = {name: [group for other, group in only if other == name] for name, _ in only}
     return (whole.per(unit) if unit else whole).where(wanted, structure=structure)
@@ -170,7 +243,8 @@ def _counted(whole: Cohort, unit: str, only: Pairs, structure: str) -> Cohort:
 
 def _pick_table(shown: Shown) -> None:
     """Only what it says of these cases is kept, and not the file."""
-    opened, key = shown.opened, f"table-{shown.opened.key}"
+    opened = shown.opened
+    key = f"table-{shown.opened.key}"
 
     def add() -> None:
         if dropped := st.session_state[key]:

@@ -11,6 +11,7 @@ from segsight.plots import conventions as figures
 from segsight.report import differences, summaries
 from segsight.scores.catalog import find_metric
 from segsight.surfaces.conventions import CONVENTIONS
+from segsight.wording.comparisons import across_conventions
 
 from ..state import address, cache
 from ..viewer.components import chart
@@ -116,6 +117,6 @@ def _ranking(shown: Shown, key: str) -> None:
     if not first.structures:
         return
     ranks = robustness.rankings({name: cohort.values(key, Misses()) for name, cohort in cohorts.items()})
-    show.words(robustness.conclusion(ranks, key))
+    show.words(across_conventions(robustness.Robustness.of(ranks), find_metric(key)))
     chart(figures.ranking_by_convention(ranks, first.methods, first.heading(find_metric(key))), "ranking")
     show.words(summaries.counts(first, Misses(), is_brief=True), "quiet")

@@ -12,9 +12,9 @@ from streamlit.delta_generator import DeltaGenerator
 from segsight.errors import InputError, Question, counted, worded
 from segsight.io import files
 from segsight.io.writing import check_destination
+from segsight.library.cohort import Cohort
 from segsight.options import OPTIONS
 from segsight.study.build import make_study
-from segsight.study.cohort import Cohort
 from segsight.study.discovery import methods
 from segsight.study.roles import ROLES
 from segsight.study.running.runner import check_saving

@@ -35,7 +35,7 @@ def page() -> None:
         request = cache.Request.of(study, case)
         headline, messages = st.container(gap="xsmall"), st.container(gap="xsmall", key="messages")
         with messages, st.spinner("Warping and scoring", show_time=True):
-            changes_bar(shown, ("lesion_rule", *readings.CHOSEN))
+            changes_bar(shown)
             address.imply()
             try:
                 registration = cache.registration(request)

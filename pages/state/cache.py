@@ -1,4 +1,8 @@
-"""Loaded files and results, shared by all tabs and bounded in size."""
+"""Loaded files and their results, shared by all tabs and bounded in size.
+
+A page shows a case's files as they are now, and says beside it if a cohort scored others. What is derived from a
+cohort's scores is kept with that cohort, in its `answers`.
+"""
 
 import threading
 from collections.abc import Callable
@@ -18,7 +22,7 @@ from segsight.options import Protocol
 from segsight.registration.result import Registration
 from segsight.study.running.loading import load
 from segsight.study.study import CaseFiles, Study
-from segsight.study.tasks import REGISTRATION, Task
+from segsight.study.tasks import Task
 
 from ..server import memory
 
@@ -80,7 +84,7 @@ def registration(request: Request) -> Registration:
 
 @remember(8)
 def _case(request: Request) -> Case:
-    if request.task is REGISTRATION:
+    if request.task.has_pair_metrics:
         return Case(request.case.name, registration(request).aligned)
     case = cast(Result, load(request.task, request.case, request.protocol, keep_going=True)).case
     return replace(case, image_source=None)  # Images are large, and have a cache of their own.

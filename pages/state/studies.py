@@ -1,19 +1,17 @@
 """An open study, and its scores under the options that its pages change."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import compress
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any
 
 from cachetools import LRUCache
 
-from segsight.errors import InputError, Question, listed
-from segsight.kernels.pool import parallel_map
+from segsight.errors import FilesChanged, InputError, Question
+from segsight.library.cohort import Cohort
 from segsight.options import Protocol
 from segsight.study.build import check_options, refreshed
-from segsight.study.cohort import Cohort
 from segsight.study.metadata import Metadata
 from segsight.study.running.readings import under_the_same_evidence
 from segsight.study.running.runner import score, score_and_save
@@ -23,7 +21,6 @@ from segsight.study.storage.runs import Run
 from segsight.study.storage.store import Store
 from segsight.study.study import PREDICTED, Study
 
-Value = TypeVar("Value")
 Changes = Mapping[str, str]
 _VARIANTS_KEPT = 4
 
@@ -43,7 +40,7 @@ class OpenStudy:
     _question: Question | None = None
     _variants: LRUCache[Protocol, Cohort] = field(default_factory=lambda: LRUCache(_VARIANTS_KEPT))
     _described: LRUCache[Cohort, Cohort] = field(default_factory=lambda: LRUCache(_VARIANTS_KEPT + 1))
-    _derived: WeakKeyDictionary[Cohort, dict[str, Any]] = field(default_factory=WeakKeyDictionary)
+    _marks_taken: tuple[Cohort, int] | None = None
     _reading: threading.Lock = field(default_factory=threading.Lock)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -106,16 +103,19 @@ class OpenStudy:
             store = self.recent.store(self.study)
             if len(records := store.records(keys)) == len(keys):
                 self._cohort = Cohort(self.entry.run, records, store)
+        self._take_marks()
 
     def scored(self, changes: Changes) -> Cohort | None:
         """Its scores, if they are at hand."""
         protocol = self._whole_under(changes).protocol
         cohort = self._cohort if protocol == self.study.protocol else self._variants.get(protocol)
-        if cohort and self.entry.metadata:
-            cohort = self._described.get(cohort) or self._described.setdefault(
-                cohort, cohort.described(self.entry.metadata)
-            )
-        return cohort.only_predicted if cohort and changes.get("cases") == PREDICTED else cohort
+        if cohort is None:
+            return None
+        if self.entry.metadata:
+            if cohort not in self._described:
+                self._described[cohort] = cohort.described(self.entry.metadata)
+            cohort = self._described[cohort]
+        return cohort.only_predicted if changes.get("cases") == PREDICTED else cohort
 
     def score(self, changes: Changes, resources: Resources) -> Cohort:
         """The results file keeps the options that the study was opened with. Changed ones are scored beside it."""
@@ -126,8 +126,8 @@ class OpenStudy:
             if self.scored(changes) is None:
                 self._check_unchanged(self._cohort)
                 study = self._whole_under(changes)
-                variant = score(study, self.recent.store(study), resources)
-                self._variants[study.protocol] = replace(variant, marks=self._cohort.store)
+                store = self.recent.store(study)
+                self._variants[study.protocol] = Cohort(*score(study, store, resources), store, self._cohort.store)
             cohort = self.scored(changes)
             assert cohort
             return cohort
@@ -150,55 +150,47 @@ class OpenStudy:
 
     def _check_unchanged(self, cohort: Cohort) -> None:
         """Or a difference that the files make would be put down to the option."""
-        cases = cohort.study.cases
-        if changed := list(compress(cohort.cases, parallel_map(cohort.run.has_changed, cases))):
-            raise InputError(
-                f"The files of {listed(changed)} have changed or moved since the cohort was scored.",
-                "Refresh it, or undo the change of options.",
-            )
+        if changed := cohort.run.changed_cases():
+            raise FilesChanged(changed, "Refresh it, or undo the change of options.")
 
     def _show(self, cohort: Cohort) -> None:
         self._variants.clear()
         self._described.clear()
-        self._cohort, self._is_current = cohort, True
+        self._cohort = cohort
+        self._is_current = True
+        self._take_marks()
 
     def _score_as_opened(self, resources: Resources) -> None:
-        study, results = self._refreshed or self._whole, self.entry.results
+        study = self._refreshed or self._whole
+        results = self.entry.results
         if self._cohort and not study.sources.are_in_place:
             self._is_current = True  # Its files are out of reach, and its scores could not be made again.
             return
         try:
             if results:
-                cohort = score_and_save(study, Store(results), resources, overwrite=self.overwrites)
+                score_and_save(study, Store(results), resources, overwrite=self.overwrites)
+                cohort = Cohort.open(results)
             else:
-                cohort = score(study, self.recent.store(study), resources)
+                store = self.recent.store(study)
+                cohort = Cohort(*score(study, store, resources), store)
         except InputError:
             self._refreshed = None
             raise
-        if results and not (self.entry.is_saved or self.overwrites or cohort.reviews()):
-            self._take_marks_into(cohort)
-        self._show(Cohort.open(results) if results else cohort)
-        self._refreshed, self.overwrites = None, False
+        self._show(cohort)
+        self._refreshed = None
+        self.overwrites = False
         self.update(run=Run(cohort.study) if results else cohort.run, is_saved=bool(results))
 
-    def _take_marks_into(self, cohort: Cohort) -> None:
-        """Those that were made on the same folders without a results file."""
-        for key, review in self.recent.store(cohort.study).saved().reviews.items():
-            if key in cohort.outcomes:
-                cohort.review(*key, "mark", review.mark)
-                cohort.review(*key, "note", review.note)
+    def _take_marks(self) -> None:
+        """Those that other studies have on the same files. They are looked for only when any can be new."""
+        cohort = self._cohort
+        if cohort is None or self._marks_taken == (cohort, cohort.store.reviews_elsewhere):
+            return
+        self._marks_taken = (cohort, cohort.store.reviews_elsewhere)
+        with suppress(InputError):  # A results file that cannot be written is still shown.
+            cohort.store.take_later(self.recent.reviews_elsewhere(cohort.run, cohort.store))
 
     def refresh(self) -> None:
         """The next `score` looks into the folders again."""
         self.restore()
         self._refreshed = refreshed(self.study)
-
-    def has_derived(self, cohort: Cohort, name: str) -> bool:
-        return name in self._derived.get(cohort, {})
-
-    def derived(self, cohort: Cohort, name: str, compute: Callable[[], Value]) -> Value:
-        """What takes another pass over the cases. It lasts as long as the scores that it belongs to."""
-        with self._lock:
-            if not self.has_derived(cohort, name):
-                self._derived.setdefault(cohort, {})[name] = compute()
-            return self._derived[cohort][name]

@@ -1,7 +1,7 @@
 """Choosing a study, one of its cases, and the options that change its numbers."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NoReturn
@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from segsight.errors import InputError, counted, listed
+from segsight.library.cohort import Cohort
+from segsight.library.comparing import worst_first
 from segsight.options import OPTIONS
-from segsight.study.cohort import Cohort
 from segsight.study.study import CaseFiles, Study
 from segsight.surfaces.conventions import CONVENTIONS
 
@@ -21,6 +22,7 @@ from . import show
 from .choices import linked
 
 Fits = Callable[[OpenStudy], bool]
+_TOLERANCES = frozenset({"tolerance", "tolerances"})  # The common one, and each structure's. One option sets both.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class Shown:
         """A scored cohort's come worst first."""
         cases = {case.name: case for case in self.study.cases}
         cohort = self.cohort or self.opened.scored({})
-        return {name: cases[name] for name in cohort.worst_first if name in cases} if cohort else cases
+        return {name: cases[name] for name in worst_first(cohort) if name in cases} if cohort else cases
 
 
 def arriving_at(study: OpenStudy) -> dict[str, str | None]:
@@ -184,15 +186,23 @@ def pick_protocol(shown: Shown) -> None:
     )
 
 
-def changes_bar(shown: Shown, names: Sequence[str] = ("lesion_rule", "by_method")) -> None:
-    """Those of these options that differ from the study's, and a way back. No control on the page shows them."""
-    opened, protocol = shown.opened.study.protocol, shown.study.protocol
+def changes_bar(shown: Shown, controlled: Collection[str] = ("convention", "tolerance")) -> None:
+    """The options that differ from the study's, and a way back, except those that a control on the page shows."""
+    opened = shown.opened.study.protocol
+    protocol = shown.study.protocol
+    names = [name for name in (*CHANGES, "tolerances") if name != "cases" and name not in controlled]
     changed = [name for name in names if getattr(protocol, name) != getattr(opened, name)]
-    if changed:
-        told = "; ".join(words for name in changed for words in protocol.in_words(name))
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            show.words(f"Changed on all its pages, but not in the saved results: {told}.", "note")
-            st.button("Undo", on_click=address.edit, kwargs=dict.fromkeys(changed))
+    if not changed:
+        return
+    told = [words for name in changed if name not in _TOLERANCES for words in protocol.in_words(name)]
+    undone = [name for name in changed if name not in _TOLERANCES]
+    if not _TOLERANCES.isdisjoint(changed):
+        unit = shown.cohort.unit if shown.cohort else "mm or px"
+        told.append(f"tolerance: {protocol.tolerance_text(unit)}")
+        undone.append("tolerance")
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        show.words(f"Changed on all its pages, but not in the saved results: {'; '.join(told)}.", "note")
+        st.button("Undo", on_click=address.edit, kwargs=dict.fromkeys(undone))
 
 
 def change_method(shown: Shown, method: str, **options: Any) -> None:

@@ -13,8 +13,6 @@ from ..state import address
 from . import show
 from .pickers import Shown, change_method
 
-CHOSEN = ("by_method", "landmark_space", "reverse_landmarks")  # The options that such a choice changes.
-
 
 def choose(shown: Shown, method: str, options: Options) -> None:
     """From a widget's callback. The landmarks are every method's."""

@@ -9,7 +9,7 @@ from typing import Literal
 import streamlit as st
 
 from segsight.errors import InputError
-from segsight.study.cohort import Cohort
+from segsight.library.cohort import Cohort
 from segsight.study.study import CaseFiles
 from segsight.viewer.sources import digest
 
@@ -31,7 +31,7 @@ def review_bar(opened: OpenStudy, case: CaseFiles, method: str) -> None:
         if (cohort := opened.scored({})) is None:
             show.words("Once the cohort is scored, its cases come worst first and can be marked here.", "quiet")
             return
-        if cohort.run.has_changed(case):
+        if cohort.run.has_changed(case.name):
             show.words("Its files have changed since the cohort was scored.", "problem")
         if method in cohort.methods:
             _review(opened, cohort, case.name, method)

@@ -1,40 +1,46 @@
-"""Scoring a study's cohort from the dashboard, and keeping what is derived from it."""
+"""Scoring a study's cohort from the dashboard, with a bar for each pass over its files."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-import pandas
 import streamlit as st
 
-from segsight.cohort.misses import Misses
-from segsight.cohort.statistics.means import summarise
 from segsight.errors import InputError
-from segsight.report.summaries import listed_tests
-from segsight.study.cohort import Cohort
+from segsight.library.cohort import Cohort
+from segsight.library.conventions import is_at_hand, under_each_convention
 from segsight.study.running.workers import Resources
 
-from ..state.cache import remember
 from ..state.studies import OpenStudy
 from . import show
 from .pickers import Shown
 
 _QUICK = 30  # Cases.
+_REDRAW_EVERY = 0.1  # Seconds.
+
+
+class _Progress(NamedTuple):
+    time: float
+    done: int
 
 
 @contextmanager
 def progress(doing: str) -> Iterator[Resources]:
     """A bar with the time left. Leaving the page stops the work, and the finished cases are kept."""
-    place, marks = st.empty(), []
+    place = st.empty()
+    shown: list[_Progress] = []
 
     def advance(done: int, total: int) -> None:
-        marks.append((time.monotonic(), done))
-        (start, first), now = marks[0], marks[-1][0]
-        if len(marks) > 2 and now - marks[-2][0] < 0.1:
-            marks.pop()
+        now = _Progress(time.monotonic(), done)
+        if len(shown) > 1 and now.time - shown[-1].time < _REDRAW_EVERY:
             return
-        left = f", about {(now - start) / (done - first) * (total - done):.0f} s left" if done > first else ""
-        place.progress(done / total, f"{doing}: {done:,} of {total:,} cases{left}")
+        shown.append(now)
+        first = shown[0]
+        words = f"{doing}: {done:,} of {total:,} cases"
+        if done > first.done:
+            words += f", about {(now.time - first.time) / (done - first.done) * (total - done):.0f} s left"
+        place.progress(done / total, words)
 
     try:
         yield Resources(progress=advance)
@@ -56,26 +62,10 @@ def refresh(opened: OpenStudy) -> None:
 
 def conventions(shown: Shown) -> dict[str, Cohort] | None:
     """It reads every case again, and starts by itself only for a small cohort."""
-    button, doing = "Score the cohort under every convention", "Scoring under every convention"
-    is_done = shown.cohort and shown.opened.has_derived(shown.cohort, doing)
-    if not (is_done or len(shown.study.cases) <= _QUICK or st.button(button)):
+    is_quick = len(shown.study.cases) <= _QUICK or (shown.cohort and is_at_hand(shown.cohort))
+    if not (is_quick or st.button("Score the cohort under every convention")):
         show.words("This reads each case once more, unless the saved results hold it already.", "quiet")
         return None
     cohort = scored(shown)
-    with progress(doing) as resources:
-        return shown.opened.derived(cohort, doing, lambda: cohort.under_each_convention(resources))
-
-
-@remember(16)
-def summary(cohort: Cohort, key: str, misses: Misses, by: str | None, structure: str | None = None) -> pandas.DataFrame:
-    return summarise([cohort.values(key, misses)], cohort.grouping(by), structure)
-
-
-@remember(16)
-def tests(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
-    return listed_tests(cohort, key, misses)
-
-
-@remember(32)
-def verdict(cohort: Cohort, key: str, structure: str, misses: Misses) -> str:
-    return cohort.verdict(key, structure, misses=misses.rule)
+    with progress("Scoring under every convention") as resources:
+        return under_each_convention(cohort, resources)

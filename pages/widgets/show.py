@@ -110,10 +110,10 @@ def metric_help(metric: Metric) -> str:
     return f"{metric.name}. {metric.meaning} {metric.formula}; {metric.better.value}. Defined by {metric.source}."
 
 
-def lead(text: str) -> None:
-    """Its first sentence stands out."""
-    first, stop, rest = text.partition(". ")
-    st.html(f'<div class="ss-lead">{escape(first + stop)}<span>{escape(rest)}</span></div>')
+def lead(first: str, *rest: str) -> None:
+    """The first sentence stands out."""
+    further = " ".join(filter(None, rest))
+    st.html(f'<div class="ss-lead">{escape(first)} <span>{escape(further)}</span></div>')
 
 
 def cells(table: pandas.DataFrame, marked: Sequence[int] = ()) -> None:
@@ -125,7 +125,8 @@ def cells(table: pandas.DataFrame, marked: Sequence[int] = ()) -> None:
 
 def tabs(panels: Mapping[str, Callable[[], None]]) -> None:
     """Only the open tab is computed."""
-    key, wanted = f"tabs-{address.view().page}-{digest(list(panels))[:6]}", address.view().get("tab")
+    key = f"tabs-{address.view().page}-{digest(list(panels))[:6]}"
+    wanted = address.view().get("tab")
     st.session_state[key] = wanted if wanted in panels else next(iter(panels))
     made = st.tabs(list(panels), key=key, on_change=lambda: address.edit(tab=st.session_state[key]))
     for tab, panel in zip(made, panels.values(), strict=True):

@@ -16,9 +16,9 @@ from driver import TIMEOUT, free_port
 from phantoms import affine, ball, folders, image, organs
 
 import segsight
-from segsight.cohort.misses import Misses
 from segsight.pages.server.link import tunnel
-from segsight.report import html
+from segsight.report.choices import Report
+from segsight.report.documents import report_file
 
 READY = ".viewer[data-ready]:not([data-ready=''])"
 CELLS = [
@@ -141,7 +141,7 @@ def test_a_report_s_worst_cases_scroll_offline_and_hold_only_the_failure_s_surro
             (tmp_path / name).mkdir(exist_ok=True)
             image(array, affine((1, 1, 1))).to_filename(tmp_path / name / f"{case}.nii.gz")
     cohort = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model", image=tmp_path / "scans")
-    (tmp_path / "r.html").write_bytes(html.report(cohort, Misses()))
+    (tmp_path / "r.html").write_bytes(report_file(Report(cohort)))
     page.goto((tmp_path / "r.html").as_uri())
     page.locator(READY).nth(1).wait_for()
     assert (state(page, f"{VOXEL}[1]") > 150, np.prod(state(page, "v.scene.grid.shape")) < organ.size / 8) == (

@@ -4,9 +4,10 @@ from driver import coloured, dashboard
 from phantoms import ball, folders, save
 
 import segsight
+from segsight.library.rating import humans_range, inter_rater
 from segsight.plots import style
-from segsight.report import raters
 from segsight.report.paper import summary_file
+from segsight.wording import raters
 
 
 def test_raters_are_opened_compared_and_drawn(tmp_path, server, open_tab):
@@ -28,11 +29,12 @@ def test_raters_are_opened_compared_and_drawn(tmp_path, server, open_tab):
     tab.type("Predictions: path", tmp_path / "net")
     tab.click("Score and inspect")
     cohort = segsight.evaluate_cohort(tmp_path / "ann", tmp_path / "net", raters=[tmp_path / "bo", tmp_path / "cy"])
-    (verdict,) = raters.verdicts(cohort, "hd95", "label 1", segsight.cohort.misses.Misses())
+    humans = inter_rater(cohort, "hd95")
+    (verdict,) = (" ".join(raters.verdict(one, humans.values)) for one in humans.verdicts)
     assert tab.page.locator(".ss-lead").inner_text() == verdict
     tab.compare()
     band = tab.chart("distributions").evaluate("chart => [chart.layout.shapes[0].y0, chart.layout.shapes[0].y1]")
-    assert band == pytest.approx(cohort.humans_range("hd95"))
+    assert band == pytest.approx(humans_range(cohort, "hd95"))
     tab.page.locator(".place").first.click()
     tab.settle()
     listed = tab.page.locator(".st-key-regions .places").inner_text()

@@ -17,9 +17,11 @@ from skimage import measure
 import segsight
 from segsight.cohort.diagnosis.patterns import FALSE_CLAIMS
 from segsight.cohort.statistics.significance import LEVEL
+from segsight.library.diagnosing import diagnose
 from segsight.sample_data import FOLDER
 from segsight.study.running import analyses, workers
 from segsight.surfaces.meshes import Mesh
+from segsight.wording.findings import whose_shape
 
 
 @pytest.fixture(scope="module")
@@ -157,7 +159,11 @@ def test_the_hippocampus_is_one_whatever_the_files_orientation(data, tmp_path):
     among = np.mean([gap(*pair) for pair in itertools.combinations(real, 2)])
     assert np.mean([gap(centred(maps[1].vertices), one) for one in real]) < among
     head, tail = maps[1].middles
-    assert (head[1] > tail[1] + 12, head[2] < tail[2] - 4, maps[1].about) == (True, True, "The mean shape of 9 cases.")
+    assert (head[1] > tail[1] + 12, head[2] < tail[2] - 4, whose_shape(maps[1])) == (
+        True,
+        True,
+        "The mean shape of 9 cases.",
+    )
 
 
 def test_unlike_shapes_are_shown_by_the_most_typical_case_and_flat_ones_as_an_outline(tmp_path):
@@ -170,7 +176,7 @@ def test_unlike_shapes_are_shown_by_the_most_typical_case_and_flat_ones_as_an_ou
     cohort = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model")
     errors = cohort.error_map()
     assert (
-        errors.about
+        whose_shape(errors)
         == f"The shapes of the 8 cases are too unlike for a mean. This is the most typical, {errors.shapes[0].typical}."
     )
     assert (errors.vertices.shape[1], len(segsight.plots.error_map(cohort, colouring="share").axes)) == (2, 2)
@@ -199,7 +205,7 @@ def test_one_saved_pass_answers_every_question(tmp_path, monkeypatch):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        cohort.diagnose(workers.Resources(jobs=1, progress=interrupt))
+        diagnose(cohort, workers.Resources(jobs=1, progress=interrupt))
     examined.clear()
     first = ask(segsight.Cohort.open(tmp_path / "s.segsight"))
     assert len(examined) == 2 * 2 * 2
@@ -237,7 +243,7 @@ def test_processes_give_what_threads_give(root, cohort, monkeypatch):
     here, examine = [], analyses.examine
     monkeypatch.setattr(analyses, "examine", lambda *given: here.append(1) or examine(*given))
     again = segsight.evaluate_cohort(root / "truth", root / "model", names=planted.NAMES)
-    again.diagnose(workers.Resources(jobs=2))
+    diagnose(again, workers.Resources(jobs=2))
     assert 0 < len(here) < len(again.table)  # The others were examined in another process.
     pandas.testing.assert_frame_equal(again.error_budget(), cohort.error_budget())
 
@@ -249,9 +255,10 @@ def test_bad_missing_and_changed_files_have_their_place_in_the_budget(tmp_path):
         path.write_bytes(b"spoilt")
     cohort = segsight.evaluate_cohort(truth, model)
     save(model / "case003.nii.gz", organs(shift=3))
-    first = cohort.findings().iloc[0]
+    with pytest.warns(UserWarning, match="case003 have changed"):
+        first, changed = cohort.findings().iloc[0], cohort.patterns().changed
     assert (first["kind"], first["cases"]) == ("no usable file", ["case000", "case001"])
-    assert (first["text"].endswith("in 2 of 4 cases."), cohort.patterns().changed) == (True, ("case003",))
+    assert (first["text"].endswith("in 2 of 3 cases."), changed) == (True, ("case003",))
 
 
 def test_a_flawless_method_has_no_findings(tmp_path, command):

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from phantoms import ball, folders, organs, random_mask, save, stored_as
 
 import segsight
+from segsight.library.rating import humans_range
 from segsight.masks.consensus import consensus
 from segsight.masks.mask import Mask
-from segsight.report.raters import skipped_words
+from segsight.wording.raters import skipped
 
 KEYS = ["dice", "sensitivity", "hd95", "assd", "nsd"]
 
@@ -178,7 +179,7 @@ def test_neither_skipped_structures_nor_missing_files_make_a_method_look_human(t
         one.against_raters("hd95").query("structure != 'label 1'").reset_index(drop=True) for one in (plain, partly)
     ]
     pandas.testing.assert_frame_equal(*tables)
-    assert "skips lacks label 2 in 6 cases" in skipped_words(partly)
+    assert "skips lacks label 2 in 6 cases" in skipped(partly.skipped)
     lazy = plain.against_raters("hd95", misses="exclude").query("method == 'lazy'")
     assert (set(lazy["n"]), lazy["is_shown"].any()) == ({2}, False)
     ranks = segsight.evaluate_cohort(truth, [tmp_path / "lazy", near, poor]).ranking(["hd95"], misses="exclude")
@@ -196,8 +197,8 @@ def test_neither_skipped_structures_nor_missing_files_make_a_method_look_human(t
 def test_a_rater_with_few_cases_marks_the_range_as_with_all(discs, tmp_path):
     shutil.copytree(discs / "cy", tmp_path / "cy", ignore=shutil.ignore_patterns("c1*", "c2*"))
     every, few = (
-        segsight.evaluate_cohort(raters=[discs / "ann", discs / "bo", folder / "cy"], metrics="dice").humans_range(
-            "dice"
+        humans_range(
+            segsight.evaluate_cohort(raters=[discs / "ann", discs / "bo", folder / "cy"], metrics="dice"), "dice"
         )
         for folder in (discs, tmp_path)
     )

@@ -18,8 +18,10 @@ import segsight
 from segsight.cohort.misses import Misses
 from segsight.cohort.statistics import significance
 from segsight.io.formats import nifti
+from segsight.library.comparing import worst_first
 from segsight.plots import cohorts as figures
 from segsight.report import export, paper, summaries
+from segsight.report.methods import methods_paragraph
 from segsight.sample_data import FOLDER
 from segsight.scores.catalog import find_metric
 
@@ -253,9 +255,9 @@ def test_nobody_gains_by_a_corrupt_file(tmp_path):
         ["case003", "", "reference"],
     ]
     sides = [reason.partition(" cannot be read")[0] for reason in cohort.problems["reason"][1:]]
-    assert (sides, cohort.worst_first[:2]) == (["The prediction", "The reference"], ["case003", "case002"])
+    assert (sides, worst_first(cohort)[:2]) == (["The prediction", "The reference"], ["case003", "case002"])
     counts = "Failures: 1 missing prediction, 1 unusable prediction. Left out: 1 case with an unusable reference."
-    assert all(counts in words(cohort, Misses()) for words in (summaries.counts, paper.methods_paragraph))
+    assert all(counts in words(cohort, Misses()) for words in (summaries.counts, methods_paragraph))
 
 
 def test_contours_without_a_scan_still_fail_a_missing_prediction(tmp_path):
@@ -300,7 +302,7 @@ def test_signed_metrics_are_compared_by_size_and_a_miss_is_the_worst(tmp_path):
 def test_before_is_a_method_like_any_other_among_segmentations(tmp_path):
     truth, first, second = folders(tmp_path, 3)
     save(first / "case001.nii.gz", organs() * 0)
-    assert segsight.evaluate_cohort(truth, {"before": first, "after": second}).worst_first[0] == "case001"
+    assert worst_first(segsight.evaluate_cohort(truth, {"before": first, "after": second}))[0] == "case001"
 
 
 def test_names_that_differ_only_in_a_separator_are_pooled_unless_they_meet(tmp_path):

@@ -332,7 +332,7 @@ def test_nnunet_s_spacing_beside_a_tiff(tmp_path):
     cohort = segsight.evaluate_cohort(*pair)
     assert (cohort.table["hd"][0], cohort.unit) == (10, "mm")
     (tmp_path / "found.json").write_text(json.dumps({"spacing": [4, 1, 1]}))
-    assert cohort.run.has_changed(cohort.cases["cells"])
+    assert cohort.run.has_changed("cells")
 
 
 @pytest.mark.parametrize("ending", ["nii.gz", "mhd"])

@@ -13,7 +13,9 @@ from PIL import Image
 import segsight
 from segsight import Evaluator, InputError
 from segsight.io import tensors
-from segsight.report import export, html, notebook
+from segsight.report import notebook
+from segsight.report.choices import Report
+from segsight.report.documents import report_file
 
 KEYS = ["dice", "hd95", "assd", "specificity"]
 
@@ -176,7 +178,7 @@ def test_its_cohort_has_statistics_and_a_report_and_says_that_it_has_no_volumes(
     assert set(cohort.with_metadata(sites).summary("dice", by="site")["site"]) == {"X", "Y"}
     assert cohort.compare("dice")["p"].min() < 0.05
     assert pickle.loads(pickle.dumps(cohort)).table.equals(cohort.table)
-    assert "Leaderboard" not in html.report(cohort, export.Misses()).decode().rpartition("<body>")[2]
+    assert "Leaderboard" not in report_file(Report(cohort)).decode().rpartition("<body>")[2]
     segsight.save_table(cohort, tmp_path / "table.xlsx")
     assert ("$b$ &lt;i&gt;" in notebook.cohort_html(cohort), "Dice" in cohort._repr_html_()) == (True, True)
     for question in (cohort.findings, cohort.lesions, cohort.show, lambda: segsight.plots.qualitative(cohort)):

@@ -16,6 +16,7 @@ from registered import SPOILT, field, subjects
 from scipy import ndimage, stats
 
 import segsight
+from segsight.library.comparing import worst_first
 from segsight.plots import style
 from segsight.plots.pair_pictures import pair_picture
 from segsight.registration.check import advise
@@ -95,7 +96,7 @@ def test_two_readings_that_fit_alike_are_both_offered():
 def test_without_labels_the_three_spoilt_pairs_of_thirty_come_first(tmp_path, seed):
     cohort = segsight.evaluate_registration(**subjects(tmp_path, seed=seed))
     worst = cohort.worst_pairs()
-    assert set(worst["case"][:3]) == set(cohort.worst_first[:3]) == set(SPOILT)
+    assert set(worst["case"][:3]) == set(worst_first(cohort)[:3]) == set(SPOILT)
     why = dict(zip(worst["case"], worst["why"], strict=True))
     assert ("images less" in why["s04"], why["s17"] in ("more uneven deformation", "more folding")) == (True, True)
     assert (cohort.advice, cohort.headline_metrics) == ({}, ["nmi"])

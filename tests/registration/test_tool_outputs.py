@@ -12,6 +12,7 @@ from phantoms import ball, save
 
 import segsight
 from segsight import InputError
+from segsight.library.registering import open_pair
 
 OUTPUTS = Path(__file__).parents[1] / "tool_outputs"
 MOVING = OUTPUTS / "moving_labels.nii.gz"
@@ -215,9 +216,9 @@ def test_a_method_without_inverses_does_not_fail_at_them_and_another_s_change_is
     cohort = segsight.evaluate_registration(tmp_path / "labels", MOVING, transform=transforms)
     assert cohort.summary("ice_mean").query("n > 0")["method"].tolist() == ["ants"]
     (tmp_path / "ants/a/out_1Warp.nii.gz").write_bytes(b"")
-    assert "elastix" in cohort.open_pair("a", "elastix").scores
+    assert "elastix" in open_pair(cohort, "a", "elastix").scores
     with pytest.raises(InputError, match="have changed"):
-        cohort.open_pair("a", "ants")
+        open_pair(cohort, "a", "ants")
 
 
 def test_learn2reg_s_pairs_may_differ_only_in_their_modalities(tmp_path):

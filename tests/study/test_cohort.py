@@ -20,8 +20,8 @@ from scipy import stats
 import segsight
 from segsight import InputError
 from segsight.cohort.misses import Misses
-from segsight.report import paper
-from segsight.study.cohort import Cohort
+from segsight.library.cohort import Cohort
+from segsight.report.methods import methods_paragraph
 from segsight.study.running import analyses
 from segsight.study.storage.store import Store
 
@@ -118,9 +118,7 @@ def test_cases_that_no_method_has_can_be_left_out_but_not_one_method_s_gaps(tmp_
     by_name = segsight.evaluate_cohort(truth, models, cases=["case001", "case002", "case003"])
     for cohort in (chosen, whole.only_predicted):
         pandas.testing.assert_frame_equal(cohort.summary(), by_name.summary())
-        assert all(
-            words in paper.methods_paragraph(cohort, Misses.of("diagonal")) for words in ("3 chosen", "out 1 more")
-        )
+        assert all(words in methods_paragraph(cohort, Misses.of("diagonal")) for words in ("3 chosen", "out 1 more"))
     (saved := tmp_path / "all.segsight").write_bytes(whole.to_bytes())
     command("report", saved, "--cases", "predicted", "-o", tmp_path / "report.html")
     assert "a, b on 3 cases" in (tmp_path / "report.html").read_text("utf-8")
@@ -363,7 +361,7 @@ def test_the_methods_paragraph_states_the_protocol(tmp_path):
     cohort = segsight.evaluate_cohort(
         *folders(tmp_path, 2, ["a"]), convention="medpy", tolerance={2: 3, "default": 1.5}
     )
-    words = paper.methods_paragraph(cohort, Misses(50.0))
+    words = methods_paragraph(cohort, Misses(50.0))
     assert all(
         part in words
         for part in ("medpy", "3 mm for label 2, otherwise 1.5 mm", "count as 50 mm", segsight.__version__)

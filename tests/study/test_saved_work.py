@@ -171,7 +171,7 @@ def test_only_what_changed_is_scored_again(tmp_path, monkeypatch):
     assert scored() == []
     save(b / "case002.nii.gz", organs())
     opened = Cohort.open(tmp_path / "kept.segsight")
-    assert [opened.run.has_changed(job) for job in opened.cases.values()] == [False, False, True, False]
+    assert [opened.run.has_changed(job) for job in opened.cases] == [False, False, True, False]
     assert scored() == [("case002", "b")]
     assert len(scored(tolerance=1)) == 4
     read.clear()
@@ -267,7 +267,7 @@ def test_results_of_format_1_open_with_every_row_and_mark(tmp_path, command, nam
         check_holds(export.registration_files(cohort)["summary.csv"], "format_1_pairs.csv")
         check_holds(export.registration_files(cohort)["landmarks.csv"], "format_1_landmarks.csv")
     assert cohort.summary(["dice"]).loc[1, ["n", "failures", "errors"]].tolist() == [4, 1, 0]
-    assert (any(map(cohort.run.has_changed, cohort.cases.values())), path.read_bytes()) == (False, before)
+    assert (any(map(cohort.run.has_changed, cohort.cases)), path.read_bytes()) == (False, before)
     assert command("report", path, "-o", tmp_path / "r.html")[0] == 1
     assert all(words in (tmp_path / "r.html").read_text("utf-8") for words in ("leaks, 左", 'class="segsight"'))
 
@@ -292,7 +292,7 @@ def test_marks_of_format_1_outlast_a_new_run(tmp_path):
     format_1_inputs.write(tmp_path)
     marks = Cohort.open(path := restored(tmp_path, "format_1_cohort")).reviews()
     with pytest.raises(InputError, match="holds marks"):
-        segsight.evaluate_cohort(tmp_path / "truth", {"a": tmp_path / "b", "b": tmp_path / "a"}, save=path)
+        segsight.evaluate_cohort(tmp_path / "truth", {"a": tmp_path / "b", "b": tmp_path / "truth"}, save=path)
     assert segsight.evaluate_cohort(tmp_path / "truth", [tmp_path / "a", tmp_path / "b"], save=path).reviews() == marks
 
 

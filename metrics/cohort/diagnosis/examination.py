@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from enum import StrEnum
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +16,21 @@ from ...scores.catalog import Metric
 from ...scores.comparison import Status
 from .outlines import Outline
 
-OUTRIGHT, NO_FILE = "missed outright", "no usable file"
-KINDS = (*(kind.value for kind in Kind if kind is not Kind.SINGLE_VOXEL), OUTRIGHT, NO_FILE)
+
+class FailureKind(StrEnum):
+    """What a diagnosis tells apart: the kinds of region that are more than a voxel, and two ways of having nothing."""
+
+    OVER = Kind.OVER.value
+    UNDER = Kind.UNDER.value
+    ISLAND = Kind.ISLAND.value
+    MISSED = Kind.MISSED.value
+    HOLE = Kind.HOLE.value
+    CONFUSED = Kind.CONFUSED.value
+    OUTRIGHT = "missed outright"
+    NO_FILE = "no usable file"
+
+
+KINDS = tuple(kind.value for kind in FailureKind)  # As tables hold them.
 MOST_LISTED = 10  # Regions of one kind in one structure. Any more are specks, which are counted and corrected only.
 
 
@@ -42,49 +57,88 @@ class Listed(NamedTuple):
 
 
 class Examination(NamedTuple):
-    """``corrections`` has, by kind, the status and the scores with all of that kind put right.
+    """``corrections`` has, by kind, the status and then the scores with all of that kind put right.
 
-    ``lesions`` are the sizes of the reference's that were found, and of those that were missed.
+    ``lesions`` has two lists: the sizes of the reference's lesions that were found, and of those that were missed.
     """
 
     tallies: list[Tally]
     listed: list[Listed]
-    corrections: dict[str, list[Any]]
+    corrections: dict[str, list[str | float]]
     lesions: list[list[float]]
     outline: Outline | None
 
+    @classmethod
+    def from_json(cls, stored: Sequence[Any]) -> "Examination":
+        tallies, listed, corrections, lesions, outline = stored
+        return cls(
+            [Tally(*tally) for tally in tallies],
+            [Listed(*region) for region in listed],
+            corrections,
+            lesions,
+            Outline(*outline) if outline else None,
+        )
 
-def _kind(failure: Failure) -> str:
-    is_outright = failure.comparison.status is Status.MISSED and failure.other is None
-    return OUTRIGHT if is_outright else failure.kind.value
+
+class _Sort(NamedTuple):
+    """What the regions of one `Tally` have in common."""
+
+    kind: str
+    too_large: bool
+    other: str
+
+
+_BySort = dict[_Sort, dict[int, Failure]]  # Each failure is under its number among the structure's.
 
 
 def examine(scored: StructureScores, metrics: Sequence[Metric]) -> Examination:
-    comparison, measure = scored.comparison, scored.aligned.grid.voxel_measure
-    alike: dict[tuple[str, bool, str], list[tuple[int, Failure]]] = defaultdict(list)
-    for number, failure in enumerate(scored.failures):
-        if failure.region.kind is not Kind.SINGLE_VOXEL:
-            other = str(failure.other.label) if failure.other else ""
-            alike[_kind(failure), failure.too_large, other].append((number, failure))
+    comparison = scored.comparison
+    voxel_size = scored.aligned.grid.voxel_measure
+    by_sort = _by_sort(scored.failures)
+    tallies = [
+        Tally(*sort, len(failures), voxel_size * sum(failure.voxels for failure in failures.values()))
+        for sort, failures in by_sort.items()
+    ]
+    found = [voxel_size * lesion.reference.size for lesion in comparison.lesions.found]
+    missed = [voxel_size * lesion.reference.size for lesion in comparison.lesions.missed]
+    outline = Outline.of(comparison, scored.tolerance) if comparison.status is Status.OK else None
+    corrections = _corrections(scored, by_sort, metrics)
+    return Examination(tallies, _listed(scored, by_sort), corrections, [found, missed], outline)
 
-    tallies, shown = [], []
-    wrong: dict[str, list[np.ndarray]] = defaultdict(list)
-    for key, members in alike.items():
-        tallies.append(Tally(*key, len(members), measure * sum(failure.voxels for _, failure in members)))
-        shown += [(number, key, failure) for number, failure in members[:MOST_LISTED]]
-        wrong[key[0]] += [failure.region.keys for _, failure in members]
-    peaks = unpack(np.array([failure.region.peak for *_, failure in shown], np.int64), comparison.reference.order)
-    listed = [
-        Listed(number, *key, failure.size, failure.largest_error, voxel)
-        for (number, key, failure), voxel in zip(shown, peaks.tolist(), strict=True)
+
+def _by_sort(failures: Sequence[Failure]) -> _BySort:
+    by_sort: _BySort = defaultdict(dict)
+    for number, failure in enumerate(failures):
+        if failure.region.kind is Kind.SINGLE_VOXEL:
+            continue
+        is_outright = failure.comparison.status is Status.MISSED and failure.other is None
+        kind = FailureKind.OUTRIGHT if is_outright else failure.kind
+        other = str(failure.other.label) if failure.other else ""
+        by_sort[_Sort(kind.value, failure.too_large, other)][number] = failure
+    return by_sort
+
+
+def _listed(scored: StructureScores, by_sort: _BySort) -> list[Listed]:
+    shown = [
+        (sort, number, failure)
+        for sort, failures in by_sort.items()
+        for number, failure in islice(failures.items(), MOST_LISTED)
+    ]
+    peaks = np.array([failure.region.peak for _, _, failure in shown], np.int64)
+    voxels = unpack(peaks, scored.comparison.reference.order).tolist()
+    return [
+        Listed(number, *sort, failure.size, failure.largest_error, voxel)
+        for (sort, number, failure), voxel in zip(shown, voxels, strict=True)
     ]
 
-    corrections = {}
-    for kind, keys in wrong.items():
-        right = corrected(comparison, Mask.from_keys(np.sort(np.concatenate(keys)), comparison.reference.order))
-        corrections[kind] = [right.status.value, *(float(one.score(right, scored.tolerance)) for one in metrics)]
 
-    matched = comparison.lesions
-    lesions = [[measure * lesion.reference.size for lesion in side] for side in (matched.found, matched.missed)]
-    outline = Outline.of(comparison, scored.tolerance) if comparison.status is Status.OK else None
-    return Examination(tallies, listed, corrections, lesions, outline)
+def _corrections(scored: StructureScores, by_sort: _BySort, metrics: Sequence[Metric]) -> dict[str, list[str | float]]:
+    wrong_keys: dict[str, list[np.ndarray]] = defaultdict(list)
+    for sort, failures in by_sort.items():
+        wrong_keys[sort.kind] += [failure.region.keys for failure in failures.values()]
+    corrections: dict[str, list[str | float]] = {}
+    for kind, keys in wrong_keys.items():
+        wrong = Mask.from_keys(np.sort(np.concatenate(keys)), scored.comparison.reference.order)
+        right = corrected(scored.comparison, wrong)
+        corrections[kind] = [right.status.value, *(float(metric.score(right, scored.tolerance)) for metric in metrics)]
+    return corrections

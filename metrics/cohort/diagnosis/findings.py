@@ -1,165 +1,247 @@
-"""What to fix first: the few things that cost a method the most, in words."""
+"""What to fix first: the few things that cost a method the most. Each kind of finding is a record that finds itself."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple, Self, TypeVar
 
 import pandas
 
-from ...case.instances import OBJECTS
-from ...errors import counted
-from ...failures.regions import Kind
-from ...scores.catalog import Better, Unit
-from ..statistics.subgroups import subgroup_words
+from ...kernels.lazy import lazy
+from ...scores.catalog import Unit
+from ..statistics.subgroups import WorseGroup
 from ..values import ALL, Values
-from .examination import NO_FILE, OUTRIGHT
-from .patterns import SIDES
+from .budget import BudgetRow
+from .examination import FailureKind
+from .patterns import RecurringError
 from .tables import Diagnosis
 
-SUBGROUP = "subgroup"
 _MATERIAL = 0.1  # Of the way from a mean to a perfect score. What costs less is in the budget, and is no finding.
 
-_SUBJECTS = {
-    Kind.ISLAND.value: "Stray islands",
-    Kind.MISSED.value: "Missed parts",
-    Kind.HOLE.value: "Holes",
-    Kind.OVER.value: "Over-segmentation",
-    Kind.UNDER.value: "Under-segmentation",
-    Kind.CONFUSED.value: "Confusion with other structures",
-    OUTRIGHT: "Outright misses",
-    NO_FILE: "Missing or unusable files",
-}
-_SINGULAR = (Kind.OVER.value, Kind.UNDER.value, Kind.CONFUSED.value)
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that findings on these ``methods`` are drawn from."""
+
+    values: Values
+    methods: Sequence[str]
+    diagnosis: Diagnosis
+    budget: pandas.DataFrame
+    recurring: Sequence[RecurringError]
+    worse_groups: Sequence[WorseGroup]
+
+    def weight(self, method: str, structure: str) -> float:
+        """A structure's share in a method's mean over all."""
+        if structure == ALL:
+            return 1
+        return self.values.weights[structure][self.values.methods.index(method)]
 
 
-class Finding(NamedTuple):
-    """``cost`` is to the method's mean over all structures. ``place`` is where an error recurs, the structure that it
-    is confused with, or a subgroup."""
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """``cost`` is to the method's mean over all structures.
+
+    ``place`` narrows it down: where an error recurs, the structure that it is confused with, or a group of cases by
+    an ``attribute``.
+    """
 
     method: str
     structure: str
     kind: str
     cost: float
-    place: str
-    text: str
-    cases: list[str]
+    cases: tuple[str, ...]
+    place: str = ""
     attribute: str = ""
 
-
-def findings(
-    values: Values,
-    methods: Sequence[str],
-    diagnosis: Diagnosis,
-    budget: pandas.DataFrame,
-    patterns: pandas.DataFrame,
-    subgroups: pandas.DataFrame,
-) -> pandas.DataFrame:
-    """The most costly first."""
-    found = [*_of_kinds(values, diagnosis, budget[budget["method"].isin(methods)], patterns)]
-    found += _of_subgroups(values, subgroups[subgroups["method"].isin(methods)])
-    table = pandas.DataFrame(found, columns=Finding._fields)
-    return table.sort_values("cost", ascending=False, kind="stable", ignore_index=True)
+    @classmethod
+    def find(cls, evidence: Evidence) -> Iterator[Self]:
+        raise NotImplementedError
 
 
-def _weight(values: Values, structure: str, method: str) -> float:
-    """A structure's share in a method's mean over all."""
-    return 1 if structure == ALL else values.weights[structure][values.methods.index(method)]
+_Kind = TypeVar("_Kind", bound=type[Finding])
+KINDS_OF_FINDING: list[type[Finding]] = []
 
 
-def _recurring(diagnosis: Diagnosis, patterns: pandas.DataFrame) -> dict[tuple, list[Any]]:
-    """Each recurring error, under the method, structure and kind that has most of its side's volume in its cases."""
-    found: dict[tuple, list[Any]] = {}
-    tallies = diagnosis.tallies.groupby(["method", "structure", "too_large"]).indices if len(patterns) else {}
-    rows = diagnosis.tallies[["case", "kind", "size"]].to_numpy()
-    for pattern in patterns.itertuples():
-        too_large, cases = bool(SIDES.index(pattern.error)), set(pattern.cases)
-        sizes: dict[str, float] = defaultdict(float)
-        for case, kind, size in rows[tallies.get((pattern.method, pattern.structure, too_large), [])]:
-            if case in cases:
-                sizes[kind] += size
-        kind = max(sorted(sizes), key=sizes.__getitem__, default=(Kind.OVER if too_large else Kind.UNDER).value)
-        found.setdefault((pattern.method, pattern.structure, kind), []).append(pattern)
-    return found
+def kind_of_finding(kind: _Kind) -> _Kind:
+    KINDS_OF_FINDING.append(kind)
+    return kind
 
 
-def _partners(diagnosis: Diagnosis) -> dict[tuple[str, str], tuple[str, bool]]:
-    """By method and structure, the one that most of its confusion is with, if there is such, and whether all is."""
-    confused = diagnosis.tallies[diagnosis.tallies["kind"] == Kind.CONFUSED.value]
-    sizes = confused.groupby(["method", "structure", "other"])["size"].sum()
-    shares = sizes / sizes.groupby(level=[0, 1]).transform("sum")
-    return {key[:2]: (key[2], share == 1) for key, share in shares[shares > 0.5].items()}
+def all_findings(evidence: Evidence) -> tuple[Finding, ...]:
+    """Of every kind, the costliest first."""
+    found = [finding for kind in KINDS_OF_FINDING for finding in kind.find(evidence)]
+    return tuple(sorted(found, key=lambda finding: (math.isnan(finding.cost), -finding.cost)))
 
 
-def _of_kinds(
-    values: Values, diagnosis: Diagnosis, budget: pandas.DataFrame, patterns: pandas.DataFrame
-) -> Iterator[Finding]:
-    recurring, partners = _recurring(diagnosis, patterns), _partners(diagnosis)
-    places, cases = (
-        diagnosis.corrections.groupby(["method", "structure", "kind"]).indices,
-        diagnosis.corrections["case"],
-    )
-    # A file that is missing is one finding, and not one for each structure.
-    is_of_all = budget["structure"] == values.summarised[0]
-    for row in budget[is_of_all.where(budget["kind"] == NO_FILE, budget["structure"] != ALL)].itertuples():
-        key = row.method, row.structure, row.kind
-        is_material = row.cost > 0 and row.cost >= _MATERIAL * values.shortfall(row.score)
-        is_invented = row.cases and row.n and pandas.isna(row.if_corrected)
-        if not (is_material or is_invented or key in recurring or (row.cases and _is_left_out(values, row))):
-            continue
-        partner, subject = "", _SUBJECTS[row.kind]
-        if row.kind == Kind.CONFUSED.value and key[:2] in partners:
-            partner, is_only = partners[key[:2]]
-            subject = f"Confusion with {_called(partner)}" if is_only else f"Confusion, mostly with {_called(partner)},"
-        sentences = [_budget_words(values, row, subject)] if row.cases else []
-        sentences += [f"{_called(row.structure, opening=True)} is {one.text}." for one in recurring.get(key, ())]
-        is_counted = not (_is_left_out(values, row) or pandas.isna(row.score))
-        cost = is_counted and (values.shortfall(row.score) if is_invented else row.cost) * _weight(
-            values, row.structure, row.method
-        )
-        having = cases.iloc[places.get(key, [])].tolist()
-        if row.kind == NO_FILE:
-            is_its = (diagnosis.corrections["method"] == row.method) & (diagnosis.corrections["kind"] == NO_FILE)
-            having = cases[is_its].unique().tolist()
-        if key in recurring and not partner:
-            yield Finding(*key, float(cost), recurring[key][0].place, " ".join(sentences), recurring[key][0].cases)
-        else:
-            yield Finding(*key, float(cost), partner, " ".join(sentences), having)
+class Bearing(Enum):
+    """How a kind of failure bears on a structure's mean."""
+
+    WORSENS = auto()
+    DOES_NOT_WORSEN = auto()
+    LEFT_OUT = auto()
+    """By the rule for misses."""
+    INVENTED = auto()
+    """No reference has the structure, so there is no mean once it is corrected."""
 
 
-def _is_left_out(values: Values, row: Any) -> bool:
-    return row.kind in (OUTRIGHT, NO_FILE) and values.misses.rule == "exclude" and values.metric.unit is Unit.DISTANCE
+class Partner(NamedTuple):
+    """The ``structure`` that most of a confusion is with, and whether it ``is_only`` with that."""
+
+    structure: str
+    is_only: bool
 
 
-def _called(structure: str, *, opening: bool = False) -> str:
-    words = structure if structure.startswith("label ") else f"the {structure}"
-    words = "the objects' union" if structure == OBJECTS else words
-    return words[0].upper() + words[1:] if opening else words
+@kind_of_finding
+@dataclass(frozen=True, kw_only=True)
+class CostlyFailures(Finding):
+    """One kind of failure in one structure, which costs much of its score or recurs at one place."""
+
+    budget: BudgetRow
+    bearing: Bearing
+    partner: Partner | None
+    recurring: tuple[RecurringError, ...]
+
+    @classmethod
+    def find(cls, evidence: Evidence) -> Iterator[Self]:
+        index = _FailureIndex(evidence.diagnosis, evidence.recurring)
+        for row in _budget_rows(evidence):
+            bearing = _bearing(evidence.values, row)
+            recurring = index.recurring(row)
+            if not (recurring or _is_worth_telling(evidence.values, row, bearing)):
+                continue
+            partner = index.partner(row)
+            place = ""
+            cases = index.cases(row)
+            if partner:
+                place = partner.structure
+            elif recurring:
+                place = recurring[0].place
+                cases = recurring[0].cases
+            yield cls(
+                method=row.method,
+                structure=row.structure,
+                kind=row.kind,
+                cost=float(_cost(evidence.values, row, bearing) * evidence.weight(row.method, row.structure)),
+                cases=cases,
+                place=place,
+                budget=row,
+                bearing=bearing,
+                partner=partner,
+                recurring=recurring,
+            )
 
 
-def _budget_words(values: Values, row: Any, subject: str) -> str:
-    """One row of the budget as a sentence."""
-    ending = "s" if row.kind in _SINGULAR else ""
-    whose = f"{_called(row.structure)}'s {values.mean_name}"
-    whose = f"the {values.mean_name}" if row.structure == ALL else whose
-    among = f"in {row.cases:,} of {counted(row.n, values.noun)}"
-    if _is_left_out(values, row):
-        return f"{subject}, {among}, are left out of {whose} by the rule for misses."
-    if pandas.isna(row.if_corrected):
-        return f"No reference has {_called(row.structure)}, which is predicted in {counted(row.cases, values.noun)}."
-    if row.cost <= 0:
-        return f"{subject.removesuffix(',')}, {among}, {'does' if ending else 'do'} not make {whose} worse."
-    if values.metric.better is Better.HIGHER:
-        fall = f"from {values.words(row.if_corrected)} to {values.words(row.score)}"
-        return f"{subject} lower{ending} {whose} {fall}, {among}."
-    return f"{subject} cost{ending} {values.words(row.cost)} of {whose} of {values.words(row.score)}, {among}."
+@kind_of_finding
+@dataclass(frozen=True, kw_only=True)
+class WorseSubgroup(Finding):
+    """A group of cases on which a method does worse. It is told once, for the structure in which that costs most."""
+
+    group: WorseGroup
+
+    @classmethod
+    def find(cls, evidence: Evidence) -> Iterator[Self]:
+        costliest: dict[tuple[str, str, str], Self] = {}
+        for group in evidence.worse_groups:
+            finding = cls(
+                method=group.method,
+                structure=group.structure,
+                kind="subgroup",
+                cost=group.cost * evidence.weight(group.method, group.structure),
+                cases=group.cases,
+                place=group.group,
+                attribute=group.attribute,
+                group=group,
+            )
+            key = (group.method, group.attribute, group.group)
+            if key not in costliest or finding.cost > costliest[key].cost:
+                costliest[key] = finding
+        return iter(costliest.values())
 
 
-def _of_subgroups(values: Values, subgroups: pandas.DataFrame) -> list[Finding]:
-    """A group that is worse in many structures is told once, where that costs the most."""
-    found: dict[tuple[str, str, str], Finding] = {}
-    for row in subgroups.itertuples():
-        cost, key = row.cost * _weight(values, row.structure, row.method), (row.method, row.attribute, row.group)
-        if key not in found or cost > found[key].cost:
-            text = subgroup_words(values, row)
-            found[key] = Finding(row.method, row.structure, SUBGROUP, cost, row.group, text, row.cases, row.attribute)
-    return list(found.values())
+def _budget_rows(evidence: Evidence) -> Iterator[BudgetRow]:
+    """Those of single structures. But a missing file is one finding, and not one for each structure."""
+    budget = evidence.budget[evidence.budget["method"].isin(evidence.methods)]
+    is_overall = budget["structure"] == evidence.values.summarised[0]
+    is_kept = is_overall.where(budget["kind"] == FailureKind.NO_FILE, budget["structure"] != ALL)
+    return map(BudgetRow._make, budget[is_kept].itertuples(index=False))
+
+
+def _bearing(values: Values, row: BudgetRow) -> Bearing:
+    is_miss = row.kind in (FailureKind.OUTRIGHT, FailureKind.NO_FILE)
+    if is_miss and values.misses.rule == "exclude" and values.metric.unit is Unit.DISTANCE:
+        return Bearing.LEFT_OUT
+    if math.isnan(row.if_corrected):
+        return Bearing.INVENTED
+    return Bearing.DOES_NOT_WORSEN if row.cost <= 0 else Bearing.WORSENS
+
+
+def _is_worth_telling(values: Values, row: BudgetRow, bearing: Bearing) -> bool:
+    if bearing in (Bearing.LEFT_OUT, Bearing.INVENTED):
+        return row.cases > 0
+    return row.cost > 0 and row.cost >= _MATERIAL * values.shortfall(row.score)
+
+
+def _cost(values: Values, row: BudgetRow, bearing: Bearing) -> float:
+    """To the structure's own mean."""
+    if bearing is Bearing.LEFT_OUT or math.isnan(row.score):
+        return 0
+    return values.shortfall(row.score) if bearing is Bearing.INVENTED else row.cost
+
+
+@dataclass(frozen=True, eq=False)
+class _FailureIndex:
+    """What a diagnosis knows of each row of the budget. Its tables are grouped once, as there can be thousands."""
+
+    diagnosis: Diagnosis
+    errors: Sequence[RecurringError]
+
+    def cases(self, row: BudgetRow) -> tuple[str, ...]:
+        corrections = self.diagnosis.corrections
+        if row.kind == FailureKind.NO_FILE:
+            is_its = (corrections["method"] == row.method) & (corrections["kind"] == row.kind)
+            return tuple(corrections["case"][is_its].unique())
+        return tuple(corrections["case"].iloc[self._corrections.get((row.method, row.structure, row.kind), [])])
+
+    def partner(self, row: BudgetRow) -> Partner | None:
+        if row.kind != FailureKind.CONFUSED:
+            return None
+        return self._partners.get((row.method, row.structure))
+
+    def recurring(self, row: BudgetRow) -> tuple[RecurringError, ...]:
+        return tuple(self._recurring.get((row.method, row.structure, row.kind), ()))
+
+    @lazy
+    def _corrections(self) -> dict[tuple[str, str, str], Sequence[int]]:
+        return self.diagnosis.corrections.groupby(["method", "structure", "kind"]).indices
+
+    @lazy
+    def _partners(self) -> dict[tuple[str, str], Partner]:
+        tallies = self.diagnosis.tallies
+        confused = tallies[tallies["kind"] == FailureKind.CONFUSED]
+        sizes = confused.groupby(["method", "structure", "other"])["size"].sum()
+        shares = sizes / sizes.groupby(level=["method", "structure"]).transform("sum")
+        return {
+            (method, structure): Partner(other, is_only=share == 1)
+            for (method, structure, other), share in shares[shares > 0.5].items()
+        }
+
+    @lazy
+    def _recurring(self) -> dict[tuple[str, str, str], list[RecurringError]]:
+        """Each error goes to the kind that has most of its side's volume in its cases."""
+        found: dict[tuple[str, str, str], list[RecurringError]] = defaultdict(list)
+        if not self.errors:
+            return found
+        sides = self.diagnosis.tallies.groupby(["method", "structure", "too_large"]).indices
+        tallies = self.diagnosis.tallies[["case", "kind", "size"]].to_numpy()
+        for error in self.errors:
+            cases = set(error.cases)
+            sizes: dict[str, float] = defaultdict(float)
+            for case, kind, size in tallies[sides.get((error.method, error.structure, error.too_large), [])]:
+                if case in cases:
+                    sizes[kind] += size
+            usual = FailureKind.OVER if error.too_large else FailureKind.UNDER
+            kind = max(sorted(sizes), key=sizes.__getitem__, default=usual.value)
+            found[error.method, error.structure, kind].append(error)
+        return found

@@ -7,7 +7,7 @@ import itertools
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import deflate
 import numpy as np
@@ -28,7 +28,7 @@ DIRECTIONS = ZONES / np.linalg.norm(ZONES, axis=1, keepdims=True)
 _CONE = np.cos(np.radians(32))  # Wide enough that the 26 cones leave no direction out.
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 
-Axes = tuple[tuple[str, str], ...]
+Axes = Sequence[Sequence[str]]  # The words for each axis's two ends.
 
 
 class Outline(NamedTuple):
@@ -37,7 +37,7 @@ class Outline(NamedTuple):
     ``to_index`` is the 3×4 matrix from places to voxels.
     """
 
-    axes: Any
+    axes: Axes
     middle: list[float]
     half_sides: list[float]
     to_index: list[float]
@@ -51,23 +51,28 @@ class Outline(NamedTuple):
         """Both masks must have voxels."""
         if SOLID in comparison.convention.geometry:  # It has no distances inside the other mask.
             comparison = replace(comparison, convention=CONVENTIONS["monai"])
-        grid, order, sides = comparison.grid, comparison.reference.order, comparison.surfaces.directions
+        grid = comparison.grid
+        sides = comparison.surfaces.directions
         matrix, axes = _axes_of(grid)
-        from_keys = np.ascontiguousarray(matrix[:, order])
+        from_keys = np.ascontiguousarray(matrix[:, comparison.reference.order])
         outline, answer = (runs.positions(side.surface.voxel_keys(), from_keys) for side in sides)
-        low, high = outline.min(axis=1), outline.max(axis=1)
-        middle, half_sides = (low + high) / 2, (high - low + np.abs(matrix).sum(axis=1)) / 2
+        low = outline.min(axis=1)
+        high = outline.max(axis=1)
+        middle = (low + high) / 2
+        half_sides = (high - low + np.abs(matrix).sum(axis=1)) / 2
         for places in (outline, answer):
             places -= middle[:, None]
             places /= half_sides[:, None]
 
-        limit, signed = with_slack(max(tolerance, grid.spacing[list(grid.axes)].min())), sides[0].signed
+        limit = with_slack(max(tolerance, grid.spacing[list(grid.axes)].min()))
+        signed = sides[0].signed
         counts = boxes.tally(outline, signed, limit, DIRECTIONS, _CONE)
         counts += boxes.tally(answer, sides[1].signed, limit, DIRECTIONS, _CONE)
         shares = counts[1:] / np.maximum(counts[0], 1)
 
         cells = boxes.cells(outline, CELLS, len(axes))
-        sums, points = (np.bincount(cells, weights, CELLS ** len(axes)) for weights in (signed, None))
+        sums = np.bincount(cells, signed, CELLS ** len(axes))
+        points = np.bincount(cells, minlength=CELLS ** len(axes))
         errors = np.divide(sums, points, out=np.full(len(sums), np.nan), where=points > 0)
 
         inverse = np.linalg.inv(matrix)
@@ -117,7 +122,8 @@ def errors_of(outlines: Sequence[Outline]) -> np.ndarray:
 
 def _axes_of(grid: Grid) -> tuple[np.ndarray, Axes]:
     """From indices to lengths along the axes that have names. In 2D, the third length is the flat axis's index."""
-    rows, names = anatomy.anatomical(grid, np.eye(3)).T, anatomy.direction_names(grid)
+    rows = anatomy.anatomical(grid, np.eye(3)).T
+    names = anatomy.direction_names(grid)
     if grid.ndim == 3:
         return rows, names
     flat = 3 - sum(grid.axes)
@@ -130,7 +136,8 @@ def _sketch(mask: Mask, to_index: np.ndarray, ndim: int) -> np.ndarray:
     shape = (SKETCH_CELLS,) * ndim + (1,) * (3 - ndim)
     step = 2 / np.array(shape)
     mapping = np.column_stack([to_index[:, :3] * step, to_index @ [*(step / 2 - 1), 1] - start])
-    sketch, voxels = np.zeros(shape, np.uint8), mask.to_array(start, stop).view(np.uint8).transpose(mask.order)
+    sketch = np.zeros(shape, np.uint8)
+    voxels = mask.to_array(start, stop).view(np.uint8).transpose(mask.order)
     sample.pull(voxels, mapping[list(mask.order)], sample.NO_SHIFTS, np.eye(3), False, sketch)
     return sketch.ravel()
 

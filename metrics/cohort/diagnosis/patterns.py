@@ -6,66 +6,70 @@ than elsewhere.
 """
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas
 
-from ...errors import counted
 from .outlines import DIRECTIONS, ZONES, Axes, Outline
 from .tables import Diagnosis
 
 FALSE_CLAIMS = 0.01  # The chance of any false claim in a cohort.
-SIDES = ("under-segmented", "over-segmented")
+_SIDES = 2  # Too small, and too large.
 _WRONG_SHARE = 0.25  # Of a zone's points. Less may be a neighbouring zone's error.
 _LEAST_SHARE_OF_CASES = 1 / 3  # A rarer error is no habit of the method.
 _LEAST_CHANCE = 0.05  # Of a wrong zone, so that a flawless rest does not make two cases a pattern.
 _LEAST_EXCESS = 1.5  # Times the rate elsewhere. In a large cohort, less would be significant but not worth telling.
-_ALL_ROUND, _FEWEST_ZONES = 0.7, 7  # The share of zones at which an error has no place, and how many it takes to tell.
-_ELSEWHERE, _APART = 0.6, 0.3  # Cosines: of zones that do not overlap, and of those that are told separately.
+_ALL_ROUND = 0.7  # The share of zones at which an error has no place.
+_FEWEST_ZONES = 7  # That it takes to tell so.
+_ELSEWHERE = 0.6  # The cosine below which two zones do not overlap.
+_APART = 0.3  # And below which they are told separately.
 
 
-@dataclass(frozen=True, eq=False)
-class Patterns:
-    """``kinds`` counts each method's failure regions, and ``findings`` has the errors that recur.
+@dataclass(frozen=True)
+class RecurringError:
+    """A structure that is too large, or too small, at one ``place`` in ``count`` of ``n`` cases or patients."""
 
-    The ``changed`` cases are left out, since their files are no longer the ones that were scored.
-    """
-
-    kinds: pandas.DataFrame
-    findings: pandas.DataFrame
-    changed: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, diagnosis: Diagnosis, methods: Sequence[str], units: pandas.Series | None, noun: str) -> "Patterns":
-        """``units`` names each case's, where several cases are one."""
-        level = FALSE_CLAIMS / (len(SIDES) * len(ZONES) * max(len(diagnosis.outlines), 1))
-        rows = [
-            (*key, *finding)
-            for key, outlines in diagnosis.outlines.items()
-            for finding in _findings(outlines, level, units, noun)
-        ]
-        columns = ["method", "structure", "error", "place", "count", "n", "text", "cases"]
-        findings = pandas.DataFrame(rows, columns=columns).sort_values("count", ascending=False, kind="stable")
-        return cls(diagnosis.kinds(methods), findings.reset_index(drop=True), diagnosis.changed)
+    method: str
+    structure: str
+    too_large: bool
+    place: str
+    count: int
+    n: int
+    cases: tuple[str, ...]
 
 
-def _findings(outlines: Mapping[str, Outline], level: float, units: pandas.Series | None, noun: str) -> Iterator[tuple]:
+def recurring_errors(diagnosis: Diagnosis, units: pandas.Series | None) -> tuple[RecurringError, ...]:
+    """The commonest first. ``units`` names each case's, where several cases are one."""
+    level = FALSE_CLAIMS / (_SIDES * len(ZONES) * max(len(diagnosis.outlines), 1))
+    found = []
+    for (method, structure), outlines in diagnosis.outlines.items():
+        shares, unit_of_case = _shares_by_unit(outlines, units)
+        axes = next(iter(outlines.values())).axes
+        for side in range(_SIDES):
+            for place, is_wrong in _places(shares, side, level, axes):
+                cases = tuple(itertools.compress(outlines, is_wrong[unit_of_case]))
+                found.append(
+                    RecurringError(method, structure, bool(side), place, int(is_wrong.sum()), len(is_wrong), cases)
+                )
+    return tuple(sorted(found, key=lambda error: -error.count))
+
+
+def _shares_by_unit(outlines: Mapping[str, Outline], units: pandas.Series | None) -> tuple[np.ndarray, np.ndarray]:
+    """The share of wrong points by unit, side and zone, and the number of each case's unit."""
     shares = np.array([outline.shares for outline in outlines.values()], np.float32)
-    numbers = np.arange(len(shares)) if units is None else pandas.factorize(units[list(outlines)])[0]
-    if units is not None:
-        shares = pandas.DataFrame(shares.reshape(len(shares), -1)).groupby(numbers).mean().to_numpy()
-        shares = shares.reshape(-1, len(SIDES), len(ZONES))
-    for side, word in enumerate(SIDES):
-        for place, flags in _places(shares, side, level, next(iter(outlines.values())).axes):
-            text = f"{word} {place} in {flags.sum():,} of {counted(len(flags), noun)}"
-            yield word, place, int(flags.sum()), len(flags), text, list(itertools.compress(outlines, flags[numbers]))
+    if units is None:
+        return shares, np.arange(len(shares))
+    numbers = pandas.factorize(units[list(outlines)])[0]
+    means = pandas.DataFrame(shares.reshape(len(shares), -1)).groupby(numbers).mean().to_numpy()
+    return means.reshape(-1, _SIDES, len(ZONES)), numbers
 
 
 def _places(shares: np.ndarray, side: int, level: float, axes: Axes) -> Iterator[tuple[str, np.ndarray]]:
     """Each place at which one side's error recurs, and in which cases. ``shares`` is by case, side and zone."""
-    wrong, used = shares >= _WRONG_SHARE, shares.any(axis=(0, 1))
+    wrong = shares >= _WRONG_SHARE
+    used = shares.any(axis=(0, 1))
     if used.sum() >= _FEWEST_ZONES:
         everywhere = wrong[:, side, used].mean(axis=1) > _ALL_ROUND
         if _recurs(everywhere, wrong[:, 1 - side].mean(), level):
@@ -85,7 +89,8 @@ def _places(shares: np.ndarray, side: int, level: float, axes: Axes) -> Iterator
 
 def _named(zone: int, axes: Axes) -> str:
     words = [names[int(step > 0)] for names, step in zip(axes, ZONES[zone], strict=False) if step]
-    words = words[::-1] if len(axes) == 3 else words
+    if len(axes) == 3:
+        words.reverse()  # As anatomists say it: superior anterior right.
     return f"at the {' '.join(words)} {'end' if len(words) == 1 else 'side'}"
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas
 
-from ...errors import counted
 from ...kernels import boxes
 from ...kernels.lazy import lazy
 from ...kernels.pool import parallel_map
@@ -46,17 +45,21 @@ class Shape:
 
     @classmethod
     def of(cls, structure: str, outlines: Mapping[str, Outline], step: int) -> "Shape":
-        cases, every = list(outlines), list(outlines.values())
+        cases = list(outlines)
+        every = list(outlines.values())
         ndim = len(every[0].axes)
         some = np.unique(np.linspace(0, len(every) - 1, _MOST_AVERAGED).astype(int)).tolist()
         sketches = np.array([every[number].sketch for number in some])
         filled = np.divide(sketches.sum(axis=0, dtype=np.uint8), len(some), dtype=np.float32)
         sizes = sketches.sum(axis=1, dtype=np.int32)
         in_mean = filled >= 0.5
-        typical, half_sides = "", np.mean([one.half_sides for one in every], axis=0)
-        if np.median(2 * (sketches & in_mean).sum(axis=1, dtype=np.int32) / (sizes + in_mean.sum())) < ALIKE:
+        typical = ""
+        half_sides = np.mean([one.half_sides for one in every], axis=0)
+        dice_with_mean = 2 * (sketches & in_mean).sum(axis=1, dtype=np.int32) / (sizes + in_mean.sum())
+        if np.median(dice_with_mean) < ALIKE:
             chosen = int(np.argmax(sketches @ filled / (sizes + filled.sum())))
-            typical, half_sides = cases[some[chosen]], np.array(every[some[chosen]].half_sides)
+            typical = cases[some[chosen]]
+            half_sides = np.array(every[some[chosen]].half_sides)
             filled = sketches[chosen].astype(np.float32)
         places, faces = _surface(filled.reshape((SKETCH_CELLS,) * ndim), step)
 
@@ -85,7 +88,8 @@ class Shape:
 
         ndim = self.places.shape[1]
         sums, weights = np.zeros((2, CELLS**ndim))
-        sums[self.used], weights[self.used] = of_cells, 1
+        sums[self.used] = of_cells
+        weights[self.used] = 1
         indices = (self.places.T + 1) * CELLS / 2 - 0.5
         blended = (ndimage.gaussian_filter(one.reshape((CELLS,) * ndim), _BLENDING) for one in (sums, weights))
         above, below = (ndimage.map_coordinates(one, indices, order=1, mode="nearest") for one in blended)
@@ -99,15 +103,16 @@ def _surface(filled: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
 
     smooth = ndimage.gaussian_filter(np.pad(filled, _MARGIN), _SMOOTHING)
     rank = smooth.size - max(round(float(filled.sum())), 1)
-    level = min(
-        float(np.partition(smooth.ravel(), rank)[rank]), 0.5, 0.9 * float(smooth[(np.s_[::step],) * smooth.ndim].max())
-    )
+    keeping_volume = float(np.partition(smooth.ravel(), rank)[rank])
+    highest_sampled = float(smooth[(np.s_[::step],) * smooth.ndim].max())
+    level = min(keeping_volume, 0.5, 0.9 * highest_sampled)
     if filled.ndim == 3:
         indices, faces, *_ = measure.marching_cubes(smooth, level, step_size=step)
         faces = faces[:, ::-1]  # Anticlockwise from outside.
     else:
         loops = measure.find_contours(smooth, level)
-        indices, ends = np.concatenate(loops), np.cumsum([len(loop) for loop in loops])
+        indices = np.concatenate(loops)
+        ends = np.cumsum([len(loop) for loop in loops])
         starts = np.delete(np.arange(len(indices)), ends - 1)
         faces = np.column_stack([starts, starts + 1])
     return (indices - _MARGIN + 0.5) / (SKETCH_CELLS / 2) - 1, faces
@@ -189,21 +194,6 @@ class ErrorMap:
         cell = shape.cells[own]
         errors = pandas.Series(shape.errors[:, cell], shape.cases)[shape.are_wrong[:, cell]]
         return shape, errors.sort_values(key=abs, ascending=False, kind="stable"), float(shape.means[cell])
-
-    @property
-    def about(self) -> str:
-        """Whose shape this is."""
-        cases = counted(len({case for shape in self.shapes for case in shape.cases}), "case")
-        unlike = [shape for shape in self.shapes if shape.typical]
-        if not unlike:
-            return f"The mean shape of {cases}."
-        if len(self.shapes) == 1:
-            return (
-                f"The shapes of the {cases} are too unlike for a mean. This is the most typical, {unlike[0].typical}."
-            )
-        named = ", ".join(f"{shape.structure} ({shape.typical})" for shape in unlike[:3])
-        more = f" and {len(unlike) - 3} more" if len(unlike) > 3 else ""
-        return f"Mean shapes of {cases}. Too unlike for a mean, and shown by their most typical case: {named}{more}."
 
 
 def _axes(outline: Outline) -> Axes:

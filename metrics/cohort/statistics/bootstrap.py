@@ -16,7 +16,8 @@ _BLOCK = 100  # Resamples at a time, which stay in the processor's cache.
 @lru_cache(maxsize=16)
 def _counts(cases: int) -> np.ndarray:
     """Blocks by resamples by cases: how often each is drawn, as by `scipy.stats.bootstrap` with this seed."""
-    random, counts = np.random.default_rng(SEED), np.empty((RESAMPLES // _BLOCK, _BLOCK, cases), np.uint8)
+    random = np.random.default_rng(SEED)
+    counts = np.empty((RESAMPLES // _BLOCK, _BLOCK, cases), np.uint8)
     for block in counts:
         draws = random.integers(0, cases, block.shape)
         draws += cases * np.arange(_BLOCK)[:, None]
@@ -33,7 +34,8 @@ def means_of_resamples(table: np.ndarray) -> np.ndarray:
 
 def intervals(samples: Sequence[np.ndarray]) -> np.ndarray:
     """The two ends of each sample's 95% interval of the mean."""
-    ends, sizes = np.full((len(samples), 2), math.nan), np.array([len(sample) for sample in samples])
+    ends = np.full((len(samples), 2), math.nan)
+    sizes = np.array([len(sample) for sample in samples])
     for size in np.unique(sizes[sizes > 1]):
         alike = np.flatnonzero(sizes == size).tolist()
         means = means_of_resamples(np.column_stack([samples[n] for n in alike]))

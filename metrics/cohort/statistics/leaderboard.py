@@ -1,27 +1,79 @@
-"""Ranking methods over several metrics and structures, as challenges do. Each metric of each structure is a task.
+"""Ranking methods over several metrics and structures, as challenges do. Each metric of each structure is a contest.
 
 Tied methods share the better rank. A failure counts by the rule for misses or, where that leaves it out, comes last
-in its case, and enters a mean as the task's worst value.
-Leaving out a structure that is not there comes first.
+in its case, and enters a mean as the contest's worst value. Leaving out a structure that is not there comes first.
 """
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas
 
-from ...errors import InputError, counted, listed
+from ...errors import InputError
 from ...kernels.lazy import lazy
+from ..answers import kept
+from ..misses import Misses
 from ..values import Values, mean_of
 from . import bootstrap
 from .means import ranks_of, share_of_wins
 from .significance import LEVEL, holm, wilcoxon
 
-SCHEMES = {"aggregate-then-rank": "by means, then ranks", "rank-then-aggregate": "by ranks in each case, then means"}
-_BY_MEANS, _BY_CASES = SCHEMES
-_FIRST, _LAST = -1e100, 1e100
+BY_MEANS = "aggregate-then-rank"
+BY_CASES = "rank-then-aggregate"
+SCHEMES = (BY_MEANS, BY_CASES)
+_FIRST = -1e100
+_LAST = 1e100
+
+
+@dataclass(frozen=True)
+class RankBy:
+    """What methods are ranked by. Whatever is left empty is the cohort's default."""
+
+    metrics: tuple[str, ...] = ()
+    structures: tuple[str, ...] = ()
+    scheme: str | None = None
+    misses: Misses = field(default_factory=Misses)
+
+    @property
+    def is_chosen(self) -> bool:
+        return bool(self.metrics or self.scheme)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Who wins a leaderboard, how surely, and who wins under the other scheme.
+
+    The first winner ``comes_first`` in that share of resamples. It does not significantly beat the ``unbeaten``.
+    With ``are_too_few`` of the ``n`` cases, no difference could be significant.
+    """
+
+    winners: tuple[str, ...]
+    comes_first: float
+    unbeaten: tuple[str, ...]
+    n: int
+    are_too_few: bool
+    other_winners: tuple[str, ...]
+
+
+class _Contest(NamedTuple):
+    """As units by methods: the ``badness``, and what ``stands_in`` for a missing value. A unit ``is_contested`` if
+    any method has a value or a failure in it."""
+
+    badness: np.ndarray
+    stands_in: np.ndarray
+    is_contested: np.ndarray
+
+    def ranks_in_each_unit(self) -> np.ndarray:
+        filled = np.where(np.isnan(self.badness), self.stands_in, self.badness)
+        return np.where(self.is_contested, ranks_of(filled), np.nan)
+
+    def with_failures_as_the_worst(self) -> np.ndarray:
+        is_missing = np.isnan(self.badness)
+        is_failure = is_missing & self.is_contested & (self.stands_in == _LAST) & ~is_missing.all(axis=0)
+        return np.where(is_failure, np.nanmax(self.badness, initial=-np.inf), self.badness)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +81,7 @@ class Leaderboard:
     """Of some metrics' values, over these structures or all."""
 
     metrics: Sequence[Values]
-    scheme: str = _BY_MEANS
+    scheme: str = BY_MEANS
     structures: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -41,26 +93,22 @@ class Leaderboard:
         return self.metrics[0].methods
 
     @lazy
-    def _tasks(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Each one's badness as units by methods, what stands in for a missing value, and which units have it."""
-        tasks = []
+    def _contests(self) -> list[_Contest]:
+        contests = []
         for values in self.metrics:
             for structure in values.structures:
-                table, failed = values.badness(values.compared[structure]), values.failed[structure]
+                badness = values.badness(values.compared[structure])
+                stands_in = np.where(values.rightly_empty[structure], _FIRST, _LAST)
+                is_contested = (values.failed[structure] | ~np.isnan(badness)).any(axis=1, keepdims=True)
                 is_chosen = not self.structures or structure in self.structures or len(values.structures) == 1
-                is_contested = (failed | ~np.isnan(table)).any(axis=1, keepdims=True)
                 if is_chosen and is_contested.any():
-                    tasks.append((table, np.where(values.rightly_empty[structure], _FIRST, _LAST), is_contested))
-        return tasks
+                    contests.append(_Contest(badness, stands_in, is_contested))
+        return contests
 
     @lazy
     def case_ranks(self) -> np.ndarray:
-        """Units by methods: the mean rank over the tasks that the unit has."""
-        ranks = [
-            np.where(is_contested, ranks_of(np.where(np.isnan(table), instead, table)), np.nan)
-            for table, instead, is_contested in self._tasks
-        ]
-        means = mean_of(np.array(ranks))
+        """Units by methods: the mean rank over the contests that the unit has."""
+        means = mean_of(np.array([contest.ranks_in_each_unit() for contest in self._contests]))
         return means[~np.isnan(means[:, 0])]
 
     def _mean_ranks(self, scheme: str, *, resampled: bool) -> np.ndarray:
@@ -69,24 +117,23 @@ class Leaderboard:
         def means(table: np.ndarray) -> np.ndarray:
             return bootstrap.means_of_resamples(table) if resampled else mean_of(table)[None]
 
-        if scheme == _BY_CASES:
+        if scheme == BY_CASES:
             return means(self.case_ranks)
         sums = counts = np.zeros((1, 1))
-        for table, instead, is_contested in self._tasks:
-            is_failure = np.isnan(table) & is_contested & (instead == _LAST) & ~np.isnan(table).all(axis=0)
-            own = means(np.where(is_failure, np.nanmax(table, initial=-np.inf), table))
-            is_counted = ~np.isnan(own).all(axis=1, keepdims=True) | np.isnan(table).all()
-            sums = sums + is_counted * ranks_of(np.where(np.isnan(own), instead.max(axis=0), own))
+        for contest in self._contests:
+            own = means(contest.with_failures_as_the_worst())
+            is_counted = ~np.isnan(own).all(axis=1, keepdims=True) | np.isnan(contest.badness).all()
+            sums = sums + is_counted * ranks_of(np.where(np.isnan(own), contest.stands_in.max(axis=0), own))
             counts = counts + is_counted
         return sums / np.maximum(counts, 1)
 
     def ranks(self, scheme: str) -> np.ndarray:
         return ranks_of(self._mean_ranks(scheme, resampled=False))[0]
 
-    @lazy
+    @kept
     def order(self) -> list[str]:
         """The methods, best first."""
-        ranks = self.ranks(self.scheme) if self._tasks else np.zeros(len(self.methods))
+        ranks = self.ranks(self.scheme) if self._contests else np.zeros(len(self.methods))
         return [self.methods[number] for number in np.argsort(ranks, kind="stable")]
 
     @lazy
@@ -95,13 +142,15 @@ class Leaderboard:
 
     @property
     def other_scheme(self) -> str:
-        return _BY_CASES if self.scheme == _BY_MEANS else _BY_MEANS
+        return BY_CASES if self.scheme == BY_MEANS else BY_MEANS
 
-    @lazy
+    @kept
     def table(self) -> pandas.DataFrame:
-        if not self._tasks:
+        """The methods, best first."""
+        if not self._contests:
             raise InputError("There are no scores to rank.")
-        ranks, resampled = self.ranks(self.scheme), self.resampled_ranks
+        ranks = self.ranks(self.scheme)
+        resampled = self.resampled_ranks
         low, high = np.quantile(resampled, [0.025, 0.975], axis=0, method="inverted_cdf")
         columns = {
             "method": self.methods,
@@ -115,11 +164,12 @@ class Leaderboard:
         }
         return pandas.DataFrame(columns).sort_values("rank", kind="stable", ignore_index=True)
 
-    @lazy
+    @kept
     def duels(self) -> pandas.DataFrame:
         """Who beats whom, for each two methods in the order of their ranks, by each case's mean rank."""
         pairs = list(itertools.combinations(self.order, 2))
-        first, second = ([self.methods.index(pair[side]) for pair in pairs] for side in (0, 1))
+        first = [self.methods.index(method) for method, _ in pairs]
+        second = [self.methods.index(other) for _, other in pairs]
         gains = (self.case_ranks[:, second] - self.case_ranks[:, first]).T.round(9)
         p, directions = wilcoxon(gains)
         table = pandas.DataFrame(pairs, columns=["method", "other"])
@@ -130,35 +180,18 @@ class Leaderboard:
         return table.assign(beats=np.where(table["p_holm"] < LEVEL, winners, ""))
 
     @property
-    def words(self) -> str:
-        """Who wins, how surely, and whether the other scheme agrees."""
-        table, duels = self.table, self.duels
-        winners, others = (table["method"][table[column] == 1].tolist() for column in ("rank", "other_scheme"))
-        over = " and ".join(values.metric.short for values in self.metrics)
-        structures = self.structures or self.metrics[-1].structures
-        over += f" of {counted(len(structures), 'structure')}" if len(structures) > 1 else ""
-        if len(winners) > 1:
-            sentences = [f"{listed(winners)} share the first rank over {over}."]
-        else:
-            own = duels[duels["method"] == winners[0]]
-            left = own["other"][own["beats"] != winners[0]].tolist()
-            beaten = (
-                "every other method"
-                if not left
-                else "no other method"
-                if len(left) == len(own)
-                else f"all but {listed(left, 4)}"
-            )
-            sentences = [
-                f"{winners[0]} ranks first over {over}.",
-                f"It does so in {table['comes_first'][0]:.0%} of resamples,"
-                f" and case by case significantly beats {beaten}.",
-            ]
-        if len(duels) * 2.0 ** (1 - len(self.case_ranks)) >= LEVEL:  # The least p-value that there can be.
-            units = counted(len(self.case_ranks), self.metrics[0].noun)
-            sentences.append(f"{units} cannot show a significant difference among {len(self.methods)} methods.")
-        if others == winners:
-            return " ".join([*sentences, "The other scheme has the same winner."])
-        return " ".join(
-            [*sentences, f"The winner depends on the scheme: {SCHEMES[self.other_scheme]}, it is {listed(others)}."]
+    def standing(self) -> Standing:
+        table = self.table
+        winners = tuple(table["method"][table["rank"] == 1])
+        duels = self.duels
+        own_duels = duels[duels["method"] == winners[0]]
+        n = len(self.case_ranks)
+        least_p = len(duels) * 2.0 ** (1 - n)  # After Holm's correction, if one method wins every case.
+        return Standing(
+            winners=winners,
+            comes_first=table["comes_first"][0],
+            unbeaten=tuple(own_duels["other"][own_duels["beats"] != winners[0]]),
+            n=n,
+            are_too_few=least_p >= LEVEL,
+            other_winners=tuple(table["method"][table["other_scheme"] == 1]),
         )

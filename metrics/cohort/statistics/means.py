@@ -1,14 +1,14 @@
-"""Statistics over one metric's values. The case is the unit, and all resampling is seeded."""
+"""The mean and spread of one metric, and methods compared and ranked by it. All resampling is seeded."""
 
 import itertools
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import pandas
 
 from ...scores.catalog import Better
+from ..answers import answered_once
 from ..groups import Grouping, parts, with_groups
 from ..values import ALL, Values, mean_of
 from . import bootstrap
@@ -26,20 +26,30 @@ def summarise(
 
     It is of all structures, unless ``only`` one is named.
     """
-    rows, samples, groups = [], [], []
+    rows = []
+    samples = []
+    groups = []
     for values in metrics:
-        tables = values.of_cases(values.rows["value"]), values.of_cases(values.rows["failed"])
+        scores = values.of_cases(values.rows["value"])
+        failures = values.of_cases(values.rows["failed"])
         for structure in [only] if only else values.summarised:
-            for group, within, errors in parts(values, structure, by):
-                table, failed = (values.of_units(one[structure], within) for one in tables)
+            for part in parts(values, structure, by):
+                table = values.of_units(scores[structure], part.within)
+                failed = values.of_units(failures[structure], part.within) > 0
                 for column, method in enumerate(values.methods):
-                    samples.append(table[:, column][~np.isnan(table[:, column])])
-                    counts = len(samples[-1]), int((failed[:, column] > 0).sum()), errors
-                    rows.append((values.metric.key, structure, method, *counts, *_moments(samples[-1])))
-                    groups.append(group)
-    low, high = bootstrap.intervals(samples).T if with_intervals else (math.nan, math.nan)
-    table = pandas.DataFrame(rows, columns=_SUMMARY)
-    return with_groups(table.assign(ci_low=low, ci_high=high, misses=str(metrics[0].misses.rule)), by, groups)
+                    sample = _known(table[:, column])
+                    counts = len(sample), int(failed[:, column].sum()), part.unscored
+                    rows.append((values.metric.key, structure, method, *counts, *_moments(sample)))
+                    samples.append(sample)
+                    groups.append(part.group)
+    summary = pandas.DataFrame(rows, columns=_SUMMARY).assign(ci_low=math.nan, ci_high=math.nan)
+    if with_intervals:
+        summary[["ci_low", "ci_high"]] = bootstrap.intervals(samples)
+    return with_groups(summary.assign(misses=str(metrics[0].misses.rule)), by, groups)
+
+
+def _known(values: np.ndarray) -> np.ndarray:
+    return values[~np.isnan(values)]
 
 
 def _moments(sample: np.ndarray) -> list[float]:
@@ -60,16 +70,18 @@ def _differences(values: Values) -> tuple[pandas.DataFrame, np.ndarray]:
     return table, differences.reshape(len(names), differences.shape[2])
 
 
-@lru_cache(maxsize=16)
+@answered_once
 def paired_tests(values: Values) -> pandas.DataFrame:
     """A metric's structures and pairs of methods are one family for Holm's correction.
 
     ``wins`` and ``losses`` count the cases in which ``method`` is better and worse than ``other``.
     """
-    better, (table, differences) = values.metric.better, _differences(values)
+    better = values.metric.better
+    table, differences = _differences(values)
     gains = differences if better in (Better.HIGHER, Better.NEITHER) else -differences
     p, directions = wilcoxon(gains)
-    directions *= better is not Better.NEITHER
+    if better is Better.NEITHER:
+        directions[:] = 0
     table.insert(0, "metric", values.metric.key)
     return table.assign(
         n=(~np.isnan(gains)).sum(axis=1),
@@ -90,7 +102,7 @@ def compare(metrics: Sequence[Values], only: str | None = None) -> pandas.DataFr
     is_kept = (table[["method", "other"]] == only).any(axis=1) | (only is None)
     table = table[is_kept].reset_index(drop=True)
     differences = itertools.compress((row for values in metrics for row in _differences(values)[1]), is_kept)
-    ends = bootstrap.intervals([row[~np.isnan(row)] for row in differences])
+    ends = bootstrap.intervals([_known(row) for row in differences])
     for name, column in zip(("ci_low", "ci_high"), ends.T, strict=True):
         table.insert(table.columns.get_loc("p"), name, column)
     return table
@@ -115,13 +127,20 @@ def rank(values: Values, structure: str | None, *, stability: bool = True) -> pa
     if not is_ranked.any():
         return pandas.DataFrame(columns=_RANKING)
     table = table[has_value.any(axis=1)][:, is_ranked]
-    means = np.array([column[~np.isnan(column)].mean() for column in table.T])
+    means = np.array([_known(column).mean() for column in table.T])
 
     actual = ranks_of(values.badness(means))
     resampled = actual[None]
     if stability and len(table) > 1:
         resampled = ranks_of(np.nan_to_num(bootstrap.means_of_resamples(values.badness(table)), nan=np.inf))
-    methods = list(itertools.compress(values.methods, np.ravel(is_ranked)))
-    columns = methods, means, actual, (resampled == actual).mean(axis=0), share_of_wins(resampled)
-    ranking = pandas.DataFrame(dict(zip(_RANKING, (*columns, has_value.sum(axis=0)[is_ranked]), strict=True)))
+    ranking = pandas.DataFrame(
+        {
+            "method": list(itertools.compress(values.methods, np.ravel(is_ranked))),
+            "mean": means,
+            "rank": actual,
+            "keeps_rank": (resampled == actual).mean(axis=0),
+            "comes_first": share_of_wins(resampled),
+            "n": has_value.sum(axis=0)[is_ranked],
+        }
+    )
     return ranking.sort_values("rank", kind="stable", ignore_index=True)

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas
 
+from ...scores.comparison import Status
+
 _TO_SD = 1.4826  # From the median absolute deviation of a normal sample.
 NOTABLE = 3.5  # Such a score is rare by chance.
 
 
 def _signs(pairs: pandas.DataFrame) -> dict[str, tuple[pandas.Series, float]]:
-    """By its words, each sign of a bad pair, larger where it is worse, and the least spread that is not noise."""
+    """Each sign of a bad pair, by its name: its values, larger where worse, and their least spread beyond noise."""
     is_linear = pairs["jacobian_min"] == pairs["jacobian_max"]
     scale = np.log(pairs["jacobian_min"].where(is_linear & (pairs["jacobian_min"] > 0)))
     return {
@@ -32,3 +34,15 @@ def standing_out(pairs: pandas.DataFrame) -> pandas.DataFrame:
     scores = scores.fillna(0)
     largest = scores.max(axis=1)
     return pandas.DataFrame({"standing_out": largest, "why": scores.idxmax(axis=1).where(largest >= NOTABLE, "")})
+
+
+def worst_pairs(pairs: pandas.DataFrame, points: pandas.DataFrame | None) -> pandas.DataFrame:
+    """Those without scores first. The rest go by one metric's ``points``, or else by how far they stand out."""
+    pairs = pairs.join(pandas.concat([standing_out(own) for _, own in pairs.groupby("method")]))
+    badness = pairs["standing_out"]
+    if points is not None:
+        values = points[["case", "method", "value", "badness"]].drop_duplicates(["case", "method"])
+        pairs = pairs.merge(values, how="left")
+        badness = pairs.pop("badness")
+    badness = badness.mask(pairs["status"] != Status.OK, np.inf)
+    return pairs.loc[badness.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)

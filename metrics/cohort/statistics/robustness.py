@@ -1,10 +1,10 @@
 """Whether a cohort's ranking survives a change of convention."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import pandas
 
-from ...scores.catalog import find_metric
 from ..values import Values
 from . import means
 
@@ -15,24 +15,19 @@ def rankings(by_convention: Mapping[str, Values]) -> pandas.DataFrame:
     return pandas.concat(tables, names=["convention"]).reset_index(level=0)[["convention", "method", "mean", "rank"]]
 
 
-def conclusion(ranks: pandas.DataFrame, key: str) -> str:
-    orders = ranks.pivot(index="convention", columns="method", values="rank")
-    name = find_metric(key).short
-    if len(orders.columns) == 1:
-        return f"With one method there is no ranking. Its mean {name} is given under each convention."
-    if len(orders.drop_duplicates()) == 1:
-        return f"The ranking by mean {name} is the same under all {len(orders)} conventions."
-    winners = (
-        ranks[ranks["rank"] == 1]
-        .groupby("method", sort=False)["convention"]
-        .agg(list)
-        .sort_values(key=lambda one: -one.map(len))
-    )
-    if len(winners.iloc[0]) == len(orders):
-        shared = ", at times jointly" if len(winners) > 1 else ""
-        return f"{winners.index[0]} has the best mean {name} under every convention{shared}, but others change places."
-    others = "; ".join(f"{method} under {', '.join(names)}" for method, names in winners[1:].items())
-    return (
-        f"The winner by mean {name} depends on the convention: {winners.index[0]} under {len(winners.iloc[0])} of them;"
-        f" {others}."
-    )
+@dataclass(frozen=True)
+class Robustness:
+    """``wins`` has the conventions under which each method has the best mean, the method with the most first."""
+
+    methods: int
+    conventions: int
+    is_same_ranking: bool
+    wins: Mapping[str, Sequence[str]]
+
+    @classmethod
+    def of(cls, ranks: pandas.DataFrame) -> "Robustness":
+        """From the `rankings`."""
+        orders = ranks.pivot(index="convention", columns="method", values="rank")
+        wins = ranks[ranks["rank"] == 1].groupby("method", sort=False)["convention"].agg(list)
+        wins = wins.sort_values(key=lambda conventions: -conventions.map(len))
+        return cls(len(orders.columns), len(orders), len(orders.drop_duplicates()) == 1, wins.to_dict())

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 LEVEL = 0.05
-# Up to so many pairs SciPy's p is exact: if there are ties or zeros, and if there are none.
-_MOST_WITH_TIES, _MOST_WITHOUT = 13, 50
+_MOST_WITH_TIES = 13  # Up to so many pairs SciPy's p is exact, if there are ties or zeros.
+_MOST_WITHOUT = 50  # And up to so many, if there are none.
 
 
 class SignedRanks(NamedTuple):
@@ -36,9 +36,13 @@ def wilcoxon(differences: np.ndarray) -> SignedRanks:
     from scipy import special, stats
 
     sizes = np.where(differences == 0, np.nan, np.abs(differences))
+    # Doubled, the ranks of ties are whole numbers too.
     doubled = np.nan_to_num(2 * stats.rankdata(sizes, axis=1, nan_policy="omit")).astype(int).reshape(sizes.shape)
-    pairs, nonzero = (~np.isnan(differences)).sum(axis=1), (doubled > 0).sum(axis=1)
-    positive, total, squares = (doubled * (differences > 0)).sum(axis=1), doubled.sum(axis=1), (doubled**2).sum(axis=1)
+    pairs = (~np.isnan(differences)).sum(axis=1)
+    nonzero = (doubled > 0).sum(axis=1)
+    positive = (doubled * (differences > 0)).sum(axis=1)
+    total = doubled.sum(axis=1)
+    squares = (doubled**2).sum(axis=1)
     lesser = np.minimum(positive, total - positive)
     p = 2 * special.ndtr((2 * lesser - total) / np.sqrt(np.maximum(squares, 1)))
     is_plain = (nonzero == pairs) & (3 * squares == 2 * pairs * (pairs + 1) * (2 * pairs + 1))

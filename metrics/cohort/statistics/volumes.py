@@ -25,8 +25,10 @@ def icc(ratings: np.ndarray) -> tuple[float, float, float]:
     n, k = ratings.shape
     if n < 2 or np.ptp(ratings) == 0:
         return math.nan, math.nan, math.nan
-    targets, judges = ratings.mean(axis=1, keepdims=True), ratings.mean(axis=0, keepdims=True)
-    between_targets, between_judges = k * targets.var(ddof=1), n * judges.var(ddof=1)
+    targets = ratings.mean(axis=1, keepdims=True)
+    judges = ratings.mean(axis=0, keepdims=True)
+    between_targets = k * targets.var(ddof=1)
+    between_judges = n * judges.var(ddof=1)
     residual = ((ratings - targets - judges + ratings.mean()) ** 2).sum() / ((n - 1) * (k - 1))
     if not np.ptp(ratings, axis=1).any():
         return 1.0, 1.0, 1.0
@@ -34,9 +36,11 @@ def icc(ratings: np.ndarray) -> tuple[float, float, float]:
         value = (between_targets - residual) / (
             between_targets + (k - 1) * residual + k * (between_judges - residual) / n
         )
-        of_judges, of_residual = k * value * between_judges, (n * (1 + (k - 1) * value) - k * value) * residual
+        of_judges = k * value * between_judges
+        of_residual = (n * (1 + (k - 1) * value) - k * value) * residual
         freedom = (of_judges + of_residual) ** 2 / (of_judges**2 / (k - 1) + of_residual**2 / ((n - 1) * (k - 1)))
-        above, below = fdtri(n - 1, freedom, 0.975), fdtri(freedom, n - 1, 0.975)
+        above = fdtri(n - 1, freedom, 0.975)
+        below = fdtri(freedom, n - 1, 0.975)
         noise = k * between_judges + (k * n - k - n) * residual
         low = n * (between_targets - above * residual) / (above * noise + n * between_targets)
         high = n * (below * between_targets - residual) / (noise + n * below * between_targets)
@@ -51,7 +55,9 @@ def volume_agreement(volumes: pandas.DataFrame, units: pandas.Series | None, by:
     )
     keys = ["method", "structure", "group"]
     means = volumes.groupby([*keys, "unit"], sort=False, observed=True)[["prediction", "reference"]].mean()
-    rows, groups, pairs = [], [], means.to_numpy()
+    pairs = means.to_numpy()
+    rows = []
+    groups = []
     for (method, structure, group), places in means.groupby(level=keys, sort=False, observed=True).indices.items():
         own = pairs[places]
         rows.append((method, structure, len(own), *limits_of_agreement(own[:, 0] - own[:, 1]), *icc(own)))

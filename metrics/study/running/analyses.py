@@ -1,4 +1,4 @@
-"""What is found out about each case of a cohort. Bad input never raises here: the error goes into its record."""
+"""What is found out about each case: its scores, and each further analysis. An error goes into its record."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,47 +16,58 @@ from ...io.decoding.reading import method_of
 from ...io.interpreter import Interpreter
 from ...options import Protocol
 from ...registration.evidence import try_readings
-from ...registration.result import Registration
-from ...registration.sides import BEFORE
 from ...scores.comparison import Status
-from ..storage.records import Record, Row
+from ..storage.records import Record, Row, further_key
+from ..storage.runs import Run
 from ..study import CaseFiles
-from ..tasks import REGISTRATION, Task
-from .loading import Loaded, load
+from ..tasks import Task
+from .loading import Loaded, labels_of, load
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """``name`` is what its records are stored under. ``describe`` makes one method's.
+    """``describe`` makes one method's record of one case, which is stored under the analysis's ``name``.
 
+    Raise the ``revision`` whenever that would give something else. Stored records of another one are then made again.
     ``python_time`` is about how many seconds it spends in Python on each structure.
     """
 
     name: str
+    revision: int
     describe: Callable[[Loaded, str], Record]
     python_time: float = 0
 
+    def keys(self, run: Run, case: str) -> dict[str, str]:
+        """By method, where its records of one case are stored."""
+        return {method: further_key(run.keys[case][method], self.name) for method in run.cases[case].methods}
+
     def __call__(self, task: Task, case: CaseFiles, protocol: Protocol, methods: Sequence[str]) -> dict[str, Record]:
+        records = self.analyse(task, case, protocol, methods)
+        return {method: replace(record, revision=self.revision) for method, record in records.items()}
+
+    def analyse(self, task: Task, case: CaseFiles, protocol: Protocol, methods: Sequence[str]) -> dict[str, Record]:
         """All methods together, so that what they share is read once. If that fails, each is tried alone."""
-        together = self._attempt(task, case, protocol, methods)
-        records = {}
-        for method, record in together.items():
-            if record.error and len(methods) > 1:
-                record = self._attempt(task, case, protocol, [method])[method]
-            if record.error and case.methods[method]:
-                readings = immutabledict({**case.readings, **record.readings})
-                without_files = replace(case.without([method]), readings=readings)
-                record = replace(
-                    self._attempt(task, without_files, protocol, [method])[method],
-                    error=record.error,
-                    cause=record.cause,
-                    evidence=record.evidence,
-                    readings=record.readings,
-                    notes=(),
-                    further={},
-                )
-            records[method] = record
+        records = self._attempt(task, case, protocol, methods)
+        for method in methods:
+            if records[method].error and len(methods) > 1:
+                records |= self._attempt(task, case, protocol, [method])
+            if records[method].error and case.methods[method]:
+                records[method] = self._as_if_missing(task, case, protocol, method, records[method])
         return records
+
+    def _as_if_missing(self, task: Task, case: CaseFiles, protocol: Protocol, method: str, failed: Record) -> Record:
+        """An unusable prediction costs what a missing one does. It keeps its own error and its evidence."""
+        readings = immutabledict({**case.readings, **failed.readings})
+        without_files = replace(case.without([method]), readings=readings)
+        return replace(
+            self._attempt(task, without_files, protocol, [method])[method],
+            error=failed.error,
+            cause=failed.cause,
+            evidence=failed.evidence,
+            readings=failed.readings,
+            notes=(),
+            further={},
+        )
 
     def _attempt(self, task: Task, case: CaseFiles, protocol: Protocol, methods: Sequence[str]) -> dict[str, Record]:
         interpreter = Interpreter(case.readings)
@@ -76,9 +87,10 @@ class Analysis:
     def _record(self, loaded: Loaded, task: Task, case: CaseFiles, method: str) -> Record:
         if method in loaded.errors:
             return _failed(loaded.errors[method])
-        if case.methods[method] or (task is REGISTRATION and method == BEFORE):
-            return self.describe(loaded, method)
-        return _as_missing(self.describe(loaded, method))
+        record = self.describe(loaded, method)
+        if case.methods[method] or method == task.baseline:
+            return record
+        return _as_missing(record)
 
 
 def _failed(error: InputError) -> Record:
@@ -100,28 +112,31 @@ def _as_missing(record: Record) -> Record:
 
 
 def label_scores(result: Result, method: str) -> Record:
-    aligned, alone = result.case.predictions[method], result.of_method(method)
-    rows = (
-        Row(scored.structure.label, scored.structure.name, scored.comparison.status.value, tuple(map(float, values)))
-        for scored, values in zip(alone.scored, alone.values, strict=True)
-    )
+    aligned = result.case.predictions[method]
     grid = aligned.grid
-    counts = {str(one.structure.label): one.comparison.counts for one in alone.scored}
+    alone = result.of_method(method)
+    rows = []
+    volumes = {}
+    for scored, values in zip(alone.scored, alone.values, strict=True):
+        structure = scored.structure
+        rows.append(Row(structure.label, structure.name, scored.comparison.status.value, tuple(map(float, values))))
+        volumes[str(structure.label)] = [size * grid.voxel_measure for size in scored.comparison.counts.sizes]
     return Record(
-        tuple(rows),
-        grid.unit,
-        grid.measure_unit,
-        _diagonal(aligned),
-        str(grid),
-        alone.case_notes,
-        volumes={label: [size * grid.voxel_measure for size in one.sizes] for label, one in counts.items()},
+        rows=tuple(rows),
+        unit=grid.unit,
+        measure_unit=grid.measure_unit,
+        diagonal=_diagonal(aligned),
+        grid=str(grid),
+        notes=alone.case_notes,
+        volumes=volumes,
         thickness=float(grid.spacing.max()) if grid.measure_unit == "mL" else 0,
     )
 
 
 def _diagonal(aligned: AlignedPrediction) -> float:
     """The reference's, however a prediction was padded; unless it stores only a box around its structures."""
-    reference, grid = aligned.stored[0], aligned.grid
+    reference, _ = aligned.stored
+    grid = aligned.grid
     if reference.cropped or reference.grid.shape == grid.shape:
         return grid.diagonal
     return replace(grid, shape=ReferenceGrid.of(aligned).grid.shape).diagonal
@@ -148,8 +163,8 @@ def _scores(loaded: Loaded, method: str) -> Record:
 
 
 def _by_label(loaded: Loaded, method: str, find: Callable[[StructureScores], object]) -> Record:
-    result = loaded.labels if isinstance(loaded, Registration) else loaded
-    return Record((), findings={str(one.structure.label): find(one) for one in result.scored if one.method == method})
+    own = (scored for scored in labels_of(loaded).scored if scored.method == method)
+    return Record((), findings={str(scored.structure.label): find(scored) for scored in own})
 
 
 def _diagnosis(loaded: Loaded, method: str) -> Record:
@@ -161,9 +176,10 @@ def _scores_and_diagnosis(loaded: Loaded, method: str) -> Record:
     """A diagnosis that fails costs no score. It is tried again when it is asked for."""
     scores = _scores(loaded, method)
     try:
-        return replace(scores, further={DIAGNOSIS.name: _diagnosis(loaded, method)})
+        diagnosis = replace(_diagnosis(loaded, method), revision=DIAGNOSIS.revision)
     except (InputError, MemoryError):
         return scores
+    return replace(scores, further={DIAGNOSIS.name: diagnosis})
 
 
 def _conventions(loaded: Loaded, method: str) -> Record:
@@ -178,8 +194,8 @@ def _lesions(loaded: Loaded, method: str) -> Record:
     return _by_label(loaded, method, rows)
 
 
-SCORES = Analysis("scores", _scores)
-DIAGNOSIS = Analysis("diagnosis", _diagnosis, python_time=0.002)
+SCORES = Analysis("scores", revision=1, describe=_scores)
+DIAGNOSIS = Analysis("diagnosis", revision=1, describe=_diagnosis, python_time=0.002)
 SCORES_AND_DIAGNOSIS = replace(SCORES, describe=_scores_and_diagnosis, python_time=DIAGNOSIS.python_time)
-LESIONS = Analysis("lesions", _lesions)
-CONVENTIONS = Analysis("conventions", _conventions)
+LESIONS = Analysis("lesions", revision=1, describe=_lesions)
+CONVENTIONS = Analysis("conventions", revision=1, describe=_conventions)

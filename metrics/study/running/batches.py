@@ -35,7 +35,8 @@ def _grid(shape: tuple[int, ...], affine: bytes | None, spacing: tuple[float, ..
 
 def _check_sizes(reference: Segmentation, answer: Segmentation) -> None:
     """A network's output inherits its input's affine, whatever became of its size."""
-    ours, theirs = reference.grid, answer.grid
+    ours = reference.grid
+    theirs = answer.grid
     if ours.shape != theirs.shape and not answer.axis_order and np.allclose(ours.affine, theirs.affine):
         raise InputError(
             f"The items of {reference.name} and {answer.name} differ in shape: {ours} and {theirs}.",

@@ -11,7 +11,6 @@ from ...io.decoding.deciding.asking import ask, grouped
 from ...io.decoding.deciding.pool import is_outvoted
 from ...io.decoding.deciding.sources import Decision, Seen
 from ...io.decoding.reading import method_of
-from ...registration.sides import BEFORE
 from ..storage.records import Record
 from ..storage.runs import Run
 from ..study import Study
@@ -40,14 +39,15 @@ def with_doubts(study: Study, decision: Decision, seen: Sequence[Seen]) -> Study
 def with_questions(study: Study, asked: Mapping[str, Question]) -> Study:
     """It raises if no method is left."""
     messages = {**study.questions, **{method: question.message for method, question in asked.items()}}
-    if asked and not set(study.originals) - {BEFORE, *messages}:
+    if asked and not set(study.originals) - {study.task.baseline, *messages}:
         raise joined(messages)
     return replace(study, questions=immutabledict(messages))
 
 
 def with_common_refusals(run: Run, records: Mapping[str, Record]) -> Study:
     """A refusal that an option would answer, such as of another grid, is a question unless only a few files get it."""
-    study, asked = run.study, {}
+    study = run.study
+    asked = {}
     for method in study.answered().originals:
         own = {case.name: records[run.keys[case.name][method]] for case in study.cases if case.methods[method]}
         # An error that has rows was scored as a missing file, which shows that the reference is sound.

@@ -32,7 +32,8 @@ def sample_of(cases: Sequence[CaseFiles]) -> list[CaseFiles]:
     def stored_size(case: CaseFiles) -> int:
         return sum(_size(path) for path in case.label_paths)
 
-    sample, total = [], 0
+    sample = []
+    total = 0
     for case in sorted(cases, key=stored_size, reverse=True)[:_SAMPLE_CASES]:
         sample.append(case)
         total += sum(map(unpacked_size, case.label_paths))
@@ -71,7 +72,8 @@ def sample_first(run: Run, waiting: list[CaseFiles], records: Mapping[str, Recor
 def keys_to_score_again(run: Run, records: Mapping[str, Record]) -> dict[str, dict[str, str]]:
     """By case and method, a key for each record that the study's readings would change. An error keeps its own."""
     study = run.study
-    methods, readings = study.answered().methods, study.readings
+    methods = study.answered().methods
+    readings = study.readings
     again: dict[str, dict[str, str]] = {case.name: {} for case in study.cases}
     for case in again:
         for method in methods:
@@ -84,7 +86,8 @@ def keys_to_score_again(run: Run, records: Mapping[str, Record]) -> dict[str, di
 
 def _is_current(record: Record, readings: Mapping[str, Reading], protocol: Protocol) -> bool:
     for source, files in record.evidence.items():
-        used, final = record.readings.get(source), readings[source]
+        used = record.readings.get(source)
+        final = readings[source]
         if used is None:
             return False
         if used != final and not all(_is_read_alike(file, used, final) for file in files):

@@ -33,7 +33,8 @@ class Stream:
 
     def after(self, batches: Sequence[Seen], protocol: Protocol) -> "Stream":
         """It raises a question if these batches leave a meaning open, or contradict the earlier ones."""
-        seen, facts = list(self.seen), {fact for batch in self.seen for fact in _facts(batch)}
+        seen = list(self.seen)
+        facts = {fact for batch in self.seen for fact in _facts(batch)}
         for batch in batches:
             if not facts.issuperset(new := set(_facts(batch))):
                 facts |= new
@@ -55,7 +56,8 @@ class Stream:
         """The earlier batches must have the same masks under the new readings. Their one structure may be renamed."""
         for batch in self.seen:
             for source, (file,) in batch.items():
-                old, new = self.readings[source], readings[source]
+                old = self.readings[source]
+                new = readings[source]
                 if old.label is not None and new.label is not None:
                     old = old._replace(label=new.label)
                 is_same = file.is_blank or (new.fits(file) and old.effect_on(file) == new.effect_on(file))
@@ -85,7 +87,8 @@ class Stream:
         """An earlier record, whose one structure has the label that the references may only now have shown."""
         if protocol.instances or protocol.labels or not record.rows:
             return record
-        renamings, first = self._renamings(later.readings), record.rows[0]
+        renamings = self._renamings(later.readings)
+        first = record.rows[0]
         renaming = renamings.get(REFERENCE) or renamings.get(source)
         if first.status == Status.ABSENT and isinstance(first.label, int):
             renaming = first.label, later.readings[REFERENCE].label or 1

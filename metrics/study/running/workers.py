@@ -4,12 +4,10 @@ import atexit
 import gc
 import signal
 import sys
-import time
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import ExitStack
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -18,24 +16,16 @@ import psutil
 from ...errors import InputError
 from ...io import files
 from ...kernels.pool import CORES
-from ...options import Protocol
-from ..storage.records import Record, further_key
-from ..storage.runs import ByCase, Run
-from ..storage.store import Store
+from ..storage.records import Record
 from ..study import CaseFiles
-from ..tasks import Task
 
-Analyse = Callable[[Task, CaseFiles, Protocol, Sequence[str]], dict[str, Record]]
 Progress = Callable[[int, int], None]
 Work = Callable[[], dict[str, Record]]
+# Each case as it ends: with its records by method, or with why it has none.
 Finished = Generator[tuple[str, dict[str, Record] | str], None, None]
-# From the cases that are waiting and the records, which grow as rounds end, to each round's cases.
-Rounds = Callable[[list[CaseFiles], Mapping[str, Record]], Iterable[list[CaseFiles]]]
-CHANGED = "Its files were written while they were being scored, or since."
 _COPIES = 3  # Of a file's voxels, at the peak of reading it.
 _PROCESSES_FROM = 4  # Seconds in Python. Starting them takes more than one.
 _IDLE_SECONDS = 10  # After which a process ends, also if the one that started it was killed.
-_SAVE_EVERY = 0.2  # Seconds. Tiny cases finish faster than a disk can commit them one by one.
 
 
 @dataclass(frozen=True)
@@ -47,69 +37,16 @@ class Resources:
     scheduler: str | None = None
     progress: Progress | None = None
 
+    def report(self, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(done, total)
 
-def _all_at_once(waiting: list[CaseFiles], records: Mapping[str, Record]) -> Iterable[list[CaseFiles]]:
-    return [waiting]
 
-
-def complete(
-    analyse: Analyse,
-    run: Run,
-    keys: ByCase,
-    store: Store,
-    resources: Resources,
-    python_time: float = 0,
-    rounds: Rounds = _all_at_once,
-) -> dict[str, Record]:
-    """The record under each key: from the store where it has one, and otherwise computed and saved at once.
-
-    Where a case's bytes are not those that its keys stand for, its error is `CHANGED`. ``python_time`` is
-    about how many seconds each structure takes in Python, which threads cannot share.
-    """
-    study = run.study
-    stored = store.records(key for case in study.cases for key in keys[case.name].values())
-    records = {key: record for key, record in stored.items() if not record.error}
-    lacking = {
-        case.name: [method for method, key in keys[case.name].items() if key not in records] for case in study.cases
-    }
-    waiting = {case.name: case for case in study.cases if lacking[case.name]}
-    report, total = resources.progress or (lambda done, total: None), len(study.cases)
-    report(total - len(waiting), total)
-    if not waiting:
-        return records
-    fingerprints = {name: case.fingerprint() for name, case in waiting.items()}
-
-    def round_by_round() -> Finished:
-        for cases in rounds(list(waiting.values()), records):
-            work: dict[str, Work] = {
-                case.name: partial(analyse, study.task, case, study.protocol, lacking[case.name]) for case in cases
-            }
-            if resources.scheduler:
-                yield from _on_cluster(work, resources.scheduler)
-            else:
-                yield from _here(work, _at_a_time(cases, resources), python_time)
-
-    finished = round_by_round()
-    unsaved: dict[str, Record] = {}
-    saved_at = 0.0
-    with closing(finished):
-        try:
-            for done, (name, outcome) in enumerate(finished, total - len(waiting) + 1):
-                if waiting[name].fingerprint() != fingerprints[name] or run.has_changed(waiting[name]):
-                    outcome = dict.fromkeys(lacking[name], Record(error=CHANGED))
-                elif isinstance(outcome, str):
-                    outcome = dict.fromkeys(lacking[name], Record(error=outcome))
-                for method, record in outcome.items():
-                    key = keys[name][method]
-                    records[key] = unsaved[key] = replace(record, further={})
-                    unsaved |= {further_key(key, analysis): one for analysis, one in record.further.items()}
-                if time.monotonic() - saved_at > _SAVE_EVERY:
-                    store.add(unsaved)
-                    unsaved, saved_at = {}, time.monotonic()
-                report(done, total)
-        finally:
-            store.add(unsaved)
-    return records
+def run_all(work: Mapping[str, Work], cases: Sequence[CaseFiles], resources: Resources, python_time: float) -> Finished:
+    """``python_time`` is about how many seconds each structure takes in Python, which threads cannot share."""
+    if resources.scheduler:
+        return _on_cluster(work, resources.scheduler)
+    return _here(work, _at_a_time(cases, resources), python_time)
 
 
 def unpacked_size(path: Path) -> int:
@@ -118,8 +55,10 @@ def unpacked_size(path: Path) -> int:
         if path.is_dir():
             return CORES * max(map(unpacked_size, files.visible(path)), default=0)
         size = path.stat().st_size
+        if path.suffix.lower() in (".nii", ".npy"):
+            return size
         if not path.name.lower().endswith((".gz", ".mgz")):
-            return size if path.suffix.lower() in (".nii", ".npy") else min(200 * size, max(size, 1 << 30))
+            return min(200 * size, max(size, 1 << 30))  # It may be compressed inside.
         with path.open("rb") as stream:
             stream.seek(max(size - 4, 0))
             return min(int.from_bytes(stream.read(4), "little"), 1032 * size)  # gzip ends with its length.
@@ -135,9 +74,11 @@ def _at_a_time(cases: Iterable[CaseFiles], resources: Resources) -> int:
 
 def _here(work: Mapping[str, Work], count: int, python_time: float) -> Finished:
     """On threads, unless the first case that has structures shows that the rest would take long in Python."""
-    rest, structures = dict(work), 0
+    rest = dict(work)
+    structures = 0
     while python_time and count > 1 and rest and not structures:
-        outcome = rest.pop(case := next(iter(rest)))()
+        case = next(iter(rest))
+        outcome = rest.pop(case)()
         structures = sum(len(record.rows or record.findings) for record in outcome.values())
         yield case, outcome
     if python_time * structures * len(rest) > _PROCESSES_FROM and _is_installed():

@@ -1,7 +1,7 @@
 """The studies that a user has opened in the dashboard, with their scores and marks but no scans or masks.
 
 They lie in a folder that only this user can read. Each is a JSON file. Those that share their inputs also share a
-store, of records and marks.
+store, of records and marks. A study that has a results file keeps those there.
 """
 
 import json
@@ -9,8 +9,8 @@ import os
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -20,8 +20,9 @@ from ...errors import InputError
 from ...io.writing import write_whole
 from ..metadata import Metadata
 from ..study import Study, hashed
+from . import marks
 from .runs import Run, run_from_json, run_to_json
-from .store import SUFFIX, Store
+from .store import SUFFIX, Saved, Store, StoredReviews
 
 FORMAT_VERSION = 1
 FOLDER_VARIABLE = "SEGSIGHT_STUDIES"
@@ -53,8 +54,9 @@ class Entry:
             study.sources.chosen,
             study.protocol.record(),
             str(results),
-            *([str(study.sources.metadata)] if study.sources.metadata else []),
         ]
+        if study.sources.metadata:
+            identity.append(str(study.sources.metadata))
         return cls(hashed(identity)[:_KEY_LENGTH], Run(study), results)
 
     @classmethod
@@ -75,6 +77,11 @@ def inputs_key(study: Study) -> str:
     return hashed(
         [shared, methods, str(sources.manifest), [] if sources.places else list(map(str, study.cases[0].paths))]
     )
+
+
+def _result_paths(study: Study) -> set[Path]:
+    """The files that its methods' marks are about, or else those of its cases."""
+    return {path for case in study.cases for given in case.methods.values() for path in (given or case.shared).values()}
 
 
 @cache
@@ -119,6 +126,43 @@ class RecentStudies:
             self._entries[entry.key] = entry
             if self.folder:
                 _write(self.folder / f"{entry.key}.json", entry)
+
+    def reopen(self, entry: Entry) -> Entry:
+        """Put it in. If it was open before, it keeps the table of the cases that was added then, unless it has one."""
+        with self._lock:
+            earlier = self.get(entry.key)
+            if earlier and not entry.metadata:
+                entry = replace(entry, metadata=earlier.metadata)
+            self.put(entry)
+            return entry
+
+    def reviews_elsewhere(self, run: Run, own: Store) -> StoredReviews:
+        """The latest review that any other study has of each of a run's results."""
+        paths = _result_paths(run.study)
+        others = [entry for entry in self.entries() if not paths.isdisjoint(_result_paths(entry.study))]
+        results: marks.Results | None = None
+        latest: StoredReviews = {}
+        for entry in others:
+            theirs, reviews = self._saved_by(entry, own)
+            if not (theirs and reviews):
+                continue
+            results = results or marks.Results(run)
+            for key, review in results.reviews_from(theirs, reviews).items():
+                if key not in latest or latest[key].made < review.made:
+                    latest[key] = review
+        return latest
+
+    def _saved_by(self, entry: Entry, except_in: Store) -> Saved:
+        """A results file that has gone, or is damaged, holds nothing here. Its own study says so."""
+        nothing = Saved(None, {})
+        if not entry.results:
+            store = self.store(entry.study)
+            return nothing if store is except_in else Saved(entry.run, store.saved().reviews)
+        if entry.results == except_in.path or not entry.results.is_file():
+            return nothing
+        with suppress(InputError), closing(Store(entry.results)) as store:
+            return store.saved()
+        return nothing
 
     def store(self, study: Study) -> Store:
         key = inputs_key(study)

@@ -24,14 +24,9 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
-    """With an ``error``, the rest describes an empty prediction; ``rows`` is None if not even that could be scored.
+    """What one analysis found of one method on one case.
 
-    The ``evidence`` of its files and the ``readings`` that they were read under are by source. Errors of one ``cause``
-    are told together. ``summary``,
-    ``landmarks``, ``moving_volumes`` and the ``trials`` of other readings are a registration's. ``findings`` is what a
-    further analysis found, by label. So are the ``volumes`` of the reference and the prediction.
-    ``thickness`` is the slices', where they are in mm. ``further`` has, by name, the records of analyses that were made
-    while the files were open. Each is stored under a key of its own.
+    With an ``error``, the rest describes an empty prediction; ``rows`` is None if not even that could be scored.
     """
 
     rows: tuple[Row, ...] | None = None
@@ -43,21 +38,37 @@ class Record:
     missing: bool = False
     error: str = ""
     cause: str = ""
+    """Errors that have the same one are told together."""
     at_fault: str = ""
     evidence: Mapping[str, tuple[Evidence, ...]] = field(default_factory=dict)
+    """Of its files, by source."""
     readings: Mapping[str, Reading] = field(default_factory=dict)
+    """Under which its files were read, by source."""
+    volumes: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """Of the reference and the prediction, by label."""
+    thickness: float = 0
+    """Of the slices, where they are in mm."""
+
+    # Of a registration.
     summary: Mapping[str, float] = field(default_factory=dict)
     landmarks: tuple[Mapping[str, Any], ...] = ()
-    findings: Mapping[str, Any] = field(default_factory=dict)
-    volumes: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    thickness: float = 0
     moving_volumes: Mapping[str, float] = field(default_factory=dict)
     trials: dict[str, list[Any]] = field(default_factory=dict)
+    """How well each other reading of its files fits."""
+
+    # Of a further pass.
+    findings: Mapping[str, Any] = field(default_factory=dict)
+    """As JSON holds them. Each analysis has its own form."""
+    revision: int = 1
+    """Of the analysis that made it. Formats 1 and 2 state none, and are of the first."""
     further: Mapping[str, "Record"] = field(default_factory=dict)
+    """By name, those of analyses that were made while the files were open. Each is stored under its own key."""
 
     @property
     def status(self) -> Status:
-        return Status.ERROR if self.error else Status.NO_PREDICTION if self.missing else Status.OK
+        if self.error:
+            return Status.ERROR
+        return Status.NO_PREDICTION if self.missing else Status.OK
 
     def to_json(self) -> dict[str, Any]:
         document = {one.name: getattr(self, one.name) for one in fields(self)}
@@ -74,13 +85,17 @@ class Record:
         if "rows" in given:
             given["rows"] = tuple(Row(label, name, status, tuple(rest)) for label, name, status, *rest in given["rows"])
         given.pop("stored_labels", None)  # What formats 1 and 2 kept in place of the evidence.
-        evidence, readings = given.get("evidence", {}), given.get("readings", {})
+        evidence = given.get("evidence", {})
+        readings = given.get("readings", {})
         given["evidence"] = {source: tuple(map(Evidence.from_json, own)) for source, own in evidence.items()}
         given["readings"] = {source: Reading.from_json(reading) for source, reading in readings.items()}
         given["notes"] = tuple(map(message_from_json, given.get("notes", ())))
         given["error"] = message_from_json(given.get("error", ""))
         given["landmarks"] = tuple(given.get("landmarks", ()))
         return cls(**given)
+
+
+Outcomes = Mapping[tuple[str, str], Record]  # By case and method.
 
 
 def further_key(key: str, analysis: str) -> str:

@@ -1,24 +1,26 @@
 """A finished run, and how it is written down. Paths are relative to the results file, so a project can move."""
 
-import hashlib
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from immutabledict import immutabledict
 
 from ...io import files
 from ...io.decoding.reading import Reading
+from ...kernels.lazy import lazy
+from ...kernels.pool import parallel_map
 from ...options import Protocol
 from ...version import __version__
 from ..study import CaseFiles, Inputs, Sources, Study
-from ..tasks import REGISTRATION, SEGMENTATION, TASKS
-from .records import message_from_json, message_to_json
+from ..tasks import TASKS
+from . import format_1
+from .records import Record, message_from_json, message_to_json
 
 ByCase = Mapping[str, Mapping[str, str]]
-_TASKS_OF_FORMAT_1 = {"scores": SEGMENTATION, "registration": REGISTRATION}
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,29 @@ class Run:
     def all_keys(self) -> list[str]:
         return [key for case in self.study.cases for key in self.keys.get(case.name, {}).values()]
 
-    def has_changed(self, case: CaseFiles, methods: Collection[str] = ()) -> bool:
-        """Whether its files are no longer the ones that were scored: those that these methods depend on, or any."""
-        if not case.paths:
+    @lazy
+    def cases(self) -> Mapping[str, CaseFiles]:
+        return immutabledict({case.name: case for case in self.study.cases})
+
+    def has_changed(self, case: str, methods: Collection[str] = ()) -> bool:
+        """Whether a case's files are no longer the ones that were scored: those of these methods, or of any."""
+        files = self.cases[case]
+        if not files.paths:
             return False
-        if case.name in self.stamps:
-            return _stamp_of_format_1(case.paths) != self.stamps[case.name]
-        asked = replace(case, methods={method: case.methods[method] for method in methods or case.methods})
-        return not asked.contents().items() <= self.contents[case.name].items()
+        if case in self.stamps:
+            return format_1.stamp(files.paths) != self.stamps[case]
+        asked = replace(files, methods={method: files.methods[method] for method in methods or files.methods})
+        return not asked.contents().items() <= self.contents[case].items()
+
+    def changed_cases(self) -> list[str]:
+        return list(compress(self.cases, parallel_map(self.has_changed, self.cases)))
+
+
+class Scored(NamedTuple):
+    """A run, with the records that its keys name."""
+
+    run: Run
+    records: Mapping[str, Record]
 
 
 def _map_paths(inputs: Inputs, convert: Callable[[Any], Any]) -> dict[str, Any]:
@@ -61,16 +78,23 @@ def run_to_json(run: Run, folder: Path | None) -> dict[str, Any]:
     """Without a folder, the paths are absolute."""
 
     def stored(path: Path) -> str:
-        return Path(os.path.relpath(path, folder)).as_posix() if folder and folder.drive == path.drive else str(path)
+        if folder and folder.drive == path.drive:
+            return Path(os.path.relpath(path, folder)).as_posix()
+        return str(path)
 
-    study, sources = run.study, run.study.sources
-    cases = [
-        {"case": case.name, **_map_paths(case, stored)}
-        | {"digests": run.keys.get(case.name, {}), "contents": run.contents.get(case.name, {})}
-        | ({"attributes": dict(case.attributes), "frame": case.frame} if case.attributes else {})
-        | ({"files": run.stamps[case.name]} if case.name in run.stamps else {})
-        for case in study.cases
-    ]
+    def of_case(case: CaseFiles) -> dict[str, Any]:
+        document = {"case": case.name, **_map_paths(case, stored)}
+        document["digests"] = run.keys.get(case.name, {})
+        document["contents"] = run.contents.get(case.name, {})
+        if case.attributes:
+            document["attributes"] = dict(case.attributes)
+            document["frame"] = case.frame
+        if case.name in run.stamps:
+            document["files"] = run.stamps[case.name]
+        return document
+
+    study = run.study
+    sources = study.sources
     return {
         "segsight": run.version,
         "task": study.task.name,
@@ -83,7 +107,7 @@ def run_to_json(run: Run, folder: Path | None) -> dict[str, Any]:
         "notes": list(map(message_to_json, study.remarks)),
         "available": study.available,
         "left_out": study.left_out,
-        "cases": cases,
+        "cases": list(map(of_case, study.cases)),
         "readings": {source: reading.to_json() for source, reading in study.readings.items()},
         "questions": {method: message_to_json(question) for method, question in study.questions.items()},
         "unused": {stored(path): reason for path, reason in study.unused.items()},
@@ -91,97 +115,71 @@ def run_to_json(run: Run, folder: Path | None) -> dict[str, Any]:
 
 
 def run_from_json(document: Mapping[str, Any], folder: Path | None) -> Run:
-    """A file that was moved alone finds its inputs from the folder in which it was saved."""
-    first = next(iter(Inputs(document["cases"][0]["shared"], document["cases"][0]["methods"]).paths), "")
-    if (
-        folder
-        and document.get("folder")
-        and not _is_there(folder / first)
-        and _is_there(Path(document["folder"], first))
-    ):
-        folder = Path(document["folder"])
+    """``folder`` is where the results file lies now."""
+    root = _root_of_inputs(document, folder)
 
     def real(stored: str) -> Path:
-        return Path(os.path.normpath(folder / stored if folder else stored))
-
-    def paths(entry: Mapping[str, Any]) -> dict[str, Any]:
-        return _map_paths(Inputs(entry["shared"], entry["methods"]), real)
-
-    cases = tuple(
-        CaseFiles(**paths(case), name=case["case"], attributes=case.get("attributes", {}), frame=case.get("frame"))
-        for case in document["cases"]
-    )
-    remarks = tuple(map(message_from_json, document["notes"]))
-    if "sources" in document:
-        manifest = document["sources"]["manifest"]
-        sources = Sources(
-            **paths(document["sources"]), task=TASKS[document["task"]], manifest=manifest and real(manifest)
-        )
-        table = document.get("metadata")
-        sources = replace(sources, chosen=tuple(document["chosen"]), metadata=table and real(table))
-    else:
-        sources = _sources_of_format_1(document, cases)
-        remarks = tuple(note for note in remarks if not note.startswith("No method has a prediction"))
-    study = Study(
-        sources,
-        cases,
-        Protocol(**document["protocol"]),
-        document.get("is_cohort", True),
-        remarks,
-        document.get("available", 0),
-        document.get("left_out", 0),
-        immutabledict({real(path): reason for path, reason in document.get("unused", {}).items()}),
-        questions=immutabledict({name: message_from_json(one) for name, one in document.get("questions", {}).items()}),
-    )
-    study = study.with_readings(
-        {source: Reading.from_json(one) for source, one in document.get("readings", {}).items()}
-    )
+        return Path(os.path.normpath(root / stored if root else stored))
 
     def by_case(name: str) -> dict[str, Any]:
         return {case["case"]: case[name] for case in document["cases"] if name in case}
 
+    study = _study_from_json(document, real)
     return Run(study, by_case("digests"), by_case("contents"), document["segsight"], by_case("files"))
 
 
-def _is_there(path: Path) -> bool:
-    return files.place_of(path).exists()
+def _root_of_inputs(document: Mapping[str, Any], folder: Path | None) -> Path | None:
+    """A file that was moved alone finds its inputs from the folder in which it was saved."""
+    if not (folder and document.get("folder")):
+        return folder
+    first_path = next(iter(_inputs(document["cases"][0]).paths), "")
+    roots = (root for root in (folder, Path(document["folder"])) if files.place_of(root / first_path).exists())
+    return next(roots, folder)
 
 
-def _sources_of_format_1(document: Mapping[str, Any], cases: tuple[CaseFiles, ...]) -> Sources:
-    """It did not keep them. They are known where each role's files lie in one folder, under their cases' names."""
+def _inputs(entry: Mapping[str, Any]) -> Inputs:
+    return Inputs(entry["shared"], entry["methods"])
 
-    def source(paths: dict[str, Path]) -> Path | None:
-        if len(set(paths.values())) == 1 < len(cases) == len(paths):
-            return next(iter(paths.values()))
-        folders = {path.parent for path in paths.values()}
-        are_named = all(path.name.casefold().startswith(case.casefold()) for case, path in paths.items())
-        return folders.pop() if len(folders) == 1 and are_named else None
 
-    def sources_of(given: dict[str, Mapping[str, Path]]) -> dict[str, Path | None]:
-        roles = dict.fromkeys(role for paths in given.values() for role in paths)
-        return {role: source({case: paths[role] for case, paths in given.items() if role in paths}) for role in roles}
-
-    methods = {method: sources_of({case.name: case.methods[method] for case in cases}) for method in cases[0].methods}
-    inputs = Inputs(
-        sources_of({case.name: case.shared for case in cases}), {name: one for name, one in methods.items() if one}
+def _study_from_json(document: Mapping[str, Any], real: Callable[[str], Path]) -> Study:
+    cases = tuple(
+        CaseFiles(
+            **_map_paths(_inputs(case), real),
+            name=case["case"],
+            attributes=case.get("attributes", {}),
+            frame=case.get("frame"),
+        )
+        for case in document["cases"]
     )
-    known = Inputs() if None in inputs.paths else inputs
-    chosen = tuple(case.name for case in cases) if document["subset"] else ()
-    return Sources(known.shared, known.methods, task=_TASKS_OF_FORMAT_1[document["task"]], chosen=chosen)
+    remarks = tuple(map(message_from_json, document["notes"]))
+    if "sources" in document:
+        sources = _sources_from_json(document, real)
+    else:
+        sources = format_1.sources(document, cases)
+        remarks = format_1.remarks(remarks)
+    questions = {method: message_from_json(one) for method, one in document.get("questions", {}).items()}
+    readings = {source: Reading.from_json(one) for source, one in document.get("readings", {}).items()}
+    study = Study(
+        sources,
+        cases,
+        Protocol(**document["protocol"]),
+        is_cohort=document.get("is_cohort", True),
+        remarks=remarks,
+        available=document.get("available", 0),
+        left_out=document.get("left_out", 0),
+        unused=immutabledict({real(path): reason for path, reason in document.get("unused", {}).items()}),
+        questions=immutabledict(questions),
+    )
+    return study.with_readings(readings)
 
 
-def _stamp_of_format_1(paths: list[Path]) -> str:
-    """Format 1 knew a case's files only by their names, sizes and times."""
-
-    def related(path: Path) -> list[Path]:
-        if path.is_dir():
-            return files.visible(path)
-        if not path.exists() or files.suffix(path) not in (".hdr", ".img", ".mhd", ".nhdr"):
-            return [path]
-        return [other for other in files.visible(path.parent) if other.name.startswith(f"{files.stem(path)}.")]
-
-    stamps = [
-        tuple((part.name, part.stat().st_size, part.stat().st_mtime_ns) for part in related(path) if part.exists())
-        for path in paths
-    ]
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
+def _sources_from_json(document: Mapping[str, Any], real: Callable[[str], Path]) -> Sources:
+    manifest = document["sources"]["manifest"]
+    metadata = document.get("metadata")
+    return Sources(
+        **_map_paths(_inputs(document["sources"]), real),
+        task=TASKS[document["task"]],
+        manifest=manifest and real(manifest),
+        chosen=tuple(document["chosen"]),
+        metadata=metadata and real(metadata),
+    )

@@ -1,0 +1,90 @@
+"""Which of a cohort's methods, steps and groups of cases are better, as records."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..cohort.answers import answered_once
+from ..cohort.misses import Misses
+from ..cohort.points import points
+from ..cohort.statistics import steps, subgroups
+from ..cohort.statistics.leaderboard import BY_MEANS, RankBy
+from ..cohort.statistics.steps import StepEffect
+from ..cohort.statistics.subgroups import Subgroups
+from ..cohort.statistics.verdict import verdict
+from ..cohort.values import ALL, Values
+from ..errors import InputError
+from ..scores.catalog import Better
+from ..wording import comparisons
+from . import registering
+from .answers import Leaderboard
+
+if TYPE_CHECKING:
+    from .cohort import Cohort
+
+
+def judged_values(cohort: Cohort, metric: str | None, misses: float | str) -> Values:
+    """Those of a metric that has a better and a worse: by default, of the one by which failures are weighed."""
+    values = cohort.values(metric or cohort.diagnosed_metric or cohort.headline_metrics[-1], Misses.of(misses))
+    if values.metric.better is Better.NEITHER:
+        raise InputError(f"{values.metric.name} is neither better nor worse for being higher.", "Choose a score.")
+    return values
+
+
+@answered_once
+def verdict_sentences(cohort: Cohort, values: Values, structure: str | None = None) -> list[str]:
+    """None where there is no contest."""
+    if not cohort.study.is_contest:
+        return []
+    return comparisons.verdict(verdict(values, structure), values)
+
+
+def leaderboard(cohort: Cohort, choice: RankBy) -> Leaderboard:
+    keys = dict.fromkeys(choice.metrics or cohort.ranked_metrics or cohort.headline_metrics)
+    every = tuple(judged_values(cohort, key, choice.misses.rule) for key in keys)
+    structures = tuple(every[-1].resolve(name) for name in choice.structures if name != ALL)
+    scheme = choice.scheme or BY_MEANS
+    return cohort.answers.get((Leaderboard, every, scheme, structures), lambda: Leaderboard(every, scheme, structures))
+
+
+def ranked_methods(cohort: Cohort) -> list[str]:
+    if cohort.study.is_contest and (cohort.rank_by.metrics or cohort.ranked_metrics):
+        return leaderboard(cohort, cohort.rank_by).order
+    return cohort.methods
+
+
+@answered_once
+def worst_first(cohort: Cohort) -> list[str]:
+    """The cases by their worst method's mean of HD95, or of the first metric, after those that have no value.
+
+    Registered images alone go by how far they stand out.
+    """
+    if cohort.study.task.has_pair_metrics and not registering.has_ground_truth(cohort):
+        return list(dict.fromkeys(cohort.worst_pairs()["case"]))
+    if not cohort.headline_metrics:
+        return list(cohort.cases)
+    values = cohort.values(cohort.headline_metrics[-1], Misses())
+    rows = points(values, ALL)
+    ranked = rows["case"][rows["method"].isin(cohort.study.judged_methods)]
+    return list(dict.fromkeys([*values.unscored, *ranked, *cohort.cases]))
+
+
+def family(cohort: Cohort, method: str | None) -> tuple[str, ...]:
+    """The methods whose claims are corrected together with this one's. A post-processed one stands alone."""
+    originals = tuple(one for one in cohort.study.originals if one in cohort.study.judged_methods)
+    if not method or method in originals:
+        return originals
+    cohort.check_methods([method])
+    return (method,)
+
+
+def worse_groups(cohort: Cohort, values: Values, method: str | None = None) -> Subgroups:
+    """Of that method's whole `family`."""
+    methods = family(cohort, method)
+    question = (Subgroups, values, methods)
+    return cohort.answers.get(question, lambda: subgroups.worse_subgroups(values, cohort.known, methods))
+
+
+def step_effects(cohort: Cohort, values: Values) -> list[StepEffect]:
+    processed = [method for method in cohort.methods if method not in cohort.study.originals]
+    return list(steps.step_effects(values, {method: cohort.protocol.origin_of(method) for method in processed}))

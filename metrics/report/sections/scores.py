@@ -1,0 +1,61 @@
+"""How good each method is, and which is better."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...library import comparing
+from ...scores.catalog import find_metric
+from ...wording import comparisons
+from .. import display, summaries
+from ..choices import Report
+from ..parts import Cells, Conclusion, Drawing, Part, quiet
+
+_METRICS_ACROSS = 4
+
+
+def summary(report: Report) -> Iterator[Part]:
+    cohort = report.cohort
+    cells = summaries.summary_cells(cohort, cohort.summary(by=report.by, misses=report.misses.rule))
+    yield Cells(cells, naming=len(cells.columns) - len(cohort.metrics), most_across=_METRICS_ACROSS)
+    yield quiet(f"Mean ± SD. {summaries.counts(cohort, report.misses)} {display.definition(cohort)}")
+    yield quiet(" ".join(cohort.study.filters))
+    if cohort.study.task.has_pair_metrics:
+        yield Drawing("accuracy_against_folding", cohort)
+
+
+def verdicts(report: Report) -> Iterator[Part]:
+    for key in report.cohort.headline_metrics:
+        yield _verdict(report, key)
+
+
+def _verdict(report: Report, key: str) -> Part:
+    return Conclusion(" ".join(comparing.verdict_sentences(report.cohort, report.values(key))))
+
+
+def leaderboard(report: Report) -> Iterator[Part]:
+    """Two methods have their verdicts, unless a ranking was chosen."""
+    cohort = report.cohort
+    is_wanted = len(cohort.methods) > 2 or cohort.rank_by.is_chosen
+    can_rank = cohort.has_scores and (cohort.rank_by.metrics or cohort.ranked_metrics)
+    if cohort.study.is_contest and is_wanted and can_rank:
+        board = comparing.leaderboard(cohort, replace(cohort.rank_by, misses=report.misses))
+        yield Conclusion(" ".join([*comparisons.leaderboard(board), f"The scheme is {board.scheme}."]))
+        yield Cells(summaries.leaderboard_cells(board))
+        yield Drawing("leaderboard", board)
+
+
+def one_metric(report: Report, key: str) -> Iterator[Part]:
+    cohort = report.cohort
+    rule = report.misses.rule
+    yield quiet(find_metric(key).meaning)
+    yield _verdict(report, key)
+    yield Drawing("distributions", cohort, key, rule)
+    yield Cells(summaries.statistics_cells(cohort, cohort.summary([key], misses=rule)))
+    if cohort.study.is_contest:
+        yield Cells(summaries.comparison_cells(summaries.listed_tests(cohort, key, report.misses)))
+        yield Cells(summaries.ranking_cells(cohort.ranking(key, misses=rule), key))
+
+
+def case_by_case(report: Report) -> Iterator[Part]:
+    if report.keys and len(report.cohort.cases) > 1:
+        yield Drawing("every_case", report.cohort, report.keys[-1], report.misses.rule)

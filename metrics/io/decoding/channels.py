@@ -21,7 +21,7 @@ _PLAINLY_OFF = -2  # A logit. An untrained network's stay above it, and so does 
 
 
 def _sample(batch: Array) -> Array:
-    """All channels of some voxels."""
+    """All channels of some voxels, evenly spread over the batch."""
     axes = max(sum(length > 1 for length in batch.shape[2:]), 1)
     step = int((math.prod(batch.shape) / _SAMPLE) ** (1 / axes)) + 1
     return batch[(slice(None), slice(None), *[slice(None, None, step)] * (batch.ndim - 2))]
@@ -30,29 +30,34 @@ def _sample(batch: Array) -> Array:
 def with_channel_values(batch: Array, file: Evidence, protocol: Protocol) -> Evidence:
     """The file's evidence, with what the values of all its channels show. A sample settles most scores."""
     sample = _sample(batch)
-    low, high = float(sample.min()), float(sample.max())
+    low = float(sample.min())
+    high = float(sample.max())
     if math.isnan(low):
         raise not_finite(file.name)
     are_whole = not tensors.is_floating(sample) or not (sample % 1 != 0).any()
     if not are_whole or (low < 0 and low not in protocol.ignore):
         return file._replace(look=look_of_fractions(low, high, are_whole=False), low=low, high=high)
-    if not math.isfinite(high := float(batch.max())):
+    high = float(batch.max())
+    if not math.isfinite(high):
         raise not_finite(file.name)
     if high <= 1:
         values = (1,) if high else ()
         return file._replace(look=Look.WHOLE, low=low, high=high, values=values, value_count=len(values))
     parts = [examine_values(Stack(batch[:, number]), file, protocol) for number in range(batch.shape[1])]
     is_shaded = any(part.look is not Look.WHOLE or part.is_graded for part in parts) and high <= WHITE
-    count = max(part.value_count for part in parts)
-    return file._replace(look=Look.SHADED if is_shaded else Look.WHOLE, low=low, high=high, value_count=count)
+    look = Look.SHADED if is_shaded else Look.WHOLE
+    return file._replace(look=look, low=low, high=high, value_count=max(part.value_count for part in parts))
 
 
 def examine_channels(batch: Array, axis: int, file: Evidence) -> Channels:
-    """Given the evidence of its values."""
+    """What a batch shows if this axis of its file is channels. ``file`` already has the evidence of its values."""
     sample = _sample(batch)
-    full = WHITE if WHITE / 2 < file.high <= WHITE and file.low >= 0 else 1
+    full = 1  # The value of a channel that is wholly on.
+    if WHITE / 2 < file.high <= WHITE and file.low >= 0:
+        full = WHITE
     if file.look in (Look.SIGNED, Look.SCAN):
-        is_on, is_possible = sample >= 0, sample > _PLAINLY_OFF
+        is_on = sample >= 0
+        is_possible = sample > _PLAINLY_OFF
     elif file.look is Look.WHOLE:
         is_on = is_possible = sample > 0
     else:
@@ -60,7 +65,9 @@ def examine_channels(batch: Array, axis: int, file: Evidence) -> Channels:
     others = is_on[:, 1:].any(1)
     overlap = int((others & is_on[:, 0]).sum())
     claimed = is_possible.any(1)
-    totals = (full, _PERCENT) if 1 < file.high <= _PERCENT else (full,)
+    totals = [full]
+    if 1 < file.high <= _PERCENT:
+        totals.append(_PERCENT)
     sum_to_one = file.low > -_SUM_SLACK and any(_sum_to(sample, total) and _sum_to(batch, total) for total in totals)
     return Channels(
         axis,
@@ -74,7 +81,11 @@ def examine_channels(batch: Array, axis: int, file: Evidence) -> Channels:
 
 @np.errstate(over="ignore", invalid="ignore")  # Some files mark undefined voxels with the largest float.
 def _sum_to(batch: Array, full: int) -> bool:
-    sums = batch.sum(1, dtype=np.float32) if isinstance(batch, np.ndarray) else batch.sum(1)
+    """Whether the channels of every voxel add up to about this much."""
+    if isinstance(batch, np.ndarray):
+        sums = batch.sum(1, dtype=np.float32)
+    else:
+        sums = batch.sum(1)
     slack = _SUM_SLACK * full
     return full - slack < float(sums.min()) and float(sums.max()) < full + slack
 
@@ -85,6 +96,8 @@ def are_one_hot(batch: Array) -> bool:
 
 
 def as_batch(array: np.ndarray, axis: int) -> np.ndarray:
-    """One file's array, with three axes of space."""
+    """One file's array as a batch of one, with its channels second and three axes of space."""
     channels = np.moveaxis(array, axis, 0)
-    return channels[None] if channels.ndim == 4 else channels[None, ..., None]
+    if channels.ndim == 4:
+        return channels[None]
+    return channels[None, ..., None]

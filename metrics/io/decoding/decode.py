@@ -17,9 +17,11 @@ from .voxels import Voxels
 
 _OTSU_BINS = 256  # As in scikit-image, so that the level is the same as there.
 
+AsVoxels = Callable[[Array], Voxels]
+
 
 class Decoded(NamedTuple):
-    """``threshold`` is the level at which scores were cut, if they were."""
+    """A mask for each label. ``threshold`` is the level at which scores were cut, if they were."""
 
     masks: dict[int, Mask]
     order: Order
@@ -27,17 +29,22 @@ class Decoded(NamedTuple):
 
 
 def otsu_level(array: np.ndarray) -> float:
+    """The level that Otsu's method finds. An array of one value is cut in the middle of its usual range."""
     from skimage.filters import threshold_otsu
 
     if array.min() == array.max():
-        return WHITE / 2 if array.dtype == np.uint8 and array.max() > 1 else EVEN_ODDS
-    counts, edges = np.histogram(array.view(np.uint8) if array.dtype == bool else array, _OTSU_BINS)
+        if array.dtype == np.uint8 and array.max() > 1:
+            return WHITE / 2
+        return EVEN_ODDS
+    if array.dtype == bool:
+        array = array.view(np.uint8)
+    counts, edges = np.histogram(array, _OTSU_BINS)
     # Otsu's answer is the last bin of the background, so the level is that bin's upper edge.
     return float(threshold_otsu(hist=(counts, edges[1:])))
 
 
 def check_fits(reading: Reading, file: Evidence, *, as_stored: bool) -> None:
-    """A file that contradicts its source's reading is a failure."""
+    """Refuse a file that contradicts its source's reading. With ``as_stored``, the user says that it holds labels."""
     if reading.fits(file) or (as_stored and not file.has_channels):
         return
     if file.look is Look.UNLABELLED:
@@ -53,6 +60,7 @@ def check_fits(reading: Reading, file: Evidence, *, as_stored: bool) -> None:
 
 
 def decode_values(voxels: Voxels, file: Evidence, reading: Reading) -> Decoded:
+    """The masks of a file without channels."""
     if reading.level is not None and reading.channel_axis is None:
         return _cut(voxels, file, reading)
     if file.look is not Look.WHOLE:
@@ -70,42 +78,61 @@ def decode_values(voxels: Voxels, file: Evidence, reading: Reading) -> Decoded:
     return Decoded({label: Mask.union(by_label[label], order) for label in sorted(by_label)}, order)
 
 
-def _level(reading: Reading, file: Evidence, values: Callable[[], np.ndarray]) -> float:
+def _level(reading: Reading, file: Evidence, voxels: Voxels) -> float:
+    """The level at which these voxels are cut. A finished mask among logits is not cut at 0, which would take all."""
     if reading.level == "otsu":
-        return otsu_level(values())
+        return otsu_level(voxels.array)
     assert isinstance(reading.level, float)
     is_finished_mask = reading.level <= 0 and file.look is Look.WHOLE and file.low >= 0
-    return EVEN_ODDS if is_finished_mask else reading.level
+    if is_finished_mask:
+        return EVEN_ODDS
+    return reading.level
 
 
 def _cut(voxels: Voxels, file: Evidence, reading: Reading) -> Decoded:
-    level = _level(reading, file, lambda: voxels.array)
+    level = _level(reading, file, voxels)
     mask = voxels.cut(level)
     if reading.background:
         mask = Mask.full(voxels.shape, mask.order) - mask
     assert reading.label is not None
-    return Decoded({reading.label: mask} if mask else {}, mask.order, level)
+    if not mask:
+        return Decoded({}, mask.order, level)
+    return Decoded({reading.label: mask}, mask.order, level)
 
 
-def decode_channels(batch: Array, file: Evidence, reading: Reading, as_voxels: Callable[[Array], Voxels]) -> Decoded:
-    """``as_voxels`` makes one volume of the items of one channel."""
+def decode_channels(batch: Array, file: Evidence, reading: Reading, as_voxels: AsVoxels) -> Decoded:
+    """The masks of a file or a batch with channels. ``as_voxels`` makes one volume of the items of one channel."""
     count = batch.shape[1]
     check_structures(count, file.name)
     if reading.level == "argmax":
-        classes = as_voxels(tensors.argmax(batch, file.name))
-        masks, order = classes.masks, classes.runs.order
-        level = EVEN_ODDS if count == 2 and reading.holds is Holds.PROBABILITIES else None
+        decoded = _take_largest_channel(batch, file, reading, as_voxels)
     else:
-        if tensors.is_floating(batch) and np.isnan(float(batch.max())):
-            raise not_finite(file.name)
-        masks = {}
-        for label, number in enumerate(range(reading.has_background_channel, count), 1):
-            channel = as_voxels(batch[:, number])
-            level = _level(reading, file, lambda channel=channel: channel.array)  # type: ignore[misc]
-            masks[label] = channel.cut(level)
-        order = masks[1].order
-        masks = {label: mask.reordered(order) for label, mask in masks.items() if mask}
-        level = None if reading.holds is Holds.LABELS else level
-    if reading.label is not None and count - reading.has_background_channel == 1 and masks:
-        masks = {reading.label: masks[1]}
+        decoded = _cut_each_channel(batch, file, reading, as_voxels)
+    has_one_structure = count - reading.has_background_channel == 1
+    if reading.label is not None and has_one_structure and decoded.masks:
+        return decoded._replace(masks={reading.label: decoded.masks[1]})
+    return decoded
+
+
+def _take_largest_channel(batch: Array, file: Evidence, reading: Reading, as_voxels: AsVoxels) -> Decoded:
+    classes = as_voxels(tensors.argmax(batch, file.name))
+    threshold = None
+    if batch.shape[1] == 2 and reading.holds is Holds.PROBABILITIES:
+        threshold = EVEN_ODDS  # Taking the larger of two probabilities is cutting there.
+    return Decoded(classes.masks, classes.runs.order, threshold)
+
+
+def _cut_each_channel(batch: Array, file: Evidence, reading: Reading, as_voxels: AsVoxels) -> Decoded:
+    if tensors.is_floating(batch) and np.isnan(float(batch.max())):
+        raise not_finite(file.name)
+    first = int(reading.has_background_channel)
+    masks = {}
+    for label, number in enumerate(range(first, batch.shape[1]), 1):
+        channel = as_voxels(batch[:, number])
+        level = _level(reading, file, channel)
+        masks[label] = channel.cut(level)
+    order = masks[1].order
+    masks = {label: mask.reordered(order) for label, mask in masks.items() if mask}
+    if reading.holds is Holds.LABELS:
+        return Decoded(masks, order)
     return Decoded(masks, order, level)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 WHITE = 255
 WHITES = (255, 65535)
@@ -11,6 +11,14 @@ OVERSHOOT = 0.25  # Cubic resampling pushes values outside their range by up to 
 EVEN_ODDS = 0.5  # The probability from which the foreground is the likelier.
 CT_AIR = -500  # Hounsfield units. Air and lung lie below it.
 _GREY = 0x010101  # A grey's colour is its level times this.
+_Length = TypeVar("_Length", int, float)
+
+
+def without_end(lengths: tuple[_Length, ...], axis: int) -> tuple[_Length, ...]:
+    """A shape or a spacing without its first axis (0) or its last (-1)."""
+    if axis == 0:
+        return lengths[1:]
+    return lengths[:-1]
 
 
 class Look(StrEnum):
@@ -27,49 +35,40 @@ class Look(StrEnum):
 
 
 class Channels(NamedTuple):
-    """What an array shows if one ``axis``, the first or the last, is taken for channels.
-
-    It ``leaves_gaps`` if many voxels belong to no channel. It ``holds_labels`` if one channel has several.
-    """
+    """What an array shows if one ``axis``, the first or the last, is taken for channels."""
 
     axis: int
-    sum_to_one: bool = False
-    only_first_is_used: bool = False
-    leaves_gaps: bool = False
-    first_is_apart: bool = False
-    holds_labels: bool = False
+    sum_to_one: bool = False  # In every voxel, as a softmax's and one-hot channels do.
+    only_first_is_used: bool = False  # As in the one-hot array of an empty label map.
+    leaves_gaps: bool = False  # Many voxels belong to no channel, so none is the background.
+    first_is_apart: bool = False  # Channel 0 hardly overlaps the others, so it may be the background.
+    holds_labels: bool = False  # One channel has several labels.
 
 
 class Evidence(NamedTuple):
-    """``values`` are the first few of its ``value_count`` whole numbers besides 0, and ``drawn`` those that form
-    areas or lines. It ``is_graded`` if most values lie in ramps between others. ``border`` surrounds a picture.
-
-    ``ends`` has an entry for each axis that could be channels. A file that ``has_channels`` says that one of them is.
-    One that ``may_be_reversed`` comes from a tool that writes its axes as z, y, x. Whether its
-    ``case_has_structure`` is filled in from the reference, when a reading is decided.
-    """
+    """The facts about one file from which its source's reading is decided."""
 
     name: str
     shape: tuple[int, ...]
     look: Look = Look.STATED
     low: float = 0
     high: float = 0
-    values: tuple[int, ...] = ()
-    value_count: int = 0
-    drawn: tuple[int, ...] = ()
-    is_graded: bool = False
-    is_rounded: bool = False
-    border: int | None = None
-    ends: tuple[Channels, ...] = ()
-    has_channels: bool = False
+    values: tuple[int, ...] = ()  # The first few of its whole numbers besides 0.
+    value_count: int = 0  # How many such numbers it has in all.
+    drawn: tuple[int, ...] = ()  # The values that form areas or lines, and not just specks.
+    is_graded: bool = False  # Most values lie in ramps between others.
+    is_rounded: bool = False  # Its whole numbers were stored as floats near them.
+    border: int | None = None  # The value that surrounds a picture.
+    ends: tuple[Channels, ...] = ()  # An entry for each axis that could be channels.
+    has_channels: bool = False  # One of those axes must be.
     has_header: bool = False
-    may_be_reversed: bool = False
+    may_be_reversed: bool = False  # It comes from a tool that writes its axes as z, y, x.
     is_picture: bool = False
     is_colour: bool = False
     is_lossy: bool = False
     is_indexed: bool = False
-    palette: tuple[tuple[int, int], ...] = ()
-    case_has_structure: bool = True
+    palette: tuple[tuple[int, int], ...] = ()  # Each index that occurs, with its colour.
+    case_has_structure: bool = True  # Filled in from the reference, when a reading is decided.
 
     @property
     def is_blank(self) -> bool:
@@ -82,12 +81,14 @@ class Evidence(NamedTuple):
 
     @property
     def stored_values(self) -> tuple[int, ...]:
-        """With 0, if it occurs."""
-        return (0, *self.values) if round(self.low) <= 0 else self.values
+        """The listed values, with 0 if it occurs."""
+        if round(self.low) <= 0:
+            return (0, *self.values)
+        return self.values
 
     @property
     def look_words(self) -> str:
-        """What it holds, by its own evidence."""
+        """What it holds by its own evidence, in words that follow "holds"."""
         match self.look:
             case Look.SCAN if self.is_colour:
                 return "what looks like a photograph, or a mask whose colours were blurred"
@@ -103,11 +104,15 @@ class Evidence(NamedTuple):
                 return f"the value {self.low:g}, and a label cannot be negative"
             case Look.PROBABILITIES:
                 return "probabilities"
+            case Look.SHADED if self.is_colour:
+                return "blurred colours"
             case Look.SHADED:
-                return "blurred colours" if self.is_colour else "shades of grey"
+                return "shades of grey"
         if self.is_graded and self.value_count > FEW_VALUES:
             return "many values that run into each other"
-        return "one structure" if self.is_mask else "several labels"
+        if self.is_mask:
+            return "one structure"
+        return "several labels"
 
     def colour_of(self, value: int) -> int:
         """The colour that one of a picture's values shows."""
@@ -115,9 +120,12 @@ class Evidence(NamedTuple):
             return value
         if self.palette:
             return dict(self.palette).get(value, value)
-        return (value if self.high <= WHITE else value >> 8) * _GREY
+        if self.high > WHITE:
+            value >>= 8  # From 16 bits to 8.
+        return value * _GREY
 
     def end(self, axis: int) -> Channels | None:
+        """What it shows with channels on this axis, or None if that cannot be channels."""
         return next((end for end in self.ends if end.axis == axis), None)
 
     def to_json(self) -> dict[str, Any]:
@@ -128,9 +136,10 @@ class Evidence(NamedTuple):
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> "Evidence":
-        fields: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value for name, value in document.items()
-        }
+        fields = dict(document)
+        for name, value in document.items():
+            if isinstance(value, list):
+                fields[name] = tuple(value)
         fields["look"] = Look(document.get("look", Look.STATED))
         fields["ends"] = tuple(Channels(*end) for end in document.get("ends", ()))
         fields["palette"] = tuple(map(tuple, document.get("palette", ())))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...errors import Message, listed
 from . import colours
-from .evidence import FEW_VALUES, OVERSHOOT, WHITE, WHITES, Evidence, Look
+from .evidence import EVEN_ODDS, FEW_VALUES, OVERSHOOT, WHITE, WHITES, Evidence, Look
 
 REFERENCE = "reference"
 _METHOD = "method "
@@ -15,19 +15,24 @@ _NEARLY_WHITE = 200  # Smoothing a white mask leaves its brightest value above t
 
 
 def source_of(method: str) -> str:
-    """Any other source is called by its role."""
+    """The key of a method's predictions among the sources. Any other source is called by its role."""
     return _METHOD + method
 
 
 def method_of(source: str) -> str | None:
-    return source.removeprefix(_METHOD) if source.startswith(_METHOD) else None
+    if source.startswith(_METHOD):
+        return source.removeprefix(_METHOD)
+    return None
 
 
 def rater_of(source: str) -> str | None:
-    return source.removeprefix(_RATER) if source.startswith(_RATER) else None
+    if source.startswith(_RATER):
+        return source.removeprefix(_RATER)
+    return None
 
 
 def title_of(source: str) -> str:
+    """What a message calls a source."""
     if source == REFERENCE:
         return "the reference"
     if rater := rater_of(source):
@@ -39,11 +44,15 @@ def title_of(source: str) -> str:
 
 
 def capitalised(title: str) -> str:
-    """A method keeps its own spelling."""
-    return "The" + title.removeprefix("the") if title.startswith("the ") else title
+    """A source's title at the start of a sentence. A method's name keeps its own spelling."""
+    if title.startswith("the "):
+        return "The" + title.removeprefix("the")
+    return title
 
 
 class Holds(StrEnum):
+    """The kind of values that a source's files hold."""
+
     LABELS = "labels"
     MASK = "mask"  # One structure, whatever its value.
     LEVELS = "levels"  # A few greys or colours, with others between them.
@@ -54,23 +63,19 @@ class Holds(StrEnum):
 
 
 class Reading(NamedTuple):
-    """Scores are cut at ``level``, which may also be otsu or argmax. ``label`` is that of a source's only structure.
-
-    ``levels`` are the greys or colours that were drawn. ``axis_order`` says how the axes of an array lie on the
-    reference's, if that was in doubt. One that ``has_few_labels`` has many values only in an odd file. The last three
-    fields only go into its words.
-    """
+    """How the stored values of all of one source's files become structures."""
 
     holds: Holds = Holds.LABELS
-    level: float | str | None = None
-    label: int | None = None
-    levels: tuple[int, ...] = ()
+    level: float | str | None = None  # Where scores are cut: a number, otsu or argmax.
+    label: int | None = None  # The label of the source's only structure.
+    levels: tuple[int, ...] = ()  # The greys or colours that were drawn. Any other value goes to the nearest.
     background: int = 0
     is_colour: bool = False
     channel_axis: int | None = None
     has_background_channel: bool = False
-    axis_order: str | None = None
-    has_few_labels: bool = False
+    axis_order: str | None = None  # How an array's axes lie on the reference's, if that was in doubt.
+    has_few_labels: bool = False  # Only an odd file has many values.
+    # These three change only the reading's words.
     is_rounded: bool = False
     is_renumbered: bool = False
     is_series: bool = False
@@ -84,6 +89,9 @@ class Reading(NamedTuple):
             return end is not None and (self.holds is Holds.SCORES or not end.holds_labels)
         if file.has_channels or (file.is_colour and not self.is_colour):
             return False
+        return self._fits_values(file)
+
+    def _fits_values(self, file: Evidence) -> bool:
         match self.holds:
             case Holds.SCORES:
                 return True
@@ -92,12 +100,22 @@ class Reading(NamedTuple):
             case Holds.LOGITS:
                 return file.low < 0 or file.look is Look.FRACTIONS or file.is_mask
             case Holds.GREYS:
-                white = WHITE if self.level == "otsu" else 2 * float(self.level or 0)
-                return file.low >= -OVERSHOOT * white and file.high <= (1 + OVERSHOOT) * max(white, WHITE)
+                return self._fits_greys(file)
             case Holds.MASK:
                 return file.look is Look.WHOLE
             case Holds.LEVELS:
                 return file.look in (Look.WHOLE, Look.SHADED)
+        return self._fits_labels(file)
+
+    def _fits_greys(self, file: Evidence) -> bool:
+        """Whether the values stay about between black and white, which is twice the level."""
+        white: float = WHITE
+        if self.level != "otsu":
+            white = 2 * float(self.level or 0)
+        return file.low >= -OVERSHOOT * white and file.high <= (1 + OVERSHOOT) * max(white, WHITE)
+
+    def _fits_labels(self, file: Evidence) -> bool:
+        """Thin structures may look like shades too, so only a file that is plainly blurred or graded does not fit."""
         has_many = file.value_count > FEW_VALUES
         if has_many and file.is_graded and self.has_few_labels:
             return False
@@ -107,17 +125,25 @@ class Reading(NamedTuple):
     def label_of(self, file: Evidence, value: int) -> int | None:
         """What one of a file's whole numbers stands for. None is the background."""
         if isinstance(self.level, float):
-            is_above = value >= self.level if self.level > 0 or file.low < 0 else value > 0
-            return self.label if is_above != bool(self.background) else None
+            if self.level > 0 or file.low < 0:
+                is_above = value >= self.level
+            else:
+                is_above = value > 0  # It is a finished mask among logits.
+            is_inverted = bool(self.background)
+            if is_above == is_inverted:
+                return None
+            return self.label
         if self.is_colour:
             value = file.colour_of(value)
         value = self.nearest_level(value)
         if value == self.background:
             return None
-        return value if self.label is None else self.label
+        if self.label is None:
+            return value
+        return self.label
 
     def nearest_level(self, value: int) -> int:
-        """Without levels, each value is its own."""
+        """The drawn grey or colour that a value goes to. Without levels, each value stays itself."""
         if not self.levels:
             return value
         if self.is_colour:
@@ -125,14 +151,16 @@ class Reading(NamedTuple):
         return min(self.levels, key=lambda level: (abs(level - value), -level))
 
     def effect_on(self, file: Evidence) -> Hashable:
-        """Two readings that have the same effect on a file give it the same scores."""
+        """A value that is equal for two readings only if they give this file the same scores."""
         if file.look is Look.STATED:
             return self.axis_order
         placing = (self.axis_order, 1 if self.label is None else self.label)
         if self.channel_axis is not None:
             end = file.end(self.channel_axis)
             is_one_hot = file.is_mask and end is not None and end.sum_to_one
-            level = None if is_one_hot and self.level in ("argmax", 0.5) else self.level
+            level = self.level
+            if is_one_hot and level in ("argmax", EVEN_ODDS):
+                level = None  # Both give a one-hot file the same masks.
             return placing, self.channel_axis, self.has_background_channel, level
         is_listed = file.look is Look.WHOLE and file.value_count <= FEW_VALUES and not (file.is_rounded and self.level)
         if is_listed and self.level != "otsu":
@@ -147,10 +175,13 @@ class Reading(NamedTuple):
         return self.holds in (Holds.LABELS, Holds.MASK) and is_as_stored and has_plain_axes
 
     def written(self, value: int) -> str:
-        return f"#{value:06x}" if self.is_colour else str(value)
+        """A value as a message shows it."""
+        if self.is_colour:
+            return f"#{value:06x}"
+        return str(value)
 
     def words(self, subject: str) -> str:
-        """One line."""
+        """One line that says how the subject is read."""
         text = f"{subject} holds {self.held()}"
         if self.background:
             text += f", on a background of {self.written(self.background)}"
@@ -164,7 +195,10 @@ class Reading(NamedTuple):
         return text
 
     def held(self) -> str:
-        return self._channel_words() or self._value_words()
+        """What the files hold, in words that follow "holds"."""
+        if self.channel_axis is None:
+            return self._value_words()
+        return self._channel_words()
 
     def _cut_words(self) -> str:
         if self.level == "otsu":
@@ -177,8 +211,10 @@ class Reading(NamedTuple):
         match self.holds:
             case Holds.LABELS if self.is_colour:
                 return "a structure for each colour"
+            case Holds.LABELS if self.is_rounded:
+                return "labels as floats, which are rounded"
             case Holds.LABELS:
-                return "labels as floats, which are rounded" if self.is_rounded else "labels"
+                return "labels"
             case Holds.MASK if self.is_renumbered:
                 return f"one structure, which is scored as label {self.label}"
             case Holds.MASK:
@@ -191,8 +227,6 @@ class Reading(NamedTuple):
         return f"{self.holds.value}, {self._cut_words()}"
 
     def _channel_words(self) -> str:
-        if self.channel_axis is None:
-            return ""
         if self.level == "argmax":
             return "channels that are classes: each voxel takes the largest, and channel 0 is the background"
         first = "the background" if self.has_background_channel else "label 1"
@@ -210,18 +244,21 @@ class Reading(NamedTuple):
 
 
 def reading_lines(readings: Mapping[str, Reading]) -> list[str]:
-    """One for each source, the reference's first."""
+    """A line for each source that says how it is read, the reference's first."""
     sources = sorted(readings, key=lambda source: source != REFERENCE)
     return [readings[source].words(capitalised(title_of(source))) for source in sources]
 
 
 def reading_notes(readings: Mapping[str, Reading]) -> list[str]:
-    """Sources that are read alike share one."""
+    """A note for each reading that inferred something. Sources that are read alike share one."""
     alike: dict[Reading, list[str]] = {}
     for source in sorted(readings, key=lambda source: (source != REFERENCE, source)):
         if not readings[source].is_plain:
             alike.setdefault(readings[source], []).append(title_of(source))
-    subjects = (
-        capitalised(titles[0]) if len(titles) == 1 else f"Each of {listed(titles)}" for titles in alike.values()
-    )
-    return [reading.words(subject) for reading, subject in zip(alike, subjects, strict=True)]
+    return [reading.words(_subject(titles)) for reading, titles in alike.items()]
+
+
+def _subject(titles: list[str]) -> str:
+    if len(titles) == 1:
+        return capitalised(titles[0])
+    return f"Each of {listed(titles)}"

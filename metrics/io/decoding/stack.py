@@ -22,8 +22,10 @@ class Stack(Voxels):
     @property
     def shape(self) -> tuple[int, ...]:
         count, *space = self.given.shape
-        depth = space[0] if len(space) == 3 else 1
-        return count * depth, *space[-2:]
+        if len(space) == 2:
+            return count, *space
+        depth, *plane = space
+        return count * depth, *plane
 
     @property
     def is_floating(self) -> bool:
@@ -39,7 +41,8 @@ class Stack(Voxels):
 
     def sample(self) -> np.ndarray:
         flat = self.given.reshape(-1)
-        return tensors.copied_to_host(flat[:: len(flat) // _SAMPLE | 1])
+        step = len(flat) // _SAMPLE | 1  # An odd step does not keep to the same columns.
+        return tensors.copied_to_host(flat[::step])
 
     def extremes(self) -> tuple[float, float]:
         return float(self.given.min()), float(self.given.max())

@@ -24,20 +24,18 @@ _STRAY_SHARE = 0.002  # Of the foreground, which is the same for a large picture
 
 
 class Shading(NamedTuple):
-    """Most values of one that ``is_graded`` lie in ramps. Most of one that ``is_blurred`` are thin ramps or specks.
+    """How a volume's values run into each other."""
 
-    In one that ``has_rims``, all values but the highest are that, as where a few models' votes are added up.
-    """
-
-    is_graded: bool
-    is_blurred: bool
-    has_rims: bool
+    is_graded: bool  # Most values lie in ramps.
+    is_blurred: bool  # Most values are thin ramps or specks.
+    has_rims: bool  # All values but the highest are, as where a few models' votes are added up.
 
 
 def _middle(runs: ValueRuns) -> tuple[np.ndarray, np.ndarray]:
     """The values and the lengths of the runs that are looked at."""
     middle = len(runs.values) // 2
-    start, stop = max(middle - _RUNS, 0), middle + _RUNS
+    start = max(middle - _RUNS, 0)
+    stop = middle + _RUNS
     return runs.values[start:stop], np.diff(runs.starts[start : stop + 1])
 
 
@@ -48,14 +46,14 @@ def _in_ramps(values: np.ndarray) -> np.ndarray:
 
 
 def shading(runs: ValueRuns, fewest: int) -> Shading:
-    """Of values from 0 to 65535. It takes the ``fewest`` values to make a blur, and one more to make a ramp."""
+    """How values from 0 to 65535 are shaded. It takes the ``fewest`` values to make a blur, and one more a ramp."""
     values, lengths = _middle(runs)
-    inner, lengths = values[1:-1].astype(np.intp), lengths[1:-1]
+    inner = values[1:-1].astype(np.intp)
+    lengths = lengths[1:-1]
     in_ramp = _in_ramps(values)
     touches = (values[:-2] != 0) | (values[2:] != 0)
     is_shade = (inner != 0) & (in_ramp | (touches & (lengths == 1)))
     counts = np.bincount(inner, minlength=1)[1:]
-
     present = np.count_nonzero(counts)
 
     def values_that_are_mostly(flags: np.ndarray) -> np.ndarray:
@@ -68,8 +66,11 @@ def shading(runs: ValueRuns, fewest: int) -> Shading:
     if not are_most(shades, fewest - 1):
         return Shading(is_graded=False, is_blurred=False, has_rims=False)
     is_thin = bool(2 * np.count_nonzero(lengths[is_shade] <= _THIN) >= np.count_nonzero(is_shade))
-    is_graded = are_most(values_that_are_mostly(in_ramp), fewest + 1)
-    return Shading(is_graded, is_thin and are_most(shades, fewest), is_thin and bool(shades[:-1].all()))
+    return Shading(
+        is_graded=are_most(values_that_are_mostly(in_ramp), fewest + 1),
+        is_blurred=is_thin and are_most(shades, fewest),
+        has_rims=is_thin and bool(shades[:-1].all()),
+    )
 
 
 def is_like_a_scan(runs: ValueRuns) -> bool:

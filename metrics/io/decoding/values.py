@@ -45,6 +45,7 @@ def examine_values(voxels: Voxels, file: Evidence, protocol: Protocol) -> Eviden
 
 
 def _are_labels(values: np.ndarray, protocol: Protocol) -> bool:
+    """Whether these are whole numbers, or floats near them, of which none is negative unless it is ignored."""
     if values.dtype.kind in "bu":
         return True
     if values.min() < -OVERSHOOT:
@@ -67,23 +68,27 @@ def _are_labels(values: np.ndarray, protocol: Protocol) -> bool:
 
 
 def look_of_fractions(low: float, high: float, *, are_whole: bool) -> Look:
-    """Of values that are no labels."""
+    """What values that are no labels look like, by their range."""
     if low <= CT_AIR:
         return Look.SCAN
     if are_whole and low in _UNLABELLED:
         return Look.UNLABELLED
     if low >= -OVERSHOOT and high <= 1 + OVERSHOOT:
         return Look.PROBABILITIES
-    return Look.SIGNED if low < 0 else Look.FRACTIONS
+    if low < 0:
+        return Look.SIGNED
+    return Look.FRACTIONS
 
 
 def _continuous(voxels: Voxels, file: Evidence) -> Evidence:
+    """The evidence of values that are no labels."""
     low, high = voxels.extremes()
     if not np.isfinite([low, high]).all():
         raise not_finite(file.name)
     are_whole = low in _UNLABELLED and not (voxels.sample() % 1).any()
     file = file._replace(look=look_of_fractions(low, high, are_whole=are_whole), low=low, high=high)
-    if not (low >= -high * OVERSHOOT and WHITE / 2 < high <= WHITE * (1 + OVERSHOOT)):
+    spans_black_to_white = low >= -high * OVERSHOOT and WHITE / 2 < high <= WHITE * (1 + OVERSHOOT)
+    if not spans_black_to_white:
         return file
     # A mask of 0 and 255 that was resized, or scores that were multiplied by 255, and that stayed floats.
     greys = _whole_numbers(Voxels(np.rint(voxels.array.clip(0, WHITE)).astype(np.uint8)), file)
@@ -93,8 +98,10 @@ def _continuous(voxels: Voxels, file: Evidence) -> Evidence:
 
 
 def _whole_numbers(voxels: Voxels, file: Evidence) -> Evidence:
+    """The evidence of whole numbers, which may be labels, shades of grey or a scan's intensities."""
     runs = voxels.whole_runs
-    low, high = float(runs.values.min()), float(runs.values.max())
+    low = float(runs.values.min())
+    high = float(runs.values.max())
     is_rounded = runs is not voxels.runs and not np.array_equal(runs.values, voxels.runs.values)
     is_noisy = not file.is_indexed and high - low > FEW_VALUES and textures.is_like_a_scan(runs)
     is_grey = low >= 0 and (high <= WHITE or WHITES[1] / 2 < high <= WHITES[1])
@@ -114,7 +121,7 @@ def _whole_numbers(voxels: Voxels, file: Evidence) -> Evidence:
 
 
 def check_countable(voxels: Voxels, name: str) -> None:
-    """That each value could be made a structure."""
+    """Refuse values that are too many or too large for each to become a structure."""
     values = voxels.whole_runs.values
     if values.dtype.kind == "f" and not np.abs(values).max() < _LARGEST_FLOAT_LABEL:
         raise not_finite(name)
@@ -123,42 +130,60 @@ def check_countable(voxels: Voxels, name: str) -> None:
 
 
 def _with_texture(voxels: Voxels, file: Evidence, *, is_noisy: bool) -> Evidence:
-    """Whether several values in the range of greys are labels, or the shades of something else."""
-    white, masks = WHITE if file.high <= WHITE else WHITES[1], voxels.masks
-    is_shaded, is_graded = file.is_lossy, False
+    """The evidence with whether several values in the range of greys are labels, or the shades of something else."""
+    white = _white_of(file)
+    masks = voxels.masks
+    is_shaded = file.is_lossy
+    is_graded = False
     if file.value_count >= _FEWEST_SHADES:
         shading = textures.shading(voxels.whole_runs, _FEWEST_SHADES)
         are_votes = shading.has_rims and file.high < DARKEST_GREY and _share(masks, max(masks)) > _UNANIMOUS
         is_graded = shading.is_graded or are_votes
         is_shaded |= shading.is_blurred and (file.is_picture or _share(masks, white) >= _WHITE_SHARE)
-    if is_noisy and not ((is_shaded or is_graded) and not textures.is_mid_grey_noise(voxels.whole_runs, white)):
-        return file._replace(look=Look.SCAN)
-    file = file._replace(look=Look.SHADED if is_shaded else Look.WHOLE, is_graded=is_graded)
-    is_small = file.is_picture or file.value_count <= FEW_VALUES // 4
+    if is_noisy:
+        has_soft_edges = is_shaded or is_graded
+        if not has_soft_edges or textures.is_mid_grey_noise(voxels.whole_runs, white):
+            return file._replace(look=Look.SCAN)
     if is_shaded:
-        return file._replace(drawn=textures.areas(masks, voxels.ndim))
+        return file._replace(look=Look.SHADED, is_graded=is_graded, drawn=textures.areas(masks, voxels.ndim))
+    file = file._replace(look=Look.WHOLE, is_graded=is_graded)
+    is_small = file.is_picture or file.value_count <= FEW_VALUES // 4
     if is_small and file.high >= DARKEST_GREY and file.value_count <= FEW_VALUES:
         return file._replace(drawn=textures.areas_and_lines(masks))
     return file
 
 
+def _white_of(file: Evidence) -> int:
+    """White in 8 bits, or else in 16."""
+    if file.high <= WHITE:
+        return WHITE
+    return WHITES[1]
+
+
 def _share(masks: dict[int, Mask], value: int) -> float:
-    """Of the foreground."""
-    return masks[value].size / sum(mask.size for mask in masks.values()) if value in masks else 0
+    """The share of the foreground that has this value."""
+    if value not in masks:
+        return 0
+    return masks[value].size / sum(mask.size for mask in masks.values())
 
 
 def with_border(voxels: Voxels, file: Evidence) -> Evidence:
-    """With the value around it: that of nearly all its border if it has two tones, and otherwise of all of it."""
+    """The evidence with the value that surrounds the picture, if one does.
+
+    It must take the whole border or, in a picture of two tones, nearly all of it.
+    """
     if file.look not in (Look.WHOLE, Look.SHADED) or file.low == file.high:
         return file
     array = voxels.array
     faces = [np.take(array, (0, -1), axis).ravel() for axis in range(3) if array.shape[axis] > 1]
     around = np.concatenate(faces)
     if file.look is Look.SHADED and not file.is_colour:
-        white = WHITE if file.high <= WHITE else WHITES[1]
+        white = _white_of(file)
         around = np.where(around > white / 2, white, 0)
     has_two_tones = file.look is Look.SHADED or len(file.stored_values) == 2
     middle = np.partition(around, len(around) // 2)[len(around) // 2]
     share = np.count_nonzero(around == middle) / len(around)
-    is_around = share >= _NEARLY_ALL if has_two_tones else share == 1
-    return file._replace(border=round(float(middle))) if is_around else file
+    needed = _NEARLY_ALL if has_two_tones else 1
+    if share >= needed:
+        return file._replace(border=round(float(middle)))
+    return file

@@ -17,7 +17,7 @@ _SHORTEST_RUNS = 16  # Voxels, on average. With shorter ones, the runs would tak
 
 @dataclass(frozen=True, eq=False)
 class Voxels:
-    """It has three axes."""
+    """The values of a volume with three axes, whether they were ``given`` as an array or as runs."""
 
     given: np.ndarray | ValueRuns
 
@@ -31,35 +31,45 @@ class Voxels:
 
     @property
     def ndim(self) -> int:
+        """A single slice counts as 2D."""
         return 2 if 1 in self.shape else 3
 
     @property
+    def _stored(self) -> np.ndarray:
+        """Each voxel's value, or each run's."""
+        if isinstance(self.given, ValueRuns):
+            return self.given.values
+        return self.given
+
+    @property
     def is_floating(self) -> bool:
-        stored = self.given.values if isinstance(self.given, ValueRuns) else self.given
-        return stored.dtype.kind == "f"
+        return self._stored.dtype.kind == "f"
 
     @lazy
     def runs(self) -> ValueRuns:
         if isinstance(self.given, ValueRuns):
             return self.given
-        return ValueRuns.scan(self.given.astype(np.float32) if self.given.dtype == np.float16 else self.given)
+        if self.given.dtype == np.float16:
+            return ValueRuns.scan(self.given.astype(np.float32))
+        return ValueRuns.scan(self.given)
 
     @lazy
     def whole_runs(self) -> ValueRuns:
-        """With each value rounded."""
+        """The runs, with each value rounded."""
         if self.runs.values.dtype.kind != "f":
             return self.runs
         return replace(self.runs, values=np.rint(self.runs.values))
 
     @lazy
     def masks(self) -> dict[int, Mask]:
-        """One for each whole number but 0."""
+        """A mask for each whole number but 0."""
         return self.whole_runs.by_value()
 
     @property
     def array(self) -> np.ndarray:
-        if not isinstance(runs := self.given, ValueRuns):
-            return runs
+        if not isinstance(self.given, ValueRuns):
+            return self.given
+        runs = self.given
         flat = runs.values.repeat(np.diff(runs.starts))
         return flat.reshape(np.take(runs.shape, runs.order)).transpose(np.argsort(runs.order))
 
@@ -71,8 +81,7 @@ class Voxels:
         return self.given[::step, ::step, ::step]
 
     def extremes(self) -> tuple[float, float]:
-        stored = self.given.values if isinstance(self.given, ValueRuns) else self.given
-        return float(stored.min()), float(stored.max())
+        return float(self._stored.min()), float(self._stored.max())
 
     def cut(self, level: float) -> Mask:
         """The voxels at or above a level."""
@@ -83,25 +92,33 @@ class Voxels:
 
 
 def runs_of_stream(stream: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> ValueRuns | None:
-    """Of an array whose first axis is the fastest, without holding it. None if it is cut short, or no label map."""
-    width, total = dtype.itemsize, int(np.prod(shape))
+    """The runs of an array whose first axis is the fastest, read piece by piece so that it is never held whole.
+
+    None if the stream ends early, or if the runs are too short for a label map.
+    """
+    width = dtype.itemsize
+    total = int(np.prod(shape))
     buffer = np.empty(width + _PIECE, np.uint8)  # Its first item is the last one of the piece before.
-    fixed = buffer.view()
-    fixed.flags.writeable = False
+    read_only = buffer.view()
+    read_only.flags.writeable = False
     if stream.readinto(buffer[:width]) < width:  # type: ignore[attr-defined]
         return None
-    starts, items, done, count = [np.zeros(1, np.int64)], [buffer[:width].copy()], 1, 1
+    starts = [np.zeros(1, np.int64)]
+    value_bytes = [buffer[:width].copy()]
+    run_count = 1
+    done = 1
     while done < total:
         length = min(total - done, _PIECE // width)
         if stream.readinto(buffer[width : width * (length + 1)]) < width * length:  # type: ignore[attr-defined]
             return None
-        places, raw = scan.changes(fixed, width.bit_length() - 1, 1, length + 1)
+        places, changed = scan.changes(read_only, width.bit_length() - 1, 1, length + 1)
         if len(places):
             starts.append(places + (done - 1))
-            items.append(raw.copy())
-            if (count := count + len(places)) * _SHORTEST_RUNS > total:
+            value_bytes.append(changed.copy())
+            run_count += len(places)
+            if run_count * _SHORTEST_RUNS > total:
                 return None
         buffer[:width] = buffer[width * length : width * (length + 1)]
         done += length
-    values = np.concatenate(items).view(dtype).astype(dtype.newbyteorder("="), copy=False)
+    values = np.concatenate(value_bytes).view(dtype).astype(dtype.newbyteorder("="), copy=False)
     return ValueRuns(np.concatenate([*starts, [total]]), values, shape, (2, 1, 0))

@@ -27,7 +27,7 @@ def ask(
     doubt = before.doubts[sources[0]]
 
     def serves(remedy: Remedy) -> bool:
-        """It settles the doubt, or leaves another one, and changes nothing for the sources that were settled."""
+        """Whether an answer settles this doubt, and changes nothing for the sources that were settled before."""
         with suppress(InputError):
             after = decide(cases, protocol.under(**remedy), expects_logits=expects_logits)
             is_settled = all(
@@ -54,9 +54,11 @@ def ask(
 
 
 def _is_as_before(source: str, cases: Sequence[Seen], before: Decision, after: Decision) -> bool:
+    """Whether all of a source's files get the same scores under both decisions."""
     if source not in after.readings:
         return False
-    old, new = before.readings[source], after.readings[source]
+    old = before.readings[source]
+    new = after.readings[source]
     return all(old.effect_on(file) == new.effect_on(file) for case in cases for file in case.get(source, ()))
 
 
@@ -70,26 +72,48 @@ def _for_methods(remedy: Remedy, sources: Sequence[str], protocol: Protocol) -> 
 
 
 def _problem(doubt: Doubt, sources: Sequence[str], files: Sequence[Evidence], total: int, noun: str) -> str:
+    """The sentence that says which of the sources' ``total`` files hold what is in doubt."""
     whose = listed(map(title_of, sources))
-    names = sorted({file.name for file in files})
     if len(files) > 1:
-        share = f"All {len(files):,}" if len(files) == total else f"{len(files):,} of the {total:,}"
-        examples = f": {listed(names, _EXAMPLES)}" if "." in names[0] else ""
-        problem = f"{share} {noun} of {whose} hold {doubt.what}{examples}."
-    elif not names or "." not in names[0]:  # An array is called by its role.
-        problem = f"{capitalised(whose)} holds {doubt.what}."
-    elif names[0].startswith(f"{whose}."):
-        problem = f"{names[0]} holds {doubt.what}."
+        problem = f"{_share(len(files), total)} {noun} of {whose} hold {doubt.what}{_examples(files)}."
     else:
-        problem = f"{names[0]} ({whose}) holds {doubt.what}."
-    if any("threshold" in remedy for remedy in doubt.remedies) and files:
+        problem = f"{_subject(files, whose)} holds {doubt.what}."
+    if doubt.asks_for_a_level and files:
         pool = Pool(files)
         problem += f" The values run from {pool.low:.4g} to {pool.high:.4g}."
     return problem
 
 
+def _share(count: int, total: int) -> str:
+    if count == total:
+        return f"All {count:,}"
+    return f"{count:,} of the {total:,}"
+
+
+def _is_file_name(name: str) -> bool:
+    """An array in memory is called by its role, which has no ending."""
+    return "." in name
+
+
+def _examples(files: Sequence[Evidence]) -> str:
+    names = sorted({file.name for file in files})
+    if _is_file_name(names[0]):
+        return f": {listed(names, _EXAMPLES)}"
+    return ""
+
+
+def _subject(files: Sequence[Evidence], whose: str) -> str:
+    """What to call at most one file: by its name and its source, unless either says it all."""
+    if not files or not _is_file_name(files[0].name):
+        return capitalised(whose)
+    name = files[0].name
+    if name.startswith(f"{whose}."):
+        return name
+    return f"{name} ({whose})"
+
+
 def grouped(doubts: Mapping[str, Doubt]) -> list[list[str]]:
-    """The sources that are in doubt, by their reason."""
+    """The sources that are in doubt, grouped by the reason, so that each group is asked about once."""
     groups: dict[tuple[str, str], list[str]] = {}
     for source, doubt in doubts.items():
         groups.setdefault((doubt.what, doubt.fix), []).append(source)

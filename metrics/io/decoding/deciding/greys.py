@@ -9,7 +9,10 @@ from .setting import ANY_LEVEL, AS_LABELS, GIVE_A_LEVEL, Partner, Setting
 
 
 def as_greys(pool: Pool, setting: Setting) -> Reading | None:
-    """Beside references of one structure, values that are no drawn classes can be nothing else."""
+    """The reading of files as pictures of scores, or None if they are not.
+
+    Beside references of one structure, values that are no drawn classes can be nothing but scores.
+    """
     partner = setting.partner
     if partner is None or not setting.wants_one_structure or pool.are_indexed:
         return None
@@ -26,7 +29,7 @@ def as_greys(pool: Pool, setting: Setting) -> Reading | None:
 
 
 def without_odd_shades(pool: Pool) -> Pool:
-    """One picture among masks of 0 and 1 does not make faint scores of them."""
+    """The pool without the odd picture of scores among masks of 0 and 1, which would make them all faint scores."""
     if not (bright := pool.those(lambda file: file.high > WHITE / 2)):
         return pool
     masks = len(_masks_up_to_1(pool))
@@ -37,12 +40,12 @@ def without_odd_shades(pool: Pool) -> Pool:
 
 
 def _masks_up_to_1(pool: Pool) -> list[Evidence]:
-    """A cut at mid-grey would empty them. Beside an empty reference, they may well be faint scores."""
+    """The files that a cut at mid-grey would empty. Beside an empty reference, they may well be faint scores."""
     return pool.those(lambda file: EVEN_ODDS < file.high <= 1 + OVERSHOOT and file.case_has_structure)
 
 
 def _has_compressed_classes(file: Evidence) -> bool:
-    """Its bright areas are counted roughly, since compression splits a level into several."""
+    """Whether a JPEG has several bright areas. They are counted roughly, since compression splits a level."""
     areas = {round(value / DARKEST_GREY) for value in file.drawn if value >= DARKEST_GREY}
     return file.is_lossy and len(areas) > 1
 
@@ -62,7 +65,7 @@ def _are_nearly_binary(pool: Pool, partner: Partner) -> bool:
 
 
 def _check_not_faint(pool: Pool, partner: Partner) -> None:
-    """Votes, percentages and the scores of a model that finds nothing all look alike."""
+    """Ask about low, soft values: votes, percentages and the scores of a model that finds nothing all look alike."""
     faint = pool.those(lambda file: file.is_graded or (file.is_picture and file.look is Look.SHADED))
     if faint and (partner.labels or pool.are_pictures):
         what = "low values that run into each other, like votes, percentages or faint scores"

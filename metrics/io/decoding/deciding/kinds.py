@@ -6,7 +6,7 @@ from ..reading import Holds, Reading
 from ..values import DARKEST_GREY
 from .greys import as_greys, without_odd_shades
 from .pool import Doubt, Pool, is_outvoted
-from .setting import ANY_LEVEL, GIVE_A_LEVEL, Setting
+from .setting import ANY_LEVEL, AS_LABELS, GIVE_A_LEVEL, Setting
 from .structures import as_whole_numbers
 from .thresholds import as_asked
 
@@ -14,7 +14,7 @@ _NO_MASKS = (Look.SCAN, Look.FRACTIONS)
 
 
 def decide_values(pool: Pool, setting: Setting) -> Reading:
-    """The options come first, and then the evidence. A few files that do not fit are failures, and more a doubt."""
+    """The options decide first, and then the evidence. A few files that do not fit are failures, and more a doubt."""
     if setting.protocol.values == "labels":
         is_colour = any(file.is_colour for file in pool.files)
         return Reading(background=setting.background(pool, as_colours=is_colour), is_colour=is_colour)
@@ -35,12 +35,19 @@ def _by_evidence(pool: Pool, setting: Setting) -> Reading:
         return as_whole_numbers(pool, setting)
     if pool.looking(Look.UNLABELLED):
         return _by_evidence(_without_unlabelled(pool, setting), setting)
-    reading = as_greys(without_odd_shades(pool), setting) or _as_logits(pool, setting)
-    return reading or _as_probabilities(pool, setting) or as_whole_numbers(pool.whole_numbers, setting)
+    return (
+        as_greys(without_odd_shades(pool), setting)
+        or _as_logits(pool, setting)
+        or _as_probabilities(pool, setting)
+        or as_whole_numbers(pool.whole_numbers, setting)
+    )
 
 
 def _without_unlabelled(pool: Pool, setting: Setting) -> Pool:
-    """A training loop has no failures, so it is asked about even a few."""
+    """Leave a few files with a negative label to fail, and ask about more.
+
+    A training loop has no list of failures, so it is asked about even one.
+    """
     marked = pool.looking(Look.UNLABELLED)
     if is_outvoted(len(marked), len(pool.telling) - len(marked)) and not setting.expects_logits:
         return Pool([file for file in pool.files if file.look is not Look.UNLABELLED])
@@ -51,7 +58,7 @@ def _without_unlabelled(pool: Pool, setting: Setting) -> Pool:
 
 
 def _as_logits(pool: Pool, setting: Setting) -> Reading | None:
-    """Only a training loop's need no question."""
+    """The reading of a training loop's logits. Any others are asked about, and None means that there are none."""
     signed = pool.looking(Look.SIGNED)
     if setting.expects_logits and pool.low < 0:
         if not signed and pool.high > 1 - OVERSHOOT:
@@ -71,7 +78,7 @@ def _as_probabilities(pool: Pool, setting: Setting) -> Reading | None:
 
 
 def _doubt_of_images(files: list[Evidence], setting: Setting) -> Doubt:
-    """About files that are neither labels nor scores of any usual kind."""
+    """The doubt about files that are neither labels nor scores of any usual kind."""
     first = files[0]
     if first.low <= CT_AIR:
         return Doubt(files, first.look_words, "Give a scan as the image.")
@@ -87,6 +94,8 @@ def _doubt_of_images(files: list[Evidence], setting: Setting) -> Doubt:
         remedies.append(ANY_LEVEL)
     if not setting.wants_one_structure:
         fixes.append("If each value is a label, say so.")
-        may_be_labels = first.look is Look.SCAN and setting.partner is None
-        remedies.append({"values": "labels" if may_be_labels else None})
+        if first.look is Look.SCAN and setting.partner is None:
+            remedies.append({"values": "labels"})
+        else:
+            remedies.append(AS_LABELS)
     return Doubt(files, first.look_words, " ".join(fixes), *remedies)

@@ -18,7 +18,7 @@ def _are_apart(levels: Iterable[int]) -> bool:
 
 
 def _with_blurred(levels: set[int], pool: Pool, are_apart: Callable[[int, int], bool]) -> set[int]:
-    """With the areas of the blurred files. Compression moves those a little, so the commonest stands for all."""
+    """The levels, and those of the blurred files' areas. Compression scatters one, so its commonest value stands."""
     counts: Counter[int] = Counter()
     for file in pool.looking(Look.SHADED):
         counts.update({value: len(file.drawn) - place for place, value in enumerate(file.drawn)})
@@ -37,7 +37,7 @@ def _rungs(levels: set[int], values: Collection[int]) -> set[int]:
 
 
 def grey_levels(pool: Pool, drawn_elsewhere: Collection[int], of_references: Collection[int]) -> tuple[int, ...]:
-    """From 0. There are none if each value is a label of its own.
+    """The greys that were drawn, from 0 upwards. There are none if each value is a label of its own.
 
     A value that is ``drawn_elsewhere`` is no stray. A blur goes to the levels ``of_references`` before any others.
     """
@@ -54,8 +54,7 @@ def grey_levels(pool: Pool, drawn_elsewhere: Collection[int], of_references: Col
         if _are_apart(together) and max(together) <= WHITE:
             levels = together
         levels = _with_blurred(levels, pool, lambda value, level: abs(value - level) >= APART)
-    # Lines too thin to have an inside still come near white.
-    if max(levels) <= WHITE - APART and (pool.high > WHITE - APART or len(levels) == 1):
+    if _lacks_white(levels, pool):
         levels.add(WHITE)
     if not is_blurred:
         levels |= _rungs(levels, pool.values)
@@ -64,8 +63,14 @@ def grey_levels(pool: Pool, drawn_elsewhere: Collection[int], of_references: Col
     return tuple(sorted(levels))
 
 
+def _lacks_white(levels: set[int], pool: Pool) -> bool:
+    """Whether white was drawn but fills no area. Lines too thin to have an inside still come near it."""
+    nearly_white = WHITE - APART
+    return max(levels) <= nearly_white and (pool.high > nearly_white or len(levels) == 1)
+
+
 def colour_levels(pool: Pool, drawn_elsewhere: Collection[int]) -> tuple[int, ...]:
-    """There are none unless a file is blurred."""
+    """The colours that were drawn, to which blurred ones go. There are none unless a file is blurred."""
     if not any(file.is_colour for file in pool.looking(Look.SHADED)):
         return ()
     sharp = {file.colour_of(value) for file in pool.looking(Look.WHOLE) for value in file.values}

@@ -16,13 +16,20 @@ def is_outvoted(odd: int, others: int) -> bool:
 
 
 class Doubt(Exception):
-    """Sound files whose meaning is open. They hold ``what``. The ``remedies`` have not been tried yet."""
+    """Raised for sound ``files`` whose meaning is open.
+
+    ``what`` says what they hold, in words that follow "holds". The ``remedies`` have not been tried yet.
+    """
 
     def __init__(self, files: Iterable[Evidence], what: str, fix: str, *remedies: Remedy) -> None:
         self.files = tuple(files)
         self.what = what
         self.fix = fix
         self.remedies = remedies
+
+    @property
+    def asks_for_a_level(self) -> bool:
+        return any("threshold" in remedy for remedy in self.remedies)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +40,15 @@ class Pool:
 
     @lazy
     def telling(self) -> list[Evidence]:
+        """The files that are not blank, and so show something of the source's meaning."""
         return [file for file in self.files if not file.is_blank]
 
     def those(self, test: Callable[[Evidence], object]) -> list[Evidence]:
+        """The telling files that pass a test."""
         return list(filter(test, self.telling))
 
     def looking(self, *looks: Look) -> list[Evidence]:
+        """The telling files that have one of these looks."""
         return [file for file in self.telling if file.look in looks]
 
     @lazy
@@ -51,13 +61,15 @@ class Pool:
 
     @lazy
     def soft(self) -> list[Evidence]:
-        """Those whose greys run into each other."""
+        """The files whose greys run into each other."""
         return self.those(lambda file: (file.look is Look.SHADED or file.is_graded) and not file.is_colour)
 
     @property
     def white(self) -> int:
-        """In 8 bits, or else in 16."""
-        return WHITE if self.high <= (1 + OVERSHOOT) * WHITE else WHITES[1]
+        """White in 8 bits, or else in 16."""
+        if self.high <= (1 + OVERSHOOT) * WHITE:
+            return WHITE
+        return WHITES[1]
 
     @lazy
     def low(self) -> float:
@@ -73,8 +85,13 @@ class Pool:
 
     @lazy
     def drawn(self) -> set[int]:
-        """In the files with sharp edges."""
+        """The values that form areas or lines in the files with sharp edges."""
         return {value for file in self.looking(Look.WHOLE) for value in file.drawn}
+
+    @property
+    def palette_colours(self) -> set[int]:
+        """The colours that the indexed pictures show for their values."""
+        return {file.colour_of(value) for file in self.files if file.is_indexed for value in file.values}
 
     @lazy
     def are_pictures(self) -> bool:

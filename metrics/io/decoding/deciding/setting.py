@@ -28,14 +28,14 @@ class Partner(NamedTuple):
 
     @property
     def has_one_structure(self) -> bool:
-        """Or none at all. A lone grey does not count, as it may be one of several classes that are drawn so."""
+        """Whether they have at most one structure. A lone grey does not count: it may be one of several classes."""
         if self.reading.label is not None:
             return True
         return len(self.labels) <= 1 and all(label < DARKEST_GREY for label in self.labels)
 
 
 class Setting(NamedTuple):
-    """The references have no ``partner``.
+    """What one source is decided in. When that is the references themselves, there is no ``partner``.
 
     ``drawn_elsewhere`` are the greys of the other side's structures. ``is_border_elsewhere`` says that the background
     that was given surrounds some source's files. A training loop ``expects_logits``.
@@ -57,12 +57,12 @@ class Setting(NamedTuple):
         return decide_background(pool, self.protocol, as_colours=as_colours, is_border_elsewhere=elsewhere)
 
     def cut(self, holds: Holds, level: float | str, *, own_label: int = 1) -> Reading:
-        """Scores are of the references' structure, if they have only one."""
+        """A reading that cuts scores at a level. They are of the references' structure, if those have only one."""
         if self.partner and len(self.partner.labels) == 1 and not self.protocol.mapping:
             return Reading(holds, level, min(self.partner.labels))
         return Reading(holds, level, own_label)
 
     def cut_greys(self, pool: Pool, share: float) -> Reading:
-        """At a share of white."""
+        """A reading that cuts greys at a share of white."""
         reading = self.cut(Holds.GREYS, share * pool.white, own_label=pool.white)
         return reading._replace(background=self.background(pool.whole_numbers))

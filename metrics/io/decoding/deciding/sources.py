@@ -15,20 +15,20 @@ from .pool import Doubt, Pool
 from .setting import Partner, Setting
 from .structures import check_shared, labels_of
 
-# One case's evidence by source. There is several where each structure has a file.
+# One case's evidence by source. A source has several files where each structure has its own.
 Files = tuple[Evidence, ...]
 Seen = Mapping[str, Files]
 
 
 class Decision(NamedTuple):
-    """By source. If the references are in doubt, no other source is decided."""
+    """Each source's reading, or its doubt. If the references are in doubt, no other source is decided."""
 
     readings: dict[str, Reading]
     doubts: dict[str, Doubt]
 
 
 def decide(cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = False) -> Decision:
-    """It depends on all the cases, and not on their order."""
+    """Decide how each source is read. That depends on all the cases, but not on their order."""
     if len(cases) == 1:
         return _decide_for_one(tuple(cases[0].items()), protocol, expects_logits)
     return _decide(cases, protocol, expects_logits)
@@ -41,44 +41,62 @@ def _decide_for_one(case: tuple[tuple[str, Files], ...], protocol: Protocol, exp
 
 
 def _decide(cases: Sequence[Seen], protocol: Protocol, expects_logits: bool) -> Decision:
-    sources = dict.fromkeys(source for case in cases for source in case if source != REFERENCE)
-    files = {source: [file for case in cases for file in case.get(source, ())] for source in (REFERENCE, *sources)}
-    pools = {source: Pool([file for file in own if file.look is not Look.STATED]) for source, own in files.items()}
-    decision = Decision({}, {})
+    sources = list(dict.fromkeys(source for case in cases for source in case if source != REFERENCE))
     try:
-        is_border_elsewhere = _check_background(pools, protocol)
-        drawn = frozenset().union(*(pools[source].drawn for source in sources if pools[source].are_pictures))
-        setting = Setting(protocol, None, drawn, is_border_elsewhere)
+        setting = _setting_of_references(cases, sources, protocol)
         reference = _as_a_human([one for case in cases for one in _references(case)], setting)
     except Doubt as doubt:
-        decision.doubts[REFERENCE] = doubt.with_traceback(None)
-        return decision
-    decision.readings[REFERENCE] = reference
+        return Decision({}, {REFERENCE: doubt.with_traceback(None)})
 
-    partner = _partner(reference, files[REFERENCE], protocol)
-    drawn = frozenset() if reference.is_colour or reference.level else partner.labels
+    partner = _partner(reference, _files_of(REFERENCE, cases), protocol)
+    drawn = partner.labels
+    if reference.is_colour or reference.level:
+        drawn = frozenset()
+    setting = Setting(protocol, partner, drawn, setting.is_border_elsewhere, expects_logits)
+    decision = Decision({REFERENCE: reference}, {})
     for source in sources:
-        beside = [one for case in cases for one in _beside(case, source, reference)]
+        files = [one for case in cases for one in _beside(case, source, reference)]
         try:
-            if (method := method_of(source)) is None:
-                own = protocol.under(mapping=None) if rater_of(source) else protocol
-                reading = _as_a_human(beside, Setting(own, partner, drawn, is_border_elsewhere))
-            else:
-                own = protocol.of_method(method)
-                is_its_own = own.background != protocol.background
-                elsewhere = is_border_elsewhere and not is_its_own
-                reading = _reading(beside, Setting(own, partner, drawn, elsewhere, expects_logits))
-            decision.readings[source] = reading
+            decision.readings[source] = _beside_references(source, files, setting)
         except Doubt as doubt:
             decision.doubts[source] = doubt.with_traceback(None)
     return decision
 
 
+def _files_of(source: str, cases: Sequence[Seen]) -> list[Evidence]:
+    return [file for case in cases for file in case.get(source, ())]
+
+
+def _setting_of_references(cases: Sequence[Seen], sources: Sequence[str], protocol: Protocol) -> Setting:
+    """The references are decided first, but the other sources' pictures show which greys are no strays."""
+    pools = {
+        source: Pool([file for file in _files_of(source, cases) if file.look is not Look.STATED])
+        for source in (REFERENCE, *sources)
+    }
+    is_border_elsewhere = _check_background(pools, protocol)
+    drawn = frozenset().union(*(pools[source].drawn for source in sources if pools[source].are_pictures))
+    return Setting(protocol, None, drawn, is_border_elsewhere)
+
+
+def _beside_references(source: str, files: Sequence[Beside], setting: Setting) -> Reading:
+    """The reading of a method, under its own options, or of any further human."""
+    protocol = setting.protocol
+    method = method_of(source)
+    if method is None:
+        if rater_of(source):
+            protocol = protocol.under(mapping=None)
+        return _as_a_human(files, setting._replace(protocol=protocol, expects_logits=False))
+    own = protocol.of_method(method)
+    is_border_elsewhere = setting.is_border_elsewhere and own.background == protocol.background
+    return _reading(files, setting._replace(protocol=own, is_border_elsewhere=is_border_elsewhere))
+
+
 def _check_background(pools: Mapping[str, Pool], protocol: Protocol) -> bool:
-    """Whether the background that was given surrounds the files of some source. It must occur in one."""
+    """Whether the background that was given surrounds the files of some source. It is a doubt if no file has it."""
     if not protocol.background:
         return False
-    is_found = is_border = False
+    is_found = False
+    is_border = False
     for pool in pools.values():
         as_colours = any(file.is_colour for file in pool.files)
         if (stored := stored_as(protocol.background, pool, as_colours=as_colours)) is not None:
@@ -91,52 +109,66 @@ def _check_background(pools: Mapping[str, Pool], protocol: Protocol) -> bool:
 
 
 def _references(case: Seen) -> list[Beside]:
-    others = [own[0] for source, own in sorted(case.items()) if source != REFERENCE]
-
-    def plane(file: Evidence) -> tuple[int, ...]:
-        may_be_a_volume = file.ends and not file.has_channels
-        planes = (space_shown_by(other, file) for other in others if may_be_a_volume)
-        return next((one for one in planes if any(one == space_of(file, end.axis) for end in file.ends)), ())
-
-    return [Beside(file, plane(file)) for file in case.get(REFERENCE, ())]
+    """A case's references, each with the plane that the other sources show it to lie in, if they do."""
+    others = [files[0] for source, files in sorted(case.items()) if source != REFERENCE]
+    return [Beside(file, _plane_shown(file, others)) for file in case.get(REFERENCE, ())]
 
 
-def _beside(case: Seen, source: str, reference: Reading) -> list[Beside]:
-    if not (ours := case.get(REFERENCE)):
-        return [Beside(file) for file in case.get(source, ())]
-    space, is_blank = space_of(ours[0], reference.channel_axis), all(file.is_blank for file in ours)
-    own = [file._replace(case_has_structure=False) if is_blank else file for file in case.get(source, ())]
-    return [Beside(file, space, ours[0].has_header) for file in own]
+def _plane_shown(reference: Evidence, others: Sequence[Evidence]) -> tuple[int, ...]:
+    """The plane of a reference that could be a volume or a slice with channels, if another file shows that one."""
+    if not reference.ends or reference.has_channels:
+        return ()
+    possible = [space_of(reference, end.axis) for end in reference.ends]
+    for other in others:
+        plane = space_shown_by(other, reference)
+        if plane in possible:
+            return plane
+    return ()
+
+
+def _beside(case: Seen, source: str, reading: Reading) -> list[Beside]:
+    """A source's files of one case, each with what that case's reference shows under its ``reading``."""
+    files = case.get(source, ())
+    references = case.get(REFERENCE)
+    if not references:
+        return [Beside(file) for file in files]
+    if all(file.is_blank for file in references):
+        files = tuple(file._replace(case_has_structure=False) for file in files)
+    space = space_of(references[0], reading.channel_axis)
+    return [Beside(file, space, references[0].has_header) for file in files]
 
 
 def _partner(reading: Reading, files: Sequence[Evidence], protocol: Protocol) -> Partner:
-    fitting = Pool([file for file in files if reading.fits(file)])
+    """What the other sources need to know of the references, from their reading and their files."""
     if reading.channel_axis is not None:
         count = max(file.shape[reading.channel_axis] for file in files if file.end(reading.channel_axis))
         return Partner(reading, frozenset(range(1, count + 1 - reading.has_background_channel)), channel_count=count)
+    fitting = Pool([file for file in files if reading.fits(file)])
     labels = frozenset(labels_of(reading, fitting) - set(protocol.ignore))
-    colours = {file.colour_of(value) for file in fitting.files if file.is_indexed for value in file.values}
+    colours = labels
+    if not reading.is_colour:
+        colours = frozenset(fitting.palette_colours)
     are_stated = any(file.look is Look.STATED for file in files)
-    shown = labels if reading.is_colour else frozenset(colours)
-    return Partner(reading, labels, shown, are_stated=are_stated, are_pictures=fitting.are_pictures)
+    return Partner(reading, labels, colours, are_stated=are_stated, are_pictures=fitting.are_pictures)
 
 
 def _as_a_human(files: Sequence[Beside], setting: Setting) -> Reading:
-    """Scores are expected of predictions. A human's files are cut like them only if they cannot be read otherwise."""
+    """The reading of references or a rater. A threshold is meant for predictions, and cuts these only if it must."""
     protocol = setting.protocol
     if protocol.axis_order:
         protocol = protocol.under(axis_order=None)
     if protocol.expects_scores:
-        values = None if protocol.values == "scores" else protocol.values
+        without_scores = protocol.under(threshold=None, values=None if protocol.values == "scores" else protocol.values)
         try:
-            return _reading(files, setting._replace(protocol=protocol.under(threshold=None, values=values)))
+            return _reading(files, setting._replace(protocol=without_scores))
         except Doubt as doubt:
-            if not any("threshold" in remedy for remedy in doubt.remedies):
+            if not doubt.asks_for_a_level:
                 raise
     return _reading(files, setting._replace(protocol=protocol))
 
 
 def _reading(files: Sequence[Beside], setting: Setting) -> Reading:
+    """One source's reading: first its channels, then its values, and then the order of its axes."""
     protocol = setting.protocol
     stated = [one.file for one in files if one.file.look is Look.STATED]
     unstated = [one for one in files if one.file.look is not Look.STATED]
@@ -151,7 +183,9 @@ def _reading(files: Sequence[Beside], setting: Setting) -> Reading:
     if isinstance(protocol.threshold, float) and protocol.threshold > 1 and (stated or reading.is_colour):
         what = f"structures, and no scores to cut at {protocol.threshold:g}"
         raise Doubt(stated or pool.files, what, "Give no threshold.")
-    axis_order = decide_axis_order(files, axis, protocol) if setting.partner else None
+    axis_order = None
+    if setting.partner:
+        axis_order = decide_axis_order(files, axis, protocol)
     is_series = bool(protocol.frames) or protocol.frame is not None
     if axis_order or is_series:
         return reading._replace(axis_order=axis_order, is_series=is_series)

@@ -12,12 +12,14 @@ from .setting import ANY_LEVEL, AS_LABELS, GIVE_A_LEVEL, Partner, Setting
 
 
 def as_whole_numbers(pool: Pool, setting: Setting) -> Reading:
-    """Colours, a binary mask, scores, a blurred mask, a few grey levels or labels, in that order."""
+    """Read whole numbers as the first that fits: colours, a mask, scores, a blurred mask, grey levels or labels."""
     partner = setting.partner
     pool = without_odd_shades(pool)
     if any(file.is_colour for file in pool.files) or _are_greys_among_colours(pool, setting):
-        theirs = partner.colours if partner and partner.reading.is_colour else ()
-        return _as_structures(pool, setting, colour_levels(pool, theirs), as_colours=True)
+        reference_colours: frozenset[int] = frozenset()
+        if partner and partner.reading.is_colour:
+            reference_colours = partner.colours
+        return _as_structures(pool, setting, colour_levels(pool, reference_colours), as_colours=True)
     if pool.are_masks and pool.values <= {1, *WHITES}:
         return _as_structures(pool, setting, ())
     if greys := as_greys(pool, setting):
@@ -25,7 +27,8 @@ def as_whole_numbers(pool: Pool, setting: Setting) -> Reading:
     if pool.are_indexed or (setting.protocol.instances and not pool.soft):
         return _as_structures(pool, setting, ())
 
-    levels = grey_levels(pool, setting.drawn_elsewhere, partner.labels if partner else ())
+    reference_labels = partner.labels if partner else ()
+    levels = grey_levels(pool, setting.drawn_elsewhere, reference_labels)
     is_black_and_white = len(levels) == 2 and levels[1] > WHITE - APART
     is_blurred_in_16_bits = pool.high > WHITE and pool.looking(Look.SHADED)
     if is_black_and_white or is_blurred_in_16_bits:
@@ -34,7 +37,7 @@ def as_whole_numbers(pool: Pool, setting: Setting) -> Reading:
 
 
 def _are_greys_among_colours(pool: Pool, setting: Setting) -> bool:
-    """A colour picture that shows only white and grey is read as a grey one."""
+    """Whether grey pictures show the references' colours. A colour picture of only white and grey is opened as grey."""
     partner = setting.partner
     if not (partner and partner.reading.is_colour and len(partner.labels) > 1) or setting.protocol.mapping:
         return False
@@ -43,7 +46,8 @@ def _are_greys_among_colours(pool: Pool, setting: Setting) -> bool:
 
 def _as_structures(pool: Pool, setting: Setting, levels: tuple[int, ...], *, as_colours: bool = False) -> Reading:
     """Each value is a structure, or goes to the nearest of the levels."""
-    reading = Reading(Holds.LEVELS if levels else Holds.LABELS, levels=levels, is_colour=as_colours)
+    holds = Holds.LEVELS if levels else Holds.LABELS
+    reading = Reading(holds, levels=levels, is_colour=as_colours)
     background = reading.nearest_level(setting.background(pool, as_colours=as_colours))
     reading = reading._replace(background=background)
     labels = labels_of(reading, pool)
@@ -58,11 +62,17 @@ def _as_structures(pool: Pool, setting: Setting, levels: tuple[int, ...], *, as_
 
 
 def _as_one_structure(reading: Reading, labels: set[int], setting: Setting) -> Reading:
-    """It takes the references' label, if they have only one too. Its ``labels`` may differ from file to file."""
+    """The reading of one structure, whose ``labels`` may differ from file to file.
+
+    It takes the references' label, if they have only one too.
+    """
     partner = setting.partner
-    label: int | None = min(labels) if len(labels) == 1 else 1
+    label: int | None = 1
+    if len(labels) == 1:
+        (label,) = labels
     if partner is None:
-        label = label if labels else None
+        if not labels:
+            label = None
     elif partner.reading.label is not None and not (setting.protocol.mapping or _are_both_on_black(reading, partner)):
         label = partner.reading.label
     elif partner.labels and len(labels) > 1:
@@ -76,7 +86,7 @@ def _are_both_on_black(reading: Reading, partner: Partner) -> bool:
 
 
 def labels_of(reading: Reading, pool: Pool) -> set[int]:
-    """Those that a source's files hold under a reading, as far as their values are listed."""
+    """The labels that a source's files hold under a reading, as far as their values are listed."""
     if reading.label is not None:
         return {reading.label}
     if reading.levels and not reading.is_colour:
@@ -86,15 +96,13 @@ def labels_of(reading: Reading, pool: Pool) -> set[int]:
 
 
 def check_shared(reading: Reading, pool: Pool, setting: Setting) -> None:
-    """Label numbers are scored as given. Greys and colours that are none of the references' are a question."""
-    partner, protocol = setting.partner, setting.protocol
+    """Ask about greys and colours that are none of the references'. Label numbers are scored as they are given."""
+    partner = setting.partner
+    protocol = setting.protocol
     if partner is None or partner.are_stated or protocol.mapping or protocol.instances or protocol.values == "labels":
         return
     labels = labels_of(reading, pool) - set(protocol.ignore)
-    if not (labels and partner.labels and pool.telling):
-        return
-    are_seen = pool.are_pictures or partner.are_pictures or reading.holds is Holds.GREYS
-    if not are_seen or max(labels | partner.labels) < DARKEST_GREY:
+    if not (labels and partner.labels and pool.telling) or _are_label_numbers(reading, labels, pool, partner):
         return
 
     is_shared = _share_a_structure(reading, labels, pool, partner)
@@ -110,19 +118,24 @@ def check_shared(reading: Reading, pool: Pool, setting: Setting) -> None:
         raise Doubt(pool.telling, what, fix, {"mapping": None}, AS_LABELS)
 
 
+def _are_label_numbers(reading: Reading, labels: set[int], pool: Pool, partner: Partner) -> bool:
+    """Whether both sides hold numbers, and no greys or colours that were chosen to be seen."""
+    are_seen = pool.are_pictures or partner.are_pictures or reading.holds is Holds.GREYS
+    return not are_seen or max(labels | partner.labels) < DARKEST_GREY
+
+
 def _share_a_structure(reading: Reading, labels: set[int], pool: Pool, partner: Partner) -> bool:
-    """By its label, or by the colour that a palette gives it. Blue is no white, though both are 255."""
+    """Whether the sides share a label, or the colour that a palette gives. Blue is no white, though both are 255."""
     are_unlike = reading.is_colour != partner.reading.is_colour and pool.are_pictures and partner.are_pictures
     if (reading.label is not None or not are_unlike) and not labels.isdisjoint(partner.labels):
         return True
     if reading.is_colour:
         return not labels.isdisjoint(partner.colours)
-    shown = {file.colour_of(value) for file in pool.files if file.is_indexed for value in file.values}
-    return not partner.labels.isdisjoint(shown)
+    return not partner.labels.isdisjoint(pool.palette_colours)
 
 
 def _may_be_scores(reading: Reading, labels: set[int], pool: Pool, partner: Partner, *, is_shared: bool) -> bool:
-    """Greys beside references of one structure. The mean of a few masks looks just like classes."""
+    """Whether greys beside references of one structure may be scores. The mean of a few masks looks like classes."""
     if reading.level is not None or reading.is_colour or len(partner.labels) > 1 or labels <= partner.labels:
         return False
     if not is_shared or pool.those(lambda file: file.is_graded):

@@ -7,7 +7,7 @@ from .setting import ANY_LEVEL, Setting
 
 
 def as_asked(pool: Pool, setting: Setting) -> Reading | None:
-    """None if the options leave these files to their evidence."""
+    """The reading that the threshold or the kind of values asks for, or None to leave it to the evidence."""
     threshold = setting.protocol.threshold
     are_called_scores = setting.protocol.values == "scores"
     if threshold in (None, "argmax") and not are_called_scores:
@@ -17,7 +17,9 @@ def as_asked(pool: Pool, setting: Setting) -> Reading | None:
 
     are_labels = not (are_called_scores or pool.soft) and all(file.look is Look.WHOLE for file in pool.files)
     if threshold == "otsu":
-        return None if are_labels else setting.cut(Holds.SCORES, "otsu")
+        if are_labels:
+            return None
+        return setting.cut(Holds.SCORES, "otsu")
     level = threshold if isinstance(threshold, float) else EVEN_ODDS
     if level <= 0:
         return _for_logits(pool, level, setting)
@@ -32,6 +34,7 @@ def as_asked(pool: Pool, setting: Setting) -> Reading | None:
 
 
 def _for_logits(pool: Pool, level: float, setting: Setting) -> Reading | None:
+    """A level of 0 or less is meant for logits. Label maps beside those are left as they are."""
     if pool.low < 0:
         return setting.cut(Holds.LOGITS, level)
     if pool.are_whole_numbers and setting.protocol.values != "scores":
@@ -47,8 +50,9 @@ def _for_probabilities(pool: Pool, level: float, setting: Setting) -> Reading | 
     if may_be_one_structure and _run_from_black_to_white(pool):
         return setting.cut_greys(pool, level)
     if are_called_scores or not pool.are_whole_numbers:
-        holds = Holds.PROBABILITIES if pool.high <= 1 + OVERSHOOT else Holds.SCORES
-        return setting.cut(holds, level)
+        if pool.high <= 1 + OVERSHOOT:
+            return setting.cut(Holds.PROBABILITIES, level)
+        return setting.cut(Holds.SCORES, level)
     if pool.are_masks and len(pool.values) <= 1:
         return None
     what = f"several whole numbers besides 0, which a threshold of {level:g} would merge"
@@ -57,6 +61,6 @@ def _for_probabilities(pool: Pool, level: float, setting: Setting) -> Reading | 
 
 
 def _run_from_black_to_white(pool: Pool) -> bool:
-    """Two of three signs are enough."""
+    """Whether files show two of three signs of it: they are bright, their edges are soft, they are pictures."""
     is_bright = pool.white / 2 < pool.high <= (1 + OVERSHOOT) * pool.white
     return sum([is_bright, bool(pool.soft), pool.are_pictures]) >= 2

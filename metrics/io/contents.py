@@ -6,6 +6,7 @@ import re
 import threading
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import xxhash
 from cachetools import LRUCache
@@ -17,8 +18,19 @@ _HEADER_BYTES = 1 << 20
 _DATA_FILE = re.compile(rb"^[ \t]*(?:ElementDataFile[ \t]*[=:]?|data ?file:)[ \t]*(.+?)[ \t\r]*$", re.MULTILINE)
 _CLOCK_TICK_NS = 2 * 10**9  # Two writes within one tick of the coarsest file system leave the same times.
 
-Fingerprint = tuple[tuple[object, ...], ...]
-_digests: LRUCache[tuple[object, ...], str] = LRUCache(100_000)
+
+class _Status(NamedTuple):
+    """What the file system says of a file. One that is missing has only its path."""
+
+    path: str
+    inode: int | None = None
+    size: int | None = None
+    modified_ns: int | None = None
+    changed_ns: int | None = None
+
+
+Fingerprint = tuple[_Status, ...]
+_digests: LRUCache[_Status, str] = LRUCache(100_000)
 _lock = threading.Lock()
 
 
@@ -31,33 +43,42 @@ def parts(path: Path) -> list[Path]:
             return parts(path.parent)
         if path.is_dir():
             return [part for member in files.data_files(path) for part in parts(member)]
-        ending, stem = files.suffix(path), files.stem(path)
-        if ending in (".hdr", ".img", ".img.gz"):
-            others = (".hdr", ".hdr.gz", ".img", ".img.gz", ".mat")
-            beside = [path.with_name(stem + spelt) for other in others for spelt in (other, other.upper())]
-        elif ending.endswith((".mha", ".mhd", ".nrrd", ".nhdr")) and path.is_file():
-            with path.open("rb") as stream:
-                pointer = _DATA_FILE.search(stream.read(_HEADER_BYTES))
-            beside = [path.parent / os.fsdecode(pointer[1])] if pointer else []
-        elif ending in files.FORMATS["tiff"].endings:
-            beside = list(filter(None, [files.spacing_file(path)]))
-        else:
-            beside = chain_of(path) if is_parameter_file(path) else []
+        beside = _companions(path)
         return [part for part in dict.fromkeys([path, *beside]) if part.is_file() and part.is_relative_to(path.parent)]
     except (OSError, ValueError):
         return []
 
 
-def _status(part: Path) -> tuple[object, ...]:
+def _companions(path: Path) -> list[Path]:
+    """The other files that a file's reader may open, whether or not they exist."""
+    ending = files.suffix(path)
+    if ending in (".hdr", ".img", ".img.gz"):
+        stem = files.stem(path)
+        others = (".hdr", ".hdr.gz", ".img", ".img.gz", ".mat")
+        return [path.with_name(stem + spelt) for other in others for spelt in (other, other.upper())]
+    if ending.endswith((".mha", ".mhd", ".nrrd", ".nhdr")) and path.is_file():
+        with path.open("rb") as stream:
+            pointer = _DATA_FILE.search(stream.read(_HEADER_BYTES))
+        if pointer:
+            return [path.parent / os.fsdecode(pointer[1])]
+    elif ending in files.FORMATS["tiff"].endings:
+        if spacing_file := files.spacing_file(path):
+            return [spacing_file]
+    elif is_parameter_file(path):
+        return chain_of(path)
+    return []
+
+
+def _status(part: Path) -> _Status:
     try:
         status = part.stat()
     except OSError:
-        return (str(part),)
-    return str(part), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return _Status(str(part))
+    return _Status(str(part), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def fingerprint(path: Path) -> Fingerprint:
-    """Quick, and it changes whenever any part is written or replaced, even with the same bytes."""
+    """A quick stand-in for a hash. It changes whenever a part is written or replaced, even with the same bytes."""
     return tuple(map(_status, parts(path)))
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.grid import Grid
 from ..geometry.limits import check_shape
-from .contours import SAME_PLANE, THICKEST, Contours
+from .contour_filling import SAME_PLANE, THICKEST
+from .contours import Contours
 
 USUAL_PIXEL = 0.5  # mm. Half of a planning CT's, so that the grid adds little to the difference between two outlines.
 _LONE_SLICE = 1.0  # mm. The thickness of contours that lie in one plane, of which nothing says more.
@@ -18,17 +19,22 @@ _SQUARE = 1e-4  # Contours whose normal is this near a world axis are drawn acro
 
 
 def grid_for(drawings: Sequence[Contours], pixel: float, scan: Grid | None = None) -> Grid:
-    """Its slices are the contours' planes, as far apart as the scan's if there is one.
+    """A grid whose slices are the contours' planes, as far apart as the scan's slices if there is a scan.
 
-    It is the same lattice for any contours in those planes.
+    Any contours in those planes get the same lattice, so scores do not depend on which other structures were drawn.
     """
     rings = [ring for drawing in drawings for ring in drawing.rings] or [np.zeros((1, 3))]
-    corners, counts = np.concatenate(rings).T.copy(), np.array(list(map(len, rings)))
+    corners = np.concatenate(rings).T.copy()
+    counts = np.array(list(map(len, rings)))
     axes = _axes(corners, counts)
     points = (axes.T @ corners).T
     heights = np.sort(np.add.reduceat(points[:, 2], counts.cumsum() - counts) / counts)
-    gap = float(np.abs(axes[:, 2] @ scan.matrix).max()) if scan else _slice_gap(heights)
-    low = np.array([*(np.floor(points[:, :2].min(axis=0) / pixel) - _PHASE) * pixel, heights[0] - gap])
+    if scan:
+        gap = float(np.abs(axes[:, 2] @ scan.matrix).max())
+    else:
+        gap = _slice_gap(heights)
+    low_in_plane = (np.floor(points[:, :2].min(axis=0) / pixel) - _PHASE) * pixel
+    low = np.array([*low_in_plane, heights[0] - gap])
     sizes = np.array([pixel, pixel, gap])
     shape = np.ceil((points.max(axis=0) - low) / sizes).astype(int) + 2
     try:
@@ -44,13 +50,15 @@ def grid_for(drawings: Sequence[Contours], pixel: float, scan: Grid | None = Non
 def _axes(corners: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """As columns: two directions in the contours' planes, each near a world axis, and their normal.
 
-    ``corners`` are 3×n, and each contour has its count of them.
+    ``corners`` holds the corners of all contours as 3×n, and ``counts`` says how many belong to each.
     """
     firsts = counts.cumsum() - counts
     spokes = corners - corners[:, firsts].repeat(counts, axis=1)  # The first is 0, which closes the contour before it.
     areas = np.add.reduceat(np.cross(spokes, np.roll(spokes, -1, axis=1), axis=0), firsts, axis=1).T
     largest = areas[np.linalg.norm(areas, axis=1).argmax()]
-    normal = np.sign(areas @ largest) @ areas if largest.any() else np.array([0.0, 0.0, 1.0])
+    normal = np.array([0.0, 0.0, 1.0])
+    if largest.any():
+        normal = np.sign(areas @ largest) @ areas  # Contours may run either way round, so all are turned alike.
     nearest = np.abs(normal).argmax()
     normal = normal / np.linalg.norm(normal) * np.sign(normal[nearest])
     if np.abs(np.delete(normal, nearest)).max() < _SQUARE:

@@ -1,4 +1,4 @@
-"""Which files are data, and what they are called."""
+"""Which files are data, in which format they are, and the errors of reading one."""
 
 import gzip
 import os
@@ -17,7 +17,7 @@ from . import patterns
 
 
 class Format(NamedTuple):
-    """Its key in `FORMATS` names the module whose ``read(path)`` gives a `Raster`. Longer endings come first."""
+    """A file format. Its key in `FORMATS` names its reader in `formats`. Longer endings come first."""
 
     title: str
     endings: tuple[str, ...]
@@ -54,42 +54,56 @@ def _reader_and_ending(path: Path) -> tuple[str, str]:
 
 
 def suffix(path: Path) -> str:
-    return _reader_and_ending(path)[1]
+    """An image file's whole ending in lower case, such as ``.nii.gz``. It is empty for any other file."""
+    _, ending = _reader_and_ending(path)
+    return ending
 
 
 def stem(path: Path) -> str:
-    ending = suffix(path) or (path.suffix if path.suffix.lower() in _OTHER_ENDINGS else "")
+    """The name without an ending that segsight knows. Other dots are kept, as in a DICOM UID."""
+    ending = suffix(path)
+    if not ending and path.suffix.lower() in _OTHER_ENDINGS:
+        ending = path.suffix
     return path.name[: len(path.name) - len(ending)]
 
 
 def format_of(path: Path) -> str | None:
-    """By the file's ending. DICOM files often have none, and are known by their first bytes."""
-    if reader := _reader_and_ending(path)[0]:
+    """A file's key in `FORMATS`, by its ending. DICOM files often have none, and are known by their first bytes."""
+    reader, _ = _reader_and_ending(path)
+    if reader:
         return reader
     with path.open("rb") as stream:
-        return "dicom" if _DICOM_START.match(stream.read(132)) else None
+        if _DICOM_START.match(stream.read(132)):
+            return "dicom"
+    return None
 
 
 def spacing_file(tiff: Path) -> Path | None:
     """The JSON file in which nnU-Net may keep a stack's voxel size. One serves all channels of a scan."""
     own = stem(tiff)
-    candidates = (tiff.with_name(f"{name}.json") for name in dict.fromkeys([own, re.sub(r"_\d{4}$", "", own)]))
+    without_channel = re.sub(r"_\d{4}$", "", own)
+    candidates = (tiff.with_name(f"{name}.json") for name in dict.fromkeys([own, without_channel]))
     return next((path for path in candidates if path.is_file()), None)
 
 
 def series_in(folder: Path, number: int) -> Path:
-    """What stands for one of several DICOM series in a folder, counted from the longest."""
+    """A made-up path that stands for one of several DICOM series in a folder. The longest series is number 1."""
     return folder / f"series {number} of this folder"
 
 
 def series_number(path: Path) -> int | None:
+    """The number in a path that `series_in` made up. Any other path has none."""
     found = _SERIES.fullmatch(path.name)
-    return int(found[1]) if found and not path.exists() else None
+    if found and not path.exists():
+        return int(found[1])
+    return None
 
 
 def place_of(path: Path) -> Path:
     """What must exist for an input: itself, or the folder of a pattern or a series."""
-    return path.parent if series_number(path) else patterns.root_of(path)
+    if series_number(path):
+        return path.parent
+    return patterns.root_of(path)
 
 
 def visible(folder: Path) -> list[Path]:
@@ -106,7 +120,7 @@ def data_files(folder: Path) -> list[Path]:
 
 
 def data_among(members: list[Path]) -> list[Path]:
-    """The same, of a folder's files."""
+    """What `data_files` gives, for a folder whose files have been listed already."""
     found = [path for path in members if format_of(path) and stem(path).upper() != "DICOMDIR"]
     others = [path for path in found if format_of(path) != "dicom"]
     if 2 * len(others) < len(found) and all(format_of(path) in ("pictures", "tiff") for path in others):
@@ -125,14 +139,17 @@ def is_dicom_folder(folder: Path) -> bool:
 def is_dicom(path: Path) -> bool:
     """Whether a file is DICOM, or a folder holds nothing else. What cannot be read is not."""
     try:
-        return is_dicom_folder(path) if path.is_dir() else format_of(path) == "dicom"
+        if path.is_dir():
+            return is_dicom_folder(path)
+        return format_of(path) == "dicom"
     except OSError:
         return False
 
 
 def check_readable(path: Path) -> None:
-    """Name the causes for which no reader would give a useful message."""
-    if not (path := place_of(path)).exists():
+    """Refuse a missing or empty file, or a Git LFS pointer, for which no reader would give a useful message."""
+    path = place_of(path)
+    if not path.exists():
         raise InputError(f"{path.name} does not exist.", fix=f"Check the path: {path}")
     if path.is_dir():
         return
@@ -159,7 +176,8 @@ def reading(path: Path) -> Iterator[None]:
     except PermissionError:
         raise InputError(f"You have no permission to read {path.name}.") from None
     except Exception as error:
-        cause = (str(error).strip().splitlines() or [""])[-1].replace(f"{path.parent}{os.sep}", "")[:160]
+        lines = str(error).strip().splitlines() or [""]
+        cause = lines[-1].replace(f"{path.parent}{os.sep}", "")[:160]
         if isinstance(error, _DAMAGE):
             raise InputError(f"{path.name} is truncated or damaged ({cause}).", "Copy or export it again.") from error
         raise InputError(

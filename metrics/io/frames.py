@@ -9,7 +9,7 @@ from cachetools import LRUCache, cached
 from ..errors import InputError
 from ..options import Protocol
 from . import files
-from .contents import fingerprint
+from .contents import Fingerprint, fingerprint
 from .formats.containers import Wanted
 from .labels import examine
 from .objects import from_object
@@ -20,27 +20,30 @@ _TEMPORAL_POSITION = b"\x20\x00\x28\x91"  # DICOM's tag for a frame's time point
 
 
 def count_frames(path: Path, protocol: Protocol) -> int:
-    """0 if it is not a series in time. A file that cannot be read says so when it is scored."""
+    """A file's time points, or 0 if it is no series in time. One that cannot be read says so when it is scored."""
     return _count(path, fingerprint(path), protocol.for_reading().under(frame=None))
 
 
 def has_fourth_axis(source: Source, protocol: Protocol) -> bool:
-    """Or another that its file calls time."""
+    """Whether a source has a fourth axis, or any axis that its file calls time."""
     if is_path(source):
         return count_frames(source, protocol.under(frames="all", has_flat_frames=None)) > 0
     return from_object(source, "an array").array.ndim == 4
 
 
 def check_frames(reference: Path, prediction: Path, protocol: Protocol) -> None:
-    ours, theirs = (count_frames(path, protocol.under(frames="all")) for path in (reference, prediction))
-    if ours != theirs:
-        with files.reading(prediction):
+    """Refuse a prediction that has another number of time points than its reference."""
+    expected = count_frames(reference, protocol.under(frames="all"))
+    found = count_frames(prediction, protocol.under(frames="all"))
+    if found != expected:
+        with files.reading(prediction):  # If it cannot be read at all, that is the better message.
             open_source(prediction, "the prediction", protocol.under(frame=0), Wanted.PREDICTION)
-        raise InputError(f"{reference.name} has {ours} time points, but {prediction.name} has {theirs or 1}.")
+        raise InputError(f"{reference.name} has {expected} time points, but {prediction.name} has {found or 1}.")
 
 
 @cached(LRUCache(10_000), condition=threading.Condition())
-def _count(path: Path, stamp: object, protocol: Protocol) -> int:
+def _count(path: Path, stamp: Fingerprint, protocol: Protocol) -> int:
+    """The ``stamp`` is only part of the cache's key, so that a changed file is counted again."""
     try:
         with files.reading(path):
             if not (protocol.frames or _may_have_frames(path)):
@@ -50,15 +53,19 @@ def _count(path: Path, stamp: object, protocol: Protocol) -> int:
         if not protocol.frames and any(end.holds_labels for file in evidence for end in file.ends if file.has_channels):
             return _count(path, stamp, protocol.under(frames="all"))
     except TimeFrames as frames:
-        return frames.count if protocol.frames else _count(path, stamp, protocol.under(frames="all"))
+        if protocol.frames:
+            return frames.count
+        return _count(path, stamp, protocol.under(frames="all"))
     except InputError:
         pass
     return 0
 
 
 def _may_have_frames(path: Path) -> bool:
-    """From its header alone."""
-    match path.is_file() and files.format_of(path):
+    """Whether a file's header allows several time points. No voxel is read."""
+    if not path.is_file():
+        return False
+    match files.format_of(path):
         case "nifti":
             from .formats.nifti import open_image
 

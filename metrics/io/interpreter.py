@@ -14,10 +14,12 @@ from .formats.containers import Wanted
 from .labels import Examined, Labels, examine
 from .read import Source
 
+Failure = InputError | MemoryError
+
 
 @dataclass
 class Interpreter:
-    """A source that has no reading among the ``given`` ones is decided from this case alone.
+    """Reads the label files of one case. A source that has no ``given`` reading is decided from this case alone.
 
     It keeps the ``evidence`` of what it read and the ``readings`` that it used, so that a cohort can check those
     against the evidence of all its cases.
@@ -29,10 +31,10 @@ class Interpreter:
 
     def read(
         self, openers: Mapping[str, Callable[[], Examined]], protocol: Protocol, *, in_parallel: bool = True
-    ) -> dict[str, Labels | InputError | MemoryError]:
-        """By source, the labels or why there are none."""
+    ) -> dict[str, Labels | Failure]:
+        """Each source's labels, or the error that says why it has none."""
 
-        def open_one(source: str) -> Examined | Labels | InputError | MemoryError:
+        def open_one(source: str) -> Examined | Labels | Failure:
             try:
                 examined = openers[source]()
                 self.evidence[source] = examined.evidence
@@ -51,10 +53,12 @@ class Interpreter:
         seen = [{source: self.evidence[source] for source in openers if source in self.evidence}]
         readings, doubts = decide(seen, protocol)
 
-        def read_one(source: str) -> Labels | InputError | MemoryError:
+        def read_one(source: str) -> Labels | Failure:
             try:
-                if source not in readings:
-                    raise ask([source if source in doubts else REFERENCE], seen, protocol)
+                if source in doubts:
+                    raise ask([source], seen, protocol)
+                if source not in readings:  # Nothing is decided while the reference is in doubt.
+                    raise ask([REFERENCE], seen, protocol)
                 self.readings[source] = readings[source]
                 return waiting[source].read(readings[source])
             except (InputError, MemoryError) as error:
@@ -66,7 +70,7 @@ class Interpreter:
 
 
 def read_segmentation(source: Source, role: str, protocol: Protocol, wanted: Wanted = Wanted.REFERENCE) -> Labels:
-    """One file by itself."""
+    """Read one file by itself, with no other side to compare it with."""
     found = Interpreter().read({REFERENCE: lambda: examine(source, role, protocol, wanted)}, protocol)[REFERENCE]
     if isinstance(found, Exception):
         raise found

@@ -30,6 +30,7 @@ def root_of(path: Path) -> Path:
 
 
 def filled(pattern: Path, fields: Fields) -> Path:
+    """The pattern with these fields' texts in their places. Other fields stay as they are."""
     root = root_of(pattern)
     return root / FIELD.sub(lambda found: fields.get(found[1], found[0]), str(pattern.relative_to(root)))
 
@@ -45,6 +46,7 @@ def matches(pattern: Path, listing: Listing = by_name) -> list[tuple[Path, Field
 
 
 def _below(path: Path, parts: tuple[str, ...], known: Fields, listing: Listing) -> Iterator[tuple[Path, Fields]]:
+    """The matches of a pattern's remaining ``parts`` below a path, given the fields that are ``known`` so far."""
     if not parts:
         yield path, known
     elif not _has_fields(parts[0]) and (path / parts[0]).exists():
@@ -57,13 +59,18 @@ def _below(path: Path, parts: tuple[str, ...], known: Fields, listing: Listing) 
 
 
 def _expression(part: str, known: Fields) -> re.Pattern[str]:
-    pieces, seen = [], set()
+    """The regular expression for one part of a pattern's path."""
+    pieces = []
+    seen = set()
     for number, piece in enumerate(FIELD.split(part)):
-        if number % 2 == 0:
+        is_field = number % 2 == 1  # Splitting gives plain text and the names of fields in turn.
+        if not is_field:
             pieces.append(".*".join(map(re.escape, re.split(r"\*+", piece))))
         elif piece in known:
             pieces.append(re.escape(known[piece]))
+        elif piece in seen:
+            pieces.append(f"(?P={piece})")
         else:
-            pieces.append(f"(?P={piece})" if piece in seen else f"(?P<{piece}>.+?)")
+            pieces.append(f"(?P<{piece}>.+?)")
             seen.add(piece)
     return re.compile("".join(pieces))

@@ -1,4 +1,7 @@
-"""For the command and the dashboard, which own their process. The library leaves its caller's settings alone."""
+"""Silencing the readers' libraries in the command and the dashboard, which own their process.
+
+The library never does this, as it leaves its caller's settings alone.
+"""
 
 import logging
 import warnings

@@ -18,35 +18,27 @@ MILLIMETRES |= dict.fromkeys(("um", "µm", "μm", "\\u00B5m", "micron", "microns
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """An array of two to four axes. ``affine`` is None where there is no header.
-
-    With a header, the first three axes are space. ``is_colour`` says that the last axis is red, green, blue, and
-    ``has_channels`` that it is channels. ``spacing`` is a voxel size in mm that comes without an affine.
-    ``is_indexed`` marks a palette's indices, which are labels whatever they look like, and ``palette`` has their
-    colours. ``as_channels`` is the other reading of a stack whose slices may be channels. A label map that was read as
-    ``runs`` has only the shape of an array. It ``is_lossy`` if JPEG compressed it, and ``may_be_reversed`` if it
-    comes from a tool that writes z, y, x. A tensor may show ``why_stale`` its affine is.
-    The last three fields are those of a `Volume`.
-    """
+    """An array of two to four axes, with all that its file says about it."""
 
     name: str
     array: np.ndarray
-    affine: np.ndarray | None = None
+    affine: np.ndarray | None = None  # None without a header. With one, the first three axes are space.
     frame: Frame = Frame.PATIENT
     names: Mapping[int, str] = field(default_factory=dict)
     colours: Mapping[int, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     is_picture: bool = False
-    is_colour: bool = False
-    has_channels: bool = False
-    is_indexed: bool = False
-    is_lossy: bool = False
-    may_be_reversed: bool = False
-    why_stale: str = ""
-    palette: Mapping[int, int] = field(default_factory=dict)
-    spacing: tuple[float, ...] | None = None
-    as_channels: "Raster | None" = None
-    runs: ValueRuns | None = None
+    is_colour: bool = False  # The last axis is red, green and blue.
+    has_channels: bool = False  # The last axis is channels.
+    is_indexed: bool = False  # The values are a palette's indices, so they are labels whatever they look like.
+    is_lossy: bool = False  # JPEG compressed it.
+    may_be_reversed: bool = False  # It comes from a tool that writes z, y, x.
+    why_stale: str = ""  # Why a tensor's affine may be out of date.
+    palette: Mapping[int, int] = field(default_factory=dict)  # Each index's colour.
+    spacing: tuple[float, ...] | None = None  # A voxel size in mm that comes without an affine.
+    as_channels: "Raster | None" = None  # The other reading of a stack whose slices may be channels.
+    runs: ValueRuns | None = None  # If a label map was read as runs, its array only gives the shape.
+    # These three are passed on to a `Volume`, which explains them.
     frame_of_reference: str = ""
     uids: frozenset[str] = frozenset()
     uneven: np.ndarray | None = None
@@ -56,13 +48,7 @@ class Raster:
         if array.dtype.kind not in "biuf" or array.itemsize > 8:
             raise InputError(f"{self.name} holds values of type {array.dtype}, not plain numbers.")
         check_shape(array.shape, self.name)
-        while array.ndim > 3 and array.shape[-1] == 1:
-            array = array[..., 0]
-        if self.affine is None:
-            while array.ndim > 3 and array.shape[0] == 1:
-                array = array[0]
-        elif array.ndim == 5 and array.shape[3] == 1:
-            array = array[:, :, :, 0]
+        array = _without_spare_axes(array, has_header=self.affine is not None)
         if not 2 <= array.ndim <= 4:
             raise InputError(
                 f"{self.name} has the shape {self.array.shape}.",
@@ -84,6 +70,18 @@ class Raster:
             raise uneven_slices(self.name, np.diff(self.uneven) * np.linalg.norm(self.affine[:3, 2]))
 
 
+def _without_spare_axes(array: np.ndarray, *, has_header: bool) -> np.ndarray:
+    """Drop the axes of length 1 that are no space: a single channel, a batch of one, or NIfTI's unused time."""
+    while array.ndim > 3 and array.shape[-1] == 1:
+        array = array[..., 0]
+    if not has_header:
+        while array.ndim > 3 and array.shape[0] == 1:
+            array = array[0]
+    elif array.ndim == 5 and array.shape[3] == 1:
+        array = array[:, :, :, 0]
+    return array
+
+
 def uneven_slices(name: str, gaps: np.ndarray) -> InputError:
     return InputError(
         f"The slices of {name} are unevenly spaced, from {gaps.min():.3g} to {gaps.max():.3g} mm apart.",
@@ -98,6 +96,7 @@ class TimeFrames(InputError):
 
 
 def chosen_frame(frame: int | None, count: int, name: str) -> int:
+    """The time point to read, of so many. One must have been chosen, and it must exist."""
     if frame is None:
         error = TimeFrames(
             f"{name} holds {count} time points, which cannot be scored as one case.",
@@ -115,7 +114,8 @@ def build_affine(steps: np.ndarray, origin: Sequence[float] | np.ndarray) -> np.
     """A 4×4 affine from two or three columns of steps. A missing third step is 1 along the normal."""
     affine = np.zeros((4, 4))
     affine[: steps.shape[0], : steps.shape[1]] = steps
-    affine[: len(origin), 3], affine[3, 3] = origin, 1
+    affine[: len(origin), 3] = origin
+    affine[3, 3] = 1
     normal = np.cross(affine[:3, 0], affine[:3, 1])
     if not affine[:3, 2].any() and normal.any():
         affine[:3, 2] = normal / np.linalg.norm(normal)
@@ -123,12 +123,12 @@ def build_affine(steps: np.ndarray, origin: Sequence[float] | np.ndarray) -> np.
 
 
 def hex_colour(red: float, green: float, blue: float) -> str:
-    """From parts between 0 and 1."""
+    """A colour like ``#ff8000``, from parts between 0 and 1."""
     return "#" + "".join(f"{round(255 * min(max(part, 0), 1)):02x}" for part in (red, green, blue))
 
 
 def colour_codes(palette: np.ndarray) -> dict[int, int]:
-    """From a row of 8-bit red, green and blue for each index, to the number that its colour is in hexadecimal."""
+    """Each index's colour as a number like 0xFF8000, from a row of 8-bit red, green and blue for each."""
     return {index: red << 16 | green << 8 | blue for index, (red, green, blue) in enumerate(palette.tolist())}
 
 

@@ -22,7 +22,7 @@ class Rows(StrEnum):
 
 
 class Spacings(NamedTuple):
-    """Each item's, and what the ``rows`` of the tensors that they came in were."""
+    """``each`` item's spacing. If they came in tensors, ``rows`` says what those had a row for."""
 
     each: list[Spacing]
     rows: Rows | None = None
@@ -34,17 +34,25 @@ def _parsed(row: tuple[float, ...]) -> Spacing:
 
 
 def read_spacings(given: Any, count: int, earlier: Rows | None, *, is_plain_batch: bool) -> Spacings:
-    """``earlier`` batches may have shown what the rows are. One that ``is_plain_batch`` is a tensor with no affine."""
-    is_sequence = isinstance(given, list | tuple)
-    is_collated = is_sequence and bool(given) and all(tensors.is_tensor(one) and one.ndim == 1 for one in given)
-    table = [one.tolist() for one in given] if is_collated else given.tolist() if hasattr(given, "tolist") else given
-    if not (isinstance(table, list | tuple) and table and np.ndim(table[0])):
+    """The spacings of so many items, from one spacing for all or from a table of them.
+
+    ``earlier`` batches may have shown what the table's rows are. ``is_plain_batch`` says that the batch is a tensor
+    with no affine.
+    """
+    is_collated = _is_collated(given)
+    table = given
+    if is_collated:
+        table = [tensor.tolist() for tensor in given]
+    elif hasattr(given, "tolist"):
+        table = given.tolist()
+    is_table = isinstance(table, list | tuple) and table and np.ndim(table[0])
+    if not is_table:
         return Spacings([Protocol(spacing=table).spacing] * count)
 
     rows = None
     if is_collated or tensors.is_tensor(given):
         rows = _rows_of(table, count) or earlier or _rows_of_a_square(given, table, is_plain_batch=is_plain_batch)
-        if earlier and rows is not earlier and not is_collated and earlier is Rows.AXES:
+        if earlier is Rows.AXES and rows is not Rows.AXES and not is_collated:
             raise _which_rows()
     if rows is Rows.AXES:
         table = list(zip(*table, strict=True))
@@ -53,20 +61,32 @@ def read_spacings(given: Any, count: int, earlier: Rows | None, *, is_plain_batc
     return Spacings([_parsed(tuple(map(float, row))) for row in table], rows)
 
 
+def _is_collated(given: object) -> bool:
+    """Whether it is a list of tensors of one axis each, such as a DataLoader makes of tuples."""
+    if not isinstance(given, list | tuple) or not given:
+        return False
+    return all(tensors.is_tensor(one) and one.ndim == 1 for one in given)
+
+
 def _rows_of(table: Sequence[Sequence[float]], count: int) -> Rows | None:
-    """By its shape, unless that is square."""
+    """What a table's shape says of its rows. A square one says nothing."""
     if len(table) == len(table[0]) == count:
         return None
-    return Rows.AXES if len(table) != count and {len(row) for row in table} == {count} else Rows.ITEMS
+    if len(table) != count and all(len(row) == count for row in table):
+        return Rows.AXES
+    return Rows.ITEMS
 
 
 def _rows_of_a_square(given: Any, table: Sequence[Sequence[float]], *, is_plain_batch: bool) -> Rows | None:
+    """What the rows are if there are as many items as axes. With None, they are taken as they come."""
     if not isinstance(given, list | tuple):
         # Collated numbers that were then stacked are in double precision. Scans of one kind have one size along each
         # axis, and two axes alike.
         is_double = given.element_size() == 8 and given.is_floating_point()
         is_one_kind = all(len(set(row)) == 1 for row in table) and len({row[0] for row in table}) == 2
-        return Rows.AXES if is_double and len(table) == 3 and is_one_kind else None
+        if is_double and len(table) == 3 and is_one_kind:
+            return Rows.AXES
+        return None
     if is_plain_batch:
         return Rows.AXES
     if np.array_equal(table, np.transpose(table)):

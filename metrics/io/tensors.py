@@ -1,4 +1,4 @@
-"""Reducing an array or a tensor where it lies, so that of one on a GPU only its runs are copied."""
+"""Arrays and PyTorch's tensors alike. A tensor on a GPU is reduced there, so that only its runs are copied."""
 
 import itertools
 from typing import Any
@@ -10,7 +10,9 @@ from ..kernels import classes
 from ..kernels.pool import CORES, parallel_map
 from ..masks.mask import ValueRuns
 
-Array = Any  # NumPy's, or a tensor of PyTorch's on a device.
+# PyTorch is optional, so its types cannot be named.
+Tensor = Any
+Array = Any  # NumPy's array, or a tensor on any device.
 _THREADS_FROM = 1 << 20  # Values.
 
 
@@ -18,24 +20,33 @@ def is_tensor(source: object) -> bool:
     return any(kind.__module__.partition(".")[0] == "torch" for kind in type(source).__mro__)
 
 
-def as_array(source: Any) -> Array:
+def as_array(source: Array) -> Array:
     """A tensor on the CPU becomes a view for NumPy, and any other stays where it is, without its metadata."""
     if not is_tensor(source):
         return np.asarray(source)
-    tensor = (source.as_tensor() if hasattr(source, "as_tensor") else source).detach()
+    tensor = source
+    if hasattr(tensor, "as_tensor"):
+        tensor = tensor.as_tensor()
+    tensor = tensor.detach()
     if str(tensor.layout) != "torch.strided":
         tensor = tensor.to_dense()
     if tensor.device.type != "cpu":
         return tensor
-    return (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
+    if tensor.is_floating_point() and tensor.element_size() < 4:
+        tensor = tensor.float()  # NumPy has no bfloat16, and the kernels no float16.
+    return tensor.numpy()
 
 
 def copied_to_host(array: Array) -> np.ndarray:
-    return array if isinstance(array, np.ndarray) else as_array(array.cpu())
+    if isinstance(array, np.ndarray):
+        return array
+    return as_array(array.cpu())
 
 
 def is_floating(array: Array) -> bool:
-    return array.dtype.kind == "f" if isinstance(array, np.ndarray) else array.is_floating_point()
+    if isinstance(array, np.ndarray):
+        return array.dtype.kind == "f"
+    return array.is_floating_point()
 
 
 def not_a_number(name: str) -> InputError:
@@ -43,41 +54,55 @@ def not_a_number(name: str) -> InputError:
 
 
 def argmax(batch: Array, name: str) -> Array:
-    """Over the second axis, in the smallest type that holds it."""
-    count = batch.shape[1]
-    if not isinstance(batch, np.ndarray):
-        import torch
+    """Each voxel's largest channel, in the smallest type that holds its number. Channels are the second axis."""
+    if isinstance(batch, np.ndarray):
+        return _argmax_of_array(batch, name)
+    return _argmax_of_tensor(batch, name)
 
-        largest, labels = (batch.byte() if batch.dtype == torch.bool else batch).max(dim=1)
-        if largest.isnan().any():
-            raise not_a_number(name)
-        return labels.to(torch.uint8 if count <= 256 else torch.int32)
+
+def _argmax_of_tensor(batch: Tensor, name: str) -> Tensor:
+    import torch
+
+    if batch.dtype == torch.bool:
+        batch = batch.byte()
+    largest, labels = batch.max(dim=1)
+    if largest.isnan().any():
+        raise not_a_number(name)
+    if batch.shape[1] <= 256:
+        return labels.to(torch.uint8)
+    return labels.to(torch.int32)
+
+
+def _argmax_of_array(batch: np.ndarray, name: str) -> np.ndarray:
+    count = batch.shape[1]
     # In the order in which the voxels are stored, so that nothing is copied unless channels are the fastest.
     order = sorted(range(2, batch.ndim), key=lambda axis: -abs(batch.strides[axis]))
-    stored, kind = (
-        batch.transpose(0, 1, *order),
-        np.float32 if batch.dtype == np.float16 else batch.dtype.newbyteorder("="),
-    )
-    flat = np.require(stored, kind, ["C", "W"]).reshape(len(batch), count, -1)
+    stored = batch.transpose(0, 1, *order)
+    dtype = batch.dtype.newbyteorder("=")
+    if batch.dtype == np.float16:
+        dtype = np.dtype(np.float32)
+    flat = np.require(stored, dtype, ["C", "W"]).reshape(len(batch), count, -1)
     labels = np.empty((len(flat), flat.shape[2]), np.min_scalar_type(count - 1))
     cuts = np.linspace(0, flat.shape[2], 1 + max(CORES // len(flat), 1)).astype(int).tolist()
     jobs = itertools.product(range(len(flat)), itertools.pairwise(cuts))
     is_large = flat[0].size > _THREADS_FROM
 
-    def count_unordered(job: tuple[int, tuple[int, int]]) -> int:
+    def label_part(job: tuple[int, tuple[int, int]]) -> int:
+        """Fill in the labels of a stretch of one item's voxels, and count the NaNs."""
         item, (first, stop) = job
         return classes.argmax(flat[item], first, stop, labels[item])
 
-    if any(parallel_map(count_unordered, jobs, worthwhile=is_large)):
+    if any(parallel_map(label_part, jobs, worthwhile=is_large)):
         raise not_a_number(name)
     return labels.reshape(len(flat), *stored.shape[2:]).transpose(0, *np.argsort(order) + 1)
 
 
 def runs_of(array: Array, shape: tuple[int, ...]) -> ValueRuns:
-    """Of its values in C's order, as a volume of this shape."""
+    """The runs of an array's values, taken in C's order as a volume of this shape."""
     if isinstance(array, np.ndarray):
-        flat = np.ascontiguousarray(array, np.float32 if array.dtype == np.float16 else None).reshape(1, 1, -1)
-        found = ValueRuns.scan(flat)
+        if array.dtype == np.float16:
+            array = array.astype(np.float32, order="C")
+        found = ValueRuns.scan(np.ascontiguousarray(array).reshape(1, 1, -1))
         return ValueRuns(found.starts, found.values, shape, (0, 1, 2))
     import torch
 

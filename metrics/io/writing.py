@@ -1,4 +1,4 @@
-"""Where results may be written. It is settled before any work is done, so that none is lost."""
+"""Writing results safely. Each destination is checked before any work is done, so that none is lost."""
 
 import errno
 import os
@@ -19,14 +19,14 @@ def check_destination(path: Path, endings: tuple[str, ...]) -> None:
 
 
 def check_folder(path: Path) -> None:
-    """It exists, or can be made."""
+    """Refuse a folder for results that is not writable, or cannot be made."""
     nearest = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{path} cannot be a folder of results.", fix=f"Check that {nearest} is a folder of yours.")
 
 
 def has_locks(folder: Path) -> bool:
-    """Many clusters mount their file systems without."""
+    """Whether files in a folder can be locked. Many clusters mount their file systems without locks."""
     if sys.platform == "win32":
         return True
     import fcntl
@@ -49,7 +49,7 @@ def make_folder(path: Path) -> None:
 
 
 def _identity(path: Path) -> object:
-    """The same for every name of one file: through links, or in another letter case."""
+    """A value that is the same for every name of one file: through links, or in another letter case."""
     try:
         status = path.stat()
     except OSError:
@@ -58,7 +58,7 @@ def _identity(path: Path) -> object:
 
 
 def check_apart(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
-    """No output replaces an input, or another output."""
+    """Refuse outputs that would replace an input, or each other."""
     written: dict[object, Path] = {}
     for path in outputs:
         if _identity(path) in written:

@@ -1,9 +1,9 @@
-"""NumPy's own files. Nothing is ever unpickled."""
+"""NumPy's .npy files, alone or inside an .npz. Nothing is ever unpickled."""
 
 import math
 import threading
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,19 +16,27 @@ _CHUNK = 1 << 20  # Bytes. An archive's member is inflated into a copy.
 _PARSING = threading.Lock()  # A header is a Python literal. Python 3.11.7 can fail if two threads parse those.
 
 
+class Header(NamedTuple):
+    shape: tuple[int, ...]
+    is_fortran: bool
+    dtype: np.dtype
+
+
 def read(path: Path) -> Raster:
     with path.open("rb") as stream:
         return Raster(path.name, read_array(stream, path.stat().st_size, path.name))
 
 
-def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
-    """The shape, whether it is in Fortran's order, and the type."""
-    parse = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+def read_header(stream: IO[bytes]) -> Header:
+    version = npy.read_magic(stream)
     with _PARSING:
-        return parse(stream)
+        if version == (1, 0):
+            return Header(*npy.read_array_header_1_0(stream))
+        return Header(*npy.read_array_header_2_0(stream))
 
 
 def read_array(stream: IO[bytes], stored: int, name: str) -> np.ndarray:
+    """The array in a stream of so many ``stored`` bytes, which are checked before any memory is taken."""
     shape, is_fortran, dtype = read_header(stream)
     if dtype.hasobject:
         raise InputError(
@@ -38,6 +46,8 @@ def read_array(stream: IO[bytes], stored: int, name: str) -> np.ndarray:
     size = math.prod(shape) * dtype.itemsize
     check_stored(stream.tell() + size, stored, name, compressed=False)
     data = np.empty(size, np.uint8)
-    filled = sum(stream.readinto(data[start : start + _CHUNK]) for start in range(0, size, _CHUNK))  # type: ignore[attr-defined]
+    filled = 0
+    for start in range(0, size, _CHUNK):
+        filled += stream.readinto(data[start : start + _CHUNK])  # type: ignore[attr-defined]
     check_stored(size, filled, name, compressed=False)
     return data.view(dtype).reshape(shape, order="F" if is_fortran else "C")

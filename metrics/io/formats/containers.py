@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,18 +18,33 @@ from .. import words
 from ..raster import MILLIMETRES, Raster
 from . import arrays
 
+if TYPE_CHECKING:
+    pass
+
 _VOXEL_SIZE = "element_size_um"  # The attribute that Fiji and ilastik write.
 _NNUNET_KEYS = ("probabilities", "softmax")  # Of its second version and its first. The axes are class, z, y, x.
 
 
 class Wanted(Enum):
+    """What a file is opened for. Its value is what a message calls that."""
+
     REFERENCE = "labels"
     PREDICTION = "prediction"
     IMAGE = "scan"
 
 
+# The words in an array's name that say that it is what is wanted, the most telling first.
+_TELLING_WORDS = {
+    Wanted.REFERENCE: (words.REFERENCE, words.LABELS),
+    Wanted.PREDICTION: (words.PREDICTION, words.LABELS, words.REFERENCE),
+    Wanted.IMAGE: (words.SCAN,),
+}
+
+
 @dataclass(frozen=True)
 class _Member:
+    """One array of a file, which has not been read yet."""
+
     shape: tuple[int, ...]
     dtype: np.dtype
     read: Callable[[], np.ndarray]
@@ -44,48 +59,66 @@ def read(path: Path, wanted: Wanted, key: str | None = None) -> Raster:
         notes = []
         if key is None:
             key = _plain_choice(members, wanted)
+            if key is None:
+                raise _ask_for_a_key(path.name, None, members, wanted)
             notes.append(f"Of the arrays in {path.name}, {key} is taken as the {wanted.value}.")
-        if key is None or (member := members.get(key.strip("/"))) is None:
-            problem = (
-                f"has no array {key}" if key else f"holds {len(members)} arrays, and none is plainly the {wanted.value}"
-            )
-            raise InputError(
-                f"{path.name} {problem}.",
-                f"Choose from {listed(members)}." if members else "",
-                [{"key": name} for name in list(members)[:4] if wanted is not Wanted.IMAGE],
-            )
+        member = members.get(key.strip("/"))
+        if member is None:
+            raise _ask_for_a_key(path.name, key, members, wanted)
         check_shape(member.shape, path.name)
         is_nnunets = path.suffix.lower() == ".npz" and key in _NNUNET_KEYS and len(member.shape) == 4
         return Raster(path.name, member.read(), notes=tuple(notes), spacing=member.spacing, may_be_reversed=is_nnunets)
 
 
+def _ask_for_a_key(file: str, key: str | None, members: dict[str, _Member], wanted: Wanted) -> InputError:
+    if key:
+        problem = f"{file} has no array {key}."
+    else:
+        problem = f"{file} holds {len(members)} arrays, and none is plainly the {wanted.value}."
+    fix = ""
+    if members:
+        fix = f"Choose from {listed(members)}."
+    if wanted is Wanted.IMAGE:  # The option chooses labels, and no scan.
+        return InputError(problem, fix)
+    return InputError(problem, fix, [{"key": name} for name in list(members)[:4]])
+
+
 def has_scan(path: Path) -> bool:
+    """Whether a file holds a scan beside its labels."""
     with _members(path) as members:
         return len(members) > 1 and _plain_choice(members, Wanted.IMAGE) is not None
 
 
 def _plain_choice(members: dict[str, _Member], wanted: Wanted) -> str | None:
-    """By the words in their names or else, among those that say nothing, by whether they hold whole numbers."""
-    said = {name: set(re.findall("[a-z]+", name.lower())) for name in members}
-    unsaid = [name for name in members if not said[name] & (words.SCAN | words.OF_LABELS)]
-    fitting = [name for name in unsaid if (members[name].dtype.kind == "f") == (wanted is Wanted.IMAGE)]
-    kinds = {
-        Wanted.REFERENCE: (words.REFERENCE, words.LABELS),
-        Wanted.PREDICTION: (words.PREDICTION, words.LABELS, words.REFERENCE),
-        Wanted.IMAGE: (words.SCAN,),
-    }
-    for telling in kinds[wanted]:
-        others = words.PREDICTION if wanted is Wanted.REFERENCE else frozenset()
-        if named := [name for name in members if said[name] & telling and not said[name] & others]:
-            may_be_a_copy = wanted is Wanted.PREDICTION and telling is words.REFERENCE and unsaid
-            return named[0] if (len(named) == 1 or wanted is Wanted.IMAGE) and not may_be_a_copy else None
-    return fitting[0] if len(fitting) == 1 else None
+    """The array that is plainly what is wanted, by the words in its name or else by its type. There may be none."""
+    words_in = {name: set(re.findall("[a-z]+", name.lower())) for name in members}
+    unexplained = [name for name in members if not words_in[name] & (words.SCAN | words.OF_LABELS)]
+    candidates = list(members)
+    if wanted is Wanted.REFERENCE:
+        candidates = [name for name in members if not words_in[name] & words.PREDICTION]
+
+    for telling in _TELLING_WORDS[wanted]:
+        named = [name for name in candidates if words_in[name] & telling]
+        if not named:
+            continue
+        if wanted is Wanted.PREDICTION and telling is words.REFERENCE and unexplained:
+            return None  # It may be a copy of the reference, beside a prediction under some other name.
+        if len(named) > 1 and wanted is not Wanted.IMAGE:
+            return None
+        return named[0]
+
+    wants_floats = wanted is Wanted.IMAGE
+    fitting = [name for name in unexplained if (members[name].dtype.kind == "f") == wants_floats]
+    if len(fitting) == 1:
+        return fitting[0]
+    return None
 
 
 @contextmanager
 def _members(path: Path) -> Iterator[dict[str, _Member]]:
     """The arrays that could be pictures or volumes. Lists of numbers, such as a spacing, are not."""
-    with (_npz if path.suffix.lower() == ".npz" else _hdf5)(path) as members:
+    open_members = _npz if path.suffix.lower() == ".npz" else _hdf5
+    with open_members(path) as members:
         large = {name: one for name, one in members.items() if len(one.shape) > 1 and one.shape != (4, 4)}
         yield large or members
 
@@ -101,8 +134,8 @@ def _npz(path: Path) -> Iterator[dict[str, _Member]]:
     with zipfile.ZipFile(path) as archive:
         for entry in archive.infolist():
             with archive.open(entry) as stream:
-                shape, _, dtype = arrays.read_header(stream)
-            members[entry.filename.removesuffix(".npy")] = _Member(shape, dtype, partial(load, entry))
+                header = arrays.read_header(stream)
+            members[entry.filename.removesuffix(".npy")] = _Member(header.shape, header.dtype, partial(load, entry))
         yield members
 
 
@@ -110,15 +143,17 @@ def _npz(path: Path) -> Iterator[dict[str, _Member]]:
 def _hdf5(path: Path) -> Iterator[dict[str, _Member]]:
     import h5py
 
-    def load(dataset: Any) -> np.ndarray:
+    def load(dataset: h5py.Dataset) -> np.ndarray:
         if dataset.is_virtual or dataset.external:
             raise InputError(f"{path.name} points to data in other files.", fix="Save the array itself in it.")
         return dataset[()]
 
-    def visit(name: str, item: Any) -> None:
+    def visit(name: str, item: h5py.Dataset | h5py.Group) -> None:
         if isinstance(item, h5py.Dataset) and item.shape:
             sizes = np.ravel(item.attrs.get(_VOXEL_SIZE, ())) * MILLIMETRES["um"]
-            spacing = tuple(sizes.tolist()) if len(sizes) == item.ndim <= 3 else None
+            spacing = None
+            if len(sizes) == item.ndim <= 3:
+                spacing = tuple(sizes.tolist())
             members[name] = _Member(item.shape, item.dtype, partial(load, item), spacing)
 
     members: dict[str, _Member] = {}

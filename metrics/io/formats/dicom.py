@@ -1,9 +1,10 @@
 """Telling the kinds of DICOM apart. No identifier but UIDs leaves these readers, and none reaches a result."""
 
 from pathlib import Path
-from typing import Any
 
 import pydicom
+from pydicom import Dataset
+from pydicom.dataelem import RawDataElement
 from pydicom.filereader import read_partial
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
@@ -16,6 +17,7 @@ from . import dicom_seg, dicom_series, rtstruct
 SEGMENTATIONS = ("SEG", "RTSTRUCT")
 NOT_SCANS = (*SEGMENTATIONS, "RTDOSE")
 _MODALITY = 0x0008_0060
+_UNDEFINED_LENGTH = 0xFFFF_FFFF
 
 
 def read(
@@ -26,15 +28,17 @@ def read(
         files = [file for file in files if _modality(file) not in NOT_SCANS]
     headers = [_header(file) for file in files]
     drawn = [header for header in headers if header.get("Modality") in SEGMENTATIONS]
+    if len(drawn) > 1:
+        raise InputError(f"{name} holds {len(drawn)} DICOM segmentations.", fix="Give the file itself.")
     if drawn:
-        if len(drawn) > 1:
-            raise InputError(f"{name} holds {len(drawn)} DICOM segmentations.", fix="Give the file itself.")
-        if drawn[0].Modality == "RTSTRUCT":
-            return rtstruct.read(drawn[0], name)
-        return dicom_seg.read(dicom_series.with_pixels(drawn[0]), name, threshold, frame)
+        (header,) = drawn
+        if header.Modality == "RTSTRUCT":
+            return rtstruct.read(header, name)
+        return dicom_seg.read(dicom_series.with_pixels(header), name, threshold, frame)
     scans = [header for header in headers if "Rows" in header and header.get("Modality") not in NOT_SCANS]
     if not scans:
-        raise InputError(f"{name} holds no DICOM {'image' if as_image else 'image, SEG or RTSTRUCT'}.")
+        sought = "image" if as_image else "image, SEG or RTSTRUCT"
+        raise InputError(f"{name} holds no DICOM {sought}.")
     # Beside slices, what has no place in the patient is a portal image, a screenshot or a report.
     slices = [header for header in scans if dicom_series.is_placed(header) and header.Modality != "RTIMAGE"]
     return dicom_series.read(slices or scans, name)
@@ -45,15 +49,21 @@ def _modality(file: Path) -> str:
         return str(read_partial(stream, lambda tag, *_: tag > _MODALITY, force=True).get("Modality", ""))
 
 
-def _header(file: Path) -> Any:
+def _header(file: Path) -> Dataset:
     header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
     if "Modality" not in header:
         raise InputError(f"{file.name} is not a DICOM file, or is truncated.")
     if "TransferSyntaxUID" not in header.file_meta:  # Some systems write neither the preamble nor what follows it.
-        is_implicit = header.original_encoding[0]
+        is_implicit, _ = header.original_encoding
         header.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian if is_implicit else ExplicitVRLittleEndian
     for tag in ("ROIContourSequence", "RTROIObservationsSequence"):
-        stored = header.get_item(tag, keep_deferred=True) if tag in header else None
-        if getattr(stored, "is_raw", False) and len(stored.value or b"") < stored.length < 0xFFFFFFFF:  # type: ignore[union-attr]
+        if tag in header and _is_cut_short(header.get_item(tag, keep_deferred=True)):
             raise InputError(f"{file.name} is truncated.", fix="Copy or export it again.")
     return header
+
+
+def _is_cut_short(element: object) -> bool:
+    """Whether the file ends before an element does, which pydicom lets pass."""
+    if not isinstance(element, RawDataElement):
+        return False
+    return len(element.value or b"") < element.length < _UNDEFINED_LENGTH

@@ -3,11 +3,11 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from cachetools import LRUCache, cached
+from pydicom import Dataset
 from pydicom.filereader import read_partial
 
 from .. import files
@@ -15,7 +15,16 @@ from .dicom import NOT_SCANS, SEGMENTATIONS
 from .rtstruct import referenced_series
 
 _FIRST_UNREAD = 0x3006_0020  # An RTSTRUCT's structures. Frames and pixels come later still.
-_TAGS = [0x0008_0060, 0x0008_103E, 0x0008_1115, 0x0020_000E, 0x0020_0052, 0x0028_0010, 0x3006_0002, 0x3006_0010]
+_TAGS = [
+    0x0008_0060,  # Modality
+    0x0008_103E,  # SeriesDescription
+    0x0008_1115,  # ReferencedSeriesSequence
+    0x0020_000E,  # SeriesInstanceUID
+    0x0020_0052,  # FrameOfReferenceUID
+    0x0028_0010,  # Rows
+    0x3006_0002,  # StructureSetLabel
+    0x3006_0010,  # ReferencedFrameOfReferenceSequence
+]
 
 
 @dataclass(frozen=True)
@@ -45,24 +54,35 @@ def _stamp(path: Path) -> tuple[object, ...]:
 @cached(LRUCache(200_000), key=_stamp, lock=threading.Lock())
 def _entry(path: Path) -> Entry:
     with files.reading(path), path.open("rb") as stream:
-        header: Any = read_partial(stream, lambda tag, *_: tag >= _FIRST_UNREAD, force=True, specific_tags=_TAGS)
+        header = read_partial(stream, lambda tag, *_: tag >= _FIRST_UNREAD, force=True, specific_tags=_TAGS)
         modality = str(header.get("Modality", ""))
-        frames = [header, *(header.get("ReferencedFrameOfReferenceSequence") or ())]
-        referring = [*referenced_series(header), *(header.get("ReferencedSeriesSequence") or ())]
         return Entry(
             path,
             modality,
-            str(header.get("StructureSetLabel") or header.get("SeriesDescription") or ""),
-            frozenset(
-                str(one.get("SeriesInstanceUID")) for one in (referring if modality in SEGMENTATIONS else [header])
-            ),
-            next((str(one.FrameOfReferenceUID) for one in frames if one.get("FrameOfReferenceUID")), ""),
-            "Rows" in header and modality not in (*NOT_SCANS, "RTIMAGE"),
+            title=str(header.get("StructureSetLabel") or header.get("SeriesDescription") or ""),
+            series=_series_uids(header, modality),
+            frame_of_reference=_frame_of_reference(header),
+            is_scan="Rows" in header and modality not in (*NOT_SCANS, "RTIMAGE"),
         )
 
 
+def _series_uids(header: Dataset, modality: str) -> frozenset[str]:
+    series = [header]
+    if modality in SEGMENTATIONS:
+        series = [*referenced_series(header), *(header.get("ReferencedSeriesSequence") or ())]
+    return frozenset(str(one.get("SeriesInstanceUID")) for one in series)
+
+
+def _frame_of_reference(header: Dataset) -> str:
+    """An RTSTRUCT may state it only in its list of those that it refers to."""
+    for item in (header, *(header.get("ReferencedFrameOfReferenceSequence") or ())):
+        if uid := item.get("FrameOfReferenceUID"):
+            return str(uid)
+    return ""
+
+
 def entry(path: Path) -> Entry:
-    """One that cannot be read has no modality."""
+    """What a file is. One that cannot be read has no modality."""
     try:
         return _entry(path)
     except (ValueError, OSError):
@@ -87,13 +107,23 @@ def index(folder: Path, members: Sequence[Path]) -> list[Entry]:
     entries = [one for one in map(entry, members) if not one.is_scan]
     is_spoilt = any(one.is_segmentation for one in entries) and not all(one.modality for one in entries)
     for number, (first, *more) in enumerate(series, 1):
-        path = folder if len(series) == 1 and not is_spoilt else files.series_in(folder, number) if more else first.path
-        entries.append(Entry(path, first.modality, first.title, first.series, first.frame_of_reference, is_scan=True))
+        if len(series) == 1 and not is_spoilt:
+            path = folder
+        elif more:
+            path = files.series_in(folder, number)
+        else:
+            path = first.path
+        entries.append(replace(first, path=path))
     return entries
 
 
 def scan_of(drawn: Entry, candidates: Sequence[Entry]) -> Entry | None:
     """The series that a segmentation refers to, or else the only one in its frame of reference."""
     scans = [one for one in candidates if one.is_scan]
+    for scan in scans:
+        if scan.series & drawn.series:
+            return scan
     alike = [one for one in scans if drawn.frame_of_reference and one.frame_of_reference == drawn.frame_of_reference]
-    return next((one for one in scans if one.series & drawn.series), alike[0] if len(alike) == 1 else None)
+    if len(alike) == 1:
+        return alike[0]
+    return None

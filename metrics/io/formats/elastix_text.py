@@ -30,14 +30,23 @@ def read_entries(path: Path) -> Entries:
 
 
 def _as_words(value: object) -> list[str]:
-    values = value if isinstance(value, list) else [value]
-    return [str(one).lower() if isinstance(one, bool) else str(one) for one in values]
+    """A TOML value as the older format writes it."""
+    if not isinstance(value, list):
+        value = [value]
+    return [_as_word(one) for one in value]
+
+
+def _as_word(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
 def stage_number(name: str) -> int | None:
-    """Of a file that is named as elastix names it."""
-    found = _STAGE.fullmatch(name)
-    return int(found[1]) if found else None
+    """The number in a name like TransformParameters.1.txt. Any other name has none."""
+    if found := _STAGE.fullmatch(name):
+        return int(found[1])
+    return None
 
 
 def stage_beside(path: Path, number: int) -> Path:
@@ -47,7 +56,9 @@ def stage_beside(path: Path, number: int) -> Path:
 def initial_path(entries: Entries) -> str:
     """The file that it starts from, if any. Its folder is as elastix was given it, and may be gone."""
     written = next((entries[key][0] for key in _INITIAL if entries.get(key)), "")
-    return "" if written == "NoInitialTransform" else written
+    if written == "NoInitialTransform":
+        return ""
+    return written
 
 
 def chain_of(path: Path) -> list[Path]:
@@ -56,7 +67,8 @@ def chain_of(path: Path) -> list[Path]:
     while name := PureWindowsPath(initial_path(read_entries(chain[-1]))).name:
         # Each run numbers its files from 0, so the first one's start is another run's, whatever its name.
         is_foreign = stage_number(chain[-1].name) == 0 and name.startswith("TransformParameters.")
-        if is_foreign or not (initial := path.parent / name).is_file() or initial in chain:
+        initial = path.parent / name
+        if is_foreign or not initial.is_file() or initial in chain:
             break
         chain.append(initial)
     return chain

@@ -39,8 +39,10 @@ end_header
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """``points`` are in RAS, and ``triangles`` run anticlockwise from outside. Each point has a signed error, and a
-    colour as three bytes."""
+    """A coloured surface. Its ``points`` are in RAS, and its ``triangles`` run anticlockwise from outside.
+
+    Each point has a signed error, and a colour as three bytes.
+    """
 
     points: np.ndarray
     triangles: np.ndarray

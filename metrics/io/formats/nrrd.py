@@ -5,9 +5,8 @@ import gzip
 import io
 import math
 import re
-from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import nrrd
 import numpy as np
@@ -24,6 +23,17 @@ _TO_RAS = {"ras": (1, 1, 1), "las": (-1, 1, 1), "lps": (-1, -1, 1)}
 _LONGEST_SKIP = 1 << 24
 _DECOMPRESSORS: dict[str, Any] = {"gzip": gzip.open, "gz": gzip.open, "bzip2": bz2.open, "bz2": bz2.open}
 
+Header = dict[str, Any]  # As pynrrd gives it.
+
+
+class _Segment(NamedTuple):
+    """One of Slicer's segments: the voxels of one ``value`` in one ``layer``."""
+
+    layer: int
+    value: int
+    name: str
+    colour: str
+
 
 def read(path: Path, *, as_image: bool = False, frame: int | None = None) -> Raster | Segmentation:
     with path.open("rb") as stream:
@@ -32,27 +42,46 @@ def read(path: Path, *, as_image: bool = False, frame: int | None = None) -> Ras
         check_shape(header["sizes"], path.name)
         segments = sorted(int(found[1]) for key in header if (found := re.fullmatch(r"Segment(\d+)_ID", key)))
         check_structures(len(segments), path.name)
-        times = [size for size, kind in zip(header["sizes"], header.get("kinds", ()), strict=False) if kind == "time"]
-        if math.prod(times) > 1 and not as_image:
-            chosen_frame(frame, math.prod(times), path.name)
+        if not as_image:
+            _check_frame(header, frame, path.name)
         detached = [data_file(path, header.pop(key)) for key in {"data file", "datafile"} & header.keys()]
-        with detached[0].open("rb") if detached else nullcontext(stream) as data:
-            array = _voxels(header, data, path.name)
+        if detached:
+            with detached[0].open("rb") as data:
+                array = _voxels(header, data, path.name)
+        else:
+            array = _voxels(header, stream, path.name)
     raster = _raster(path.name, header, array)
-    return _segmentation(raster, header, segments) if segments else raster
+    if segments:
+        return _segmentation(raster, [_segment(header, number) for number in segments])
+    return raster
 
 
-def _voxels(header: dict[str, Any], stream: IO[bytes], name: str) -> np.ndarray:
-    """pynrrd inflates all that a file holds. Here the header says how much."""
+def _field(header: Header, *names: str, default: Any) -> Any:
+    """The value of a field that NRRD allows under several names."""
+    return next((header[name] for name in names if name in header), default)
+
+
+def _check_frame(header: Header, frame: int | None, name: str) -> None:
+    """A file with an axis of time needs one of its time points chosen."""
+    kinds = header.get("kinds", ())
+    count = math.prod(size for size, kind in zip(header["sizes"], kinds, strict=False) if kind == "time")
+    if count > 1:
+        chosen_frame(frame, count, name)
+
+
+def _voxels(header: Header, stream: IO[bytes], name: str) -> np.ndarray:
+    """Compressed voxels are inflated here, no further than the header promises. pynrrd would set no limit."""
     if header["encoding"] not in _DECOMPRESSORS:
         return nrrd.read_data(header, stream)
-    for _ in range(header.get("lineskip", header.get("line skip", 0))):
+    for _ in range(_field(header, "lineskip", "line skip", default=0)):
         if not stream.readline():
             break
-    kind, skip = _determine_datatype(header), header.get("byteskip", header.get("byte skip", 0))
-    needed = math.prod(map(int, header["sizes"])) * kind.itemsize
-    # A skip of -1 means that the voxels come last, after a header of some other format.
-    most = needed + (_LONGEST_SKIP if skip < 0 else min(skip, _LONGEST_SKIP))
+    dtype = _determine_datatype(header)
+    skip = _field(header, "byteskip", "byte skip", default=0)
+    needed = math.prod(map(int, header["sizes"])) * dtype.itemsize
+    most = needed + _LONGEST_SKIP
+    if skip >= 0:  # A skip of -1 means that the voxels come last, after a header of some other format.
+        most = needed + min(skip, _LONGEST_SKIP)
     packed = stream.read()
     if header["encoding"] in ("gzip", "gz"):
         check_stored(needed, len(packed), name, compressed=True)
@@ -61,11 +90,11 @@ def _voxels(header: dict[str, Any], stream: IO[bytes], name: str) -> np.ndarray:
     if len(content) > most:
         raise InputError(f"{name} holds more than the {needed:,} bytes that its header promises.", "Export it again.")
     check_stored(needed + max(skip, 0), len(content), name, compressed=False)
-    return np.frombuffer(content, kind, offset=len(content) - needed).reshape(header["sizes"], order="F")
+    return np.frombuffer(content, dtype, offset=len(content) - needed).reshape(header["sizes"], order="F")
 
 
-def _raster(name: str, header: dict[str, Any], array: np.ndarray) -> Raster:
-    kinds = header.get("kinds", ["domain"] * array.ndim)
+def _raster(name: str, header: Header, array: np.ndarray) -> Raster:
+    """The array with its axes of space first, and with the header's geometry in RAS mm."""
     if "space directions" in header:
         directions = np.asarray(header["space directions"], dtype=float)
         spatial = np.isfinite(directions).all(axis=1)
@@ -81,42 +110,60 @@ def _raster(name: str, header: dict[str, Any], array: np.ndarray) -> Raster:
     if spatial.sum() == 2:
         array = array[:, :, None]
 
-    space = header.get("space", "lps").lower()  # ITK, which writes 2D files with no space, means LPS.
-    signs = _TO_RAS.get("".join(word[0] for word in space.split("-")) if "-" in space else space)
+    signs = _signs_to_ras(header)
+    frame = Frame.UNORIENTED
+    if signs and "space directions" in header:
+        frame = Frame.PATIENT
     affine = build_affine(steps, header.get("space origin", (0, 0, 0)))
-    unit = header.get("space units", header.get("units", ["mm"]))[-1]
-    affine[:3] *= np.array(signs or (1, 1, 1))[:, None] * MILLIMETRES.get(unit, 1)
-    return Raster(
-        name,
-        array,
-        affine,
-        Frame.PATIENT if signs and "space directions" in header else Frame.UNORIENTED,
-        notes=(f"{name} is in {unit}, which were converted to mm.",) if MILLIMETRES.get(unit, 1) != 1 else (),
-        is_colour=any(kind.lower().startswith("rgb") for kind in kinds),
+    unit = _field(header, "space units", "units", default=["mm"])[-1]
+    millimetres = MILLIMETRES.get(unit, 1)
+    affine[:3] *= np.array(signs or (1, 1, 1))[:, None] * millimetres
+    notes = []
+    if millimetres != 1:
+        notes.append(f"{name} is in {unit}, which were converted to mm.")
+    is_colour = any(kind.lower().startswith("rgb") for kind in header.get("kinds", ()))
+    return Raster(name, array, affine, frame, notes=tuple(notes), is_colour=is_colour)
+
+
+def _signs_to_ras(header: Header) -> tuple[int, int, int] | None:
+    """The sign of each world axis against RAS, or None if the header's space is not a patient's."""
+    space = header.get("space", "lps").lower()  # ITK, which writes 2D files with no space, means LPS.
+    if "-" in space:  # As in left-posterior-superior.
+        space = "".join(word[0] for word in space.split("-"))
+    return _TO_RAS.get(space)
+
+
+def _segment(header: Header, number: int) -> _Segment:
+    """Before Slicer 4.11 each segment had a layer of its own, with no layer or value in the header."""
+    return _Segment(
+        layer=int(header.get(f"Segment{number}_Layer", number)),
+        value=int(header.get(f"Segment{number}_LabelValue", 1)),
+        name=header.get(f"Segment{number}_Name", ""),
+        colour=hex_colour(*map(float, header.get(f"Segment{number}_Color", "1 1 1").split())),
     )
 
 
-def _segmentation(raster: Raster, header: dict[str, Any], segments: list[int]) -> Segmentation:
-    array = raster.array if raster.array.ndim == 4 else raster.array[..., None]
-    # Before Slicer 4.11 each segment had a layer of its own, with no layer or value in the header.
-    places = [(int(header.get(f"Segment{n}_Layer", n)), int(header.get(f"Segment{n}_LabelValue", 1))) for n in segments]
-    found: dict[tuple[int, int], Mask] = {}
-    for layer in {layer for layer, _ in places}:
-        value_runs = ValueRuns.scan(array[..., layer])
-        found |= {(layer, value): mask for value, mask in value_runs.by_value().items()}
-    values = [value for _, value in places]
-    numbered = len(set(values)) == len(values)
-    labels = values if numbered else list(range(1, len(values) + 1))
+def _segmentation(raster: Raster, segments: list[_Segment]) -> Segmentation:
+    """Segments keep their values as labels, unless two layers use the same. They are then counted from 1."""
+    array = raster.array
+    if array.ndim != 4:
+        array = array[..., None]
+    layers = {}
+    for layer in {segment.layer for segment in segments}:
+        runs = ValueRuns.scan(array[..., layer])
+        layers[layer] = runs.by_value()
+    by_label = {segment.value: segment for segment in segments}
+    numbered = len(by_label) == len(segments)
+    if not numbered:
+        by_label = dict(enumerate(segments, 1))
+    empty = Mask.empty(runs.order)
     return Segmentation(
         raster.name,
         raster.grid(array.shape[:3]),
-        value_runs.order,
-        {label: found.get(at, Mask.empty(value_runs.order)) for label, at in zip(labels, places, strict=True)},
-        {label: header.get(f"Segment{n}_Name", "") for label, n in zip(labels, segments, strict=True)},
-        {
-            label: hex_colour(*map(float, header.get(f"Segment{n}_Color", "1 1 1").split()))
-            for label, n in zip(labels, segments, strict=True)
-        },
+        runs.order,
+        {label: layers[segment.layer].get(segment.value, empty) for label, segment in by_label.items()},
+        {label: segment.name for label, segment in by_label.items()},
+        {label: segment.colour for label, segment in by_label.items()},
         raster.notes,
         numbered=numbered,
         cropped=True,

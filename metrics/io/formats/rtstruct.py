@@ -1,8 +1,8 @@
-"""DICOM RTSTRUCT."""
+"""DICOM RTSTRUCT: each structure's closed contours, and the images on which they were drawn."""
 
 import struct
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas
@@ -16,85 +16,135 @@ from ...geometry.limits import check_structures
 from ..contours import Contours, some_of
 from ..raster import hex_colour
 
-Item = Dataset | dict[int, Any]
-_IMAGES, _IMAGE, _CONTOURS, _KIND, _POINTS = 0x3006_0016, 0x0008_1155, 0x3006_0040, 0x3006_0042, 0x3006_0050
-_ITEM, _UNDEFINED = [0xFFFE, 0xE000], 0xFFFF_FFFF
+Item = Dataset | dict[int, Any]  # A sequence's item: a dataset, or its elements by tag.
+_IMAGES = 0x3006_0016  # ContourImageSequence
+_IMAGE = 0x0008_1155  # ReferencedSOPInstanceUID
+_CONTOURS = 0x3006_0040  # ContourSequence
+_KIND = 0x3006_0042  # ContourGeometricType
+_POINTS = 0x3006_0050  # ContourData
+_ITEM_TAG = (0xFFFE, 0xE000)
+_UNDEFINED_LENGTH = 0xFFFF_FFFF
 
 
-def read(dataset: Any, name: str) -> Contours:
+class _Drawing(NamedTuple):
+    """One structure's contours, with the ``total`` of closed and open ones."""
+
+    polygons: list[np.ndarray]  # The closed ones.
+    total: int
+    is_exclusive: bool
+    first_images: list[str]  # The UIDs of the images that the first contour refers to.
+    on_images: dict[int, np.ndarray]  # A point of each drawn image, by its place in the file's list.
+
+
+def read(dataset: Dataset, name: str) -> Contours:
     check_structures(len(dataset.StructureSetROISequence), name)
     names = {int(roi.ROINumber): str(roi.get("ROIName", "")) for roi in dataset.StructureSetROISequence}
-    frames = {str(roi.get("ReferencedFrameOfReferenceUID", "")) for roi in dataset.StructureSetROISequence}
-    if len(frames) > 1:
-        raise InputError(f"{name} holds structures in {len(frames)} frames of reference.", fix="Export one per scan.")
+    frame_of_reference = _frame_of_reference(dataset, name)
     if len(dataset.ROIContourSequence) < len(names) and "RTROIObservationsSequence" not in dataset:
         raise InputError(f"{name} is truncated: the contours of some structures are missing.")
-    polygons: dict[int, list[np.ndarray]] = {label: [] for label in names}
-    colours, skipped, exclusive = {}, {}, set()
-    on_images: dict[int, np.ndarray] = {}
     series = referenced_series(dataset)
     drawn_on = {str(one.get("SeriesInstanceUID")) for one in series}
     places = {uid: place for place, uid in enumerate(uid for one in series for uid in _images(one))}
+
+    polygons: dict[int, list[np.ndarray]] = {label: [] for label in names}
+    colours = {}
+    skipped = {}
+    exclusive = set()
+    on_images: dict[int, np.ndarray] = {}
     for roi in dataset.ROIContourSequence:
         label = int(roi.ReferencedROINumber)
         if roi.get("ROIDisplayColor"):
             colours[label] = hex_colour(*np.array(roi.ROIDisplayColor, dtype=float) / 255)
-        contours = _items(roi, _CONTOURS)
-        for contour, points in zip(contours, _points(contours), strict=True):
-            kind = _text(contour, _KIND)
-            if kind.startswith(b"CLOSED") and len(points):
-                polygons[label].append(points)
-                on_images |= {places[uid]: points[0] for uid in (_images(contour) if places else ()) if uid in places}
-            if kind == b"CLOSEDPLANAR_XOR":
-                exclusive.add(label)
-        if (count := len(contours) - len(polygons[label])) > 0:
-            skipped[label] = some_of(names[label], count, len(contours))
-        for contour in contours[:1]:
-            drawn_on.update(_images(contour))
-    notes = [f"Points, and open or empty contours, in {name} were skipped: {', '.join(skipped.values())}."]
+        drawing = _drawing(roi, places)
+        polygons[label] += drawing.polygons
+        on_images |= drawing.on_images
+        drawn_on.update(drawing.first_images)
+        if drawing.is_exclusive:
+            exclusive.add(label)
+        if (count := drawing.total - len(polygons[label])) > 0:
+            skipped[label] = some_of(names[label], count, drawing.total)
+
+    notes = []
+    if skipped:
+        notes.append(f"Points, and open or empty contours, in {name} were skipped: {', '.join(skipped.values())}.")
     polygons = {label: rings for label, rings in polygons.items() if rings or label not in skipped}
     return Contours(
         name,
         polygons,
         {label: names[label] for label in polygons},
         colours,
-        tuple(notes) if skipped else (),
-        "".join(frames),
+        tuple(notes),
+        frame_of_reference,
         frozenset(exclusive),
         frozenset(drawn_on),
         on_images,
     )
 
 
+def _frame_of_reference(dataset: Dataset, name: str) -> str:
+    """The one that all structures share."""
+    frames = {str(roi.get("ReferencedFrameOfReferenceUID", "")) for roi in dataset.StructureSetROISequence}
+    if len(frames) > 1:
+        raise InputError(f"{name} holds structures in {len(frames)} frames of reference.", fix="Export one per scan.")
+    return "".join(frames)
+
+
+def _drawing(roi: Dataset, places: dict[str, int]) -> _Drawing:
+    """``places`` has the place of each of the series' images in the file's list, by its UID."""
+    contours = _items(roi, _CONTOURS)
+    polygons = []
+    on_images: dict[int, np.ndarray] = {}
+    is_exclusive = False
+    for contour, points in zip(contours, _points(contours), strict=True):
+        kind = _text(contour, _KIND)
+        is_exclusive |= kind == b"CLOSEDPLANAR_XOR"
+        if kind.startswith(b"CLOSED") and len(points):
+            polygons.append(points)
+            if places:  # Without a list, parsing each contour's images would be time lost.
+                on_images |= {places[uid]: points[0] for uid in _images(contour) if uid in places}
+    first_images = [uid for contour in contours[:1] for uid in _images(contour)]
+    return _Drawing(polygons, len(contours), is_exclusive, first_images, on_images)
+
+
 def _element(item: Item, tag: int) -> Any:
-    return item.get_item(tag) if isinstance(item, Dataset) else item.get(tag)
+    if isinstance(item, Dataset):
+        return item.get_item(tag)
+    return item.get(tag)
 
 
 def _items(item: Item, tag: int) -> list[Item]:
-    """Those of a sequence. One that is still bytes is only split into elements, as a dataset costs ten times that."""
+    """A sequence's items. One that is still bytes is only split into elements, as a dataset costs ten times that."""
     stored = _element(item, tag)
+    if stored is None:
+        return []
     if not isinstance(stored, RawDataElement):
-        return list(stored.value) if stored else []
+        return list(stored.value)
     stream = BytesIO(stored.value or b"")
+    is_implicit = stored.is_implicit_VR or stored.VR == "UN"
+    item_header = "<HHL" if stored.is_little_endian else ">HHL"
     items: list[Item] = []
-    encoding = stored.is_implicit_VR or stored.VR == "UN", stored.is_little_endian
     while header := stream.read(8):
-        *mark, length = struct.unpack("<HHL" if stored.is_little_endian else ">HHL", header)
-        if mark != _ITEM:
+        group, number, length = struct.unpack(item_header, header)
+        if (group, number) != _ITEM_TAG:
             break
-        content = stream if length == _UNDEFINED else BytesIO(stream.read(length))
-        items.append({int(element.tag): element for element in data_element_generator(content, *encoding)})
+        content = stream
+        if length != _UNDEFINED_LENGTH:
+            content = BytesIO(stream.read(length))
+        elements = data_element_generator(content, is_implicit, stored.is_little_endian)
+        items.append({int(element.tag): element for element in elements})
     return items
 
 
 def _text(item: Item, tag: int) -> bytes:
-    """As it is stored. Over 64 KB, an explicit VR cannot call it numbers anyway."""
+    """An element's stored bytes, without padding. Over 64 KB, an explicit VR cannot call them numbers anyway."""
     stored = _element(item, tag)
-    return ((stored and stored.value) or b"").strip(b" \0")
+    if stored is None or not stored.value:
+        return b""
+    return stored.value.strip(b" \0")
 
 
 def _points(contours: list[Item]) -> list[np.ndarray]:
-    """Each one's, in RAS. All are parsed at once."""
+    """Each contour's points, in RAS. The numbers of all are parsed at once, which is much faster."""
     texts = [_text(contour, _POINTS) for contour in contours]
     counts = np.array([text.count(b"\\") + 1 if text else 0 for text in texts], int)
     if (counts % 3).any():
@@ -113,7 +163,7 @@ def _images(item: Item) -> list[str]:
     return [_text(image, _IMAGE).decode(errors="replace") for image in _items(item, _IMAGES)]
 
 
-def referenced_series(dataset: Any) -> list[Any]:
+def referenced_series(dataset: Dataset) -> list[Dataset]:
     return [
         series
         for frame in dataset.get("ReferencedFrameOfReferenceSequence") or ()

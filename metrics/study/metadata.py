@@ -14,7 +14,7 @@ from ..errors import InputError, listed
 from ..io import files
 from ..io.read import Source
 from ..io.tables.sheets import Rows, as_rows, read_sheets
-from ..io.tables.text import read_number
+from ..io.tables.text import Row, read_number
 from ..kernels.lazy import lazy
 from ..options import plain_name
 from .discovery.names import without_ending
@@ -104,7 +104,7 @@ def _headed(rows: Rows) -> tuple[list[str], Rows]:
         return [], []
     first = next((number for number in full[:2] if any(map(_names_cases, rows[number][1]))), full[0])
     headings, width = rows[first][1], max(len(cells) for _, cells in rows)
-    body = [(line, cells + [""] * (width - len(cells))) for line, cells in rows[first + 1 :] if cells != headings]
+    body = [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows[first + 1 :] if cells != headings]
     return headings, body
 
 

@@ -15,7 +15,7 @@ _FIRST_HEADINGS = ("structure", "structures", "name", "organ", "roi", "canonical
 
 
 def read_aliases(path: Path) -> dict[str, list[str]]:
-    """Rows of one name add up."""
+    """Each structure's other spellings. Several rows for one structure add up."""
     with files.reading(path):
         text = read_text(path)
     # Rows differ in length, and most may have one cell, so the separator is the mark that the most lines have.
@@ -36,10 +36,15 @@ def read_aliases(path: Path) -> dict[str, list[str]]:
 
 
 def aliases_csv(aliases: Mapping[str, Sequence[str]]) -> bytes:
-    """A name that a spreadsheet would run as a formula gets an apostrophe, which is dropped on reading."""
+    """The table as `read_aliases` reads it."""
     text = io.StringIO()
     rows = [HEADINGS, *([name, *spellings] for name, spellings in aliases.items())]
-    csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if cell[:1] in "=+-@#" else cell for cell in row] for row in rows
-    )
+    csv.writer(text, lineterminator="\n").writerows(map(_without_formula, row) for row in rows)
     return text.getvalue().encode("utf-8-sig")
+
+
+def _without_formula(cell: str) -> str:
+    """A name that a spreadsheet would run as a formula gets an apostrophe, which is dropped on reading."""
+    if cell[:1] in "=+-@#":
+        return f"'{cell}"
+    return cell

@@ -4,7 +4,7 @@ import re
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +13,10 @@ from ...geometry.grid import LPS_TO_RAS, Grid
 from ...geometry.resampling import Deformation
 from ...geometry.transforms import Affine, Transform
 from ..tables.text import read_number, read_text, split_rows
-from .fields import from_nifti_world, fsl_space
+from .conventions import from_nifti_world, fsl_space, with_third_component
+
+if TYPE_CHECKING:
+    import SimpleITK
 
 # ITK registers its transform classes as it reads the first one, and crashes if two threads do that at once.
 _READING = threading.Lock()
@@ -28,9 +31,10 @@ _FLIP = LPS_TO_RAS[:3, :3]
 
 @dataclass(frozen=True, eq=False)
 class StoredMatrix:
-    """Sixteen numbers that mean what ``stated`` or the user says. It is ``assumed`` if only the ending states it.
+    """A 4×4 matrix as its file has it. What it means depends on its format, one of `MATRIX_FORMATS`.
 
-    ``words`` say whose it is, where that says more than its format.
+    ``stated`` is the format that the file declares, which is only ``assumed`` if nothing but the ending shows it.
+    ``words`` name the tool that wrote it, where that says more than its format.
     """
 
     name: str
@@ -40,6 +44,7 @@ class StoredMatrix:
     words: str = ""
 
     def transform(self, kind: str, fixed: Grid | None, moving: Grid | None) -> Affine:
+        """The transform from fixed to moving RAS mm that the matrix is in this format."""
         if kind == "ras":
             return Affine(from_nifti_world(moving) @ self.matrix @ from_nifti_world(fixed))
         if kind == "lps":
@@ -55,11 +60,12 @@ class StoredMatrix:
 class ItkTransform(Transform):
     """Whatever else ITK can evaluate, such as B-splines and composites."""
 
-    transform: Any
+    transform: "SimpleITK.Transform"
     name: str
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        axes, moved = self.transform.GetDimension(), points @ _FLIP
+        axes = self.transform.GetDimension()
+        moved = points @ _FLIP
         known = np.isfinite(moved).all(axis=1)
         if known.any():
             moved[known, :axes] = [self.transform.TransformPoint(point) for point in moved[known, :axes].tolist()]
@@ -68,30 +74,42 @@ class ItkTransform(Transform):
     def after(self, earlier: Deformation, grid: Grid) -> Deformation:
         import SimpleITK
 
-        axes, transform = self.transform.GetDimension(), self.transform
+        axes = self.transform.GetDimension()
         if axes == 2 and grid.shape[2] > 1:
             return super().after(earlier, grid)
         # After an affine, the voxels still are a lattice, on which ITK can sample the transform.
-        affine = earlier.affine if earlier.vectors is None else np.eye(4)
+        affine = np.eye(4)
+        if earlier.vectors is None:
+            affine = earlier.affine
         lps = (LPS_TO_RAS @ affine @ grid.affine)[:axes]
+        origin = lps[:, 3]
         spacing = np.linalg.norm(lps[:, :axes], axis=0)
-        origin, direction = lps[:, 3], (lps[:, :axes] / spacing).ravel()
-        shape, unknown = (*grid.shape[::-1][3 - axes :], axes), None
+        direction = (lps[:, :axes] / spacing).ravel()
+
+        transform = self.transform
+        unknown = None
         if earlier.vectors is not None:
             shifts = (earlier.shifts(grid) @ _FLIP)[..., :axes]
             unknown = np.isnan(shifts).any(axis=3)
-            image = SimpleITK.GetImageFromArray(np.nan_to_num(shifts).swapaxes(0, 2).reshape(shape), isVector=True)
-            image.SetOrigin(origin), image.SetSpacing(spacing), image.SetDirection(direction)
+            itk_shape = (*grid.shape[:axes][::-1], axes)
+            image = SimpleITK.GetImageFromArray(np.nan_to_num(shifts).swapaxes(0, 2).reshape(itk_shape), isVector=True)
+            image.SetOrigin(origin)
+            image.SetSpacing(spacing)
+            image.SetDirection(direction)
             transform = SimpleITK.CompositeTransform([transform, SimpleITK.DisplacementFieldTransform(image)])
-        geometry = grid.shape[:axes], origin, spacing, direction
-        field = SimpleITK.TransformToDisplacementField(transform, SimpleITK.sitkVectorFloat32, *geometry)
+        field = SimpleITK.TransformToDisplacementField(
+            transform, SimpleITK.sitkVectorFloat32, grid.shape[:axes], origin, spacing, direction
+        )
         vectors = SimpleITK.GetArrayFromImage(field).reshape(*grid.shape[::-1], axes).swapaxes(0, 2)
         if unknown is not None:
             vectors[unknown] = np.nan
-        return Deformation(affine, _FLIP, vectors if axes == 3 else np.pad(vectors, [(0, 0)] * 3 + [(0, 1)]))
+        if axes == 2:
+            vectors = with_third_component(vectors)
+        return Deformation(affine, _FLIP, vectors)
 
 
-def from_itk(transform: Any, name: str) -> StoredMatrix | Transform:
+def from_itk(transform: "SimpleITK.Transform", name: str) -> StoredMatrix | Transform:
+    """A linear transform becomes its matrix, and ITK itself evaluates any other."""
     general = ItkTransform(transform, name)
     if not transform.IsLinear():
         return general
@@ -114,6 +132,7 @@ def from_matrix(
 
 
 def _check_not_foreign(path: Path, start: bytes) -> None:
+    """Refuse the formats of other tools by name, with a way to convert them."""
     if path.suffix.lower() == ".1d" or b"3dAllineate" in start:
         raise InputError(
             f"{path.name} is an AFNI matrix, which segsight does not read.",
@@ -127,36 +146,50 @@ def _check_not_foreign(path: Path, start: bytes) -> None:
 
 
 def read_affine(path: Path) -> StoredMatrix | Transform:
-    ending = path.suffix.lower()
+    """Read a transform file that is neither a field nor elastix's. Its first bytes show which kind it is."""
     with path.open("rb") as stream:
         start = stream.read(4096)
     _check_not_foreign(path, start)
-    if ending == ".lta":
-        from nitransforms.io.lta import FSLinearTransformArray
-
-        # The volumes' file names do not matter, and nitransforms takes a blank in one for a second value.
-        stored = FSLinearTransformArray.from_string(re.sub(r"(?m)^filename\s*=.*$", "filename = -", read_text(path)))
-        if len(stored.xforms) != 1:
-            raise InputError(f"{path.name} holds {len(stored.xforms)} transforms.", fix="Give one.")
-        return from_matrix(
-            np.array(stored.xforms[0].to_ras(), dtype=float), path.name, "ras", words="FreeSurfer's affine"
-        )
+    if path.suffix.lower() == ".lta":
+        return _read_lta(path)
     if b"\0" in start or b"Insight Transform" in start:
-        import SimpleITK
+        return _read_itk(path, start)
+    return _read_bare_matrix(path)
 
-        if start.count(b"#Transform ") > 1 and b"CompositeTransform" not in start:
-            raise InputError(f"{path.name} is a list of transforms, as for a time series.", fix="Give one.")
-        with _READING:
-            transform = SimpleITK.ReadTransform(str(path))
-        return from_itk(transform, path.name)
+
+def _read_lta(path: Path) -> StoredMatrix:
+    from nitransforms.io.lta import FSLinearTransformArray
+
+    # The volumes' file names do not matter, and nitransforms takes a blank in one for a second value.
+    text = re.sub(r"(?m)^filename\s*=.*$", "filename = -", read_text(path))
+    transforms = FSLinearTransformArray.from_string(text).xforms
+    if len(transforms) != 1:
+        raise InputError(f"{path.name} holds {len(transforms)} transforms.", fix="Give one.")
+    return from_matrix(np.array(transforms[0].to_ras(), dtype=float), path.name, "ras", words="FreeSurfer's affine")
+
+
+def _read_itk(path: Path, start: bytes) -> StoredMatrix | Transform:
+    import SimpleITK
+
+    if start.count(b"#Transform ") > 1 and b"CompositeTransform" not in start:
+        raise InputError(f"{path.name} is a list of transforms, as for a time series.", fix="Give one.")
+    with _READING:
+        transform = SimpleITK.ReadTransform(str(path))
+    return from_itk(transform, path.name)
+
+
+def _read_bare_matrix(path: Path) -> StoredMatrix:
+    """Four lines of four numbers. Only FSL's endings hint at what they mean."""
     lines = [line.partition("#")[0].rstrip(", ") for line in read_text(path).expandtabs().splitlines()]
-    rows, fix = split_rows("\n".join(lines)), "Write four lines of four numbers, and nothing else."
+    rows = split_rows("\n".join(lines))
+    fix = "Write four lines of four numbers, and nothing else."
     for line, cells in rows:
         for cell in cells:
             if not np.isfinite(read_number(cell)):
                 raise InputError(f"{path.name} is not a 4×4 matrix: line {line} has {cell!r} for a number.", fix)
-    if [len(cells) for _, cells in rows] != [4] * 4:
+    if [len(row.cells) for row in rows] != [4] * 4:
         raise InputError(f"{path.name} is not a 4×4 matrix.", fix)
-    numbers = np.array([[read_number(cell) for cell in cells] for _, cells in rows])
-    is_fsl = ending in (".mat", ".fsl")
-    return from_matrix(numbers, path.name, "fsl" if is_fsl else None, is_fsl)
+    numbers = np.array([[read_number(cell) for cell in row.cells] for row in rows])
+    if path.suffix.lower() in (".mat", ".fsl"):
+        return from_matrix(numbers, path.name, "fsl", assumed=True)
+    return from_matrix(numbers, path.name)

@@ -1,19 +1,21 @@
-"""Displacement fields: what a file stores, and the transform that this is under each tool's convention."""
+"""Displacement fields: reading one from its file, and the transform that it is in each format."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
 from ...geometry import mapped
-from ...geometry.grid import LPS_TO_RAS, Frame, Grid
+from ...geometry.grid import Grid
 from ...geometry.resampling import Deformation, in_slabs
 from ...geometry.transforms import Displacement, Inverted, Transform
 from ...kernels.lazy import lazy
 from ...options import Protocol
 from .. import files
-from ..raster import Raster, build_affine
+from ..raster import Raster
 from ..read import Opened, Source, is_path, open_source
+from .conventions import convention_of, fsl_space, with_third_component
 
 FORMATS = {
     "itk": "mm in LPS, as ITK, ANTs and elastix write",
@@ -40,10 +42,21 @@ MAPPED_FROM = 256 << 20  # Bytes. A larger field is read from its file piece by 
 _UNDEFINED = 1e20  # ITK marks a vector that it could not compute with the largest float.
 _SLOPE_SLACK = 0.35  # Displacements have a slope near 0, and positions near 1. What lies between could be either.
 # NIfTI's intent codes, from nifti1.h and FSL's fslio.h.
-_DISPLACEMENT, _VECTOR, _FNIRT_FIELD = 1006, 1007, 2006
+_DISPLACEMENT = 1006
+_VECTOR = 1007
+_FNIRT_FIELD = 2006
+_INTENT_FORMATS = {_VECTOR: "itk", _DISPLACEMENT: "nifti", _FNIRT_FIELD: "fsl"}
 _FNIRT_COEFFICIENTS = (2007, 2008, 2009)
 # NiftyReg's kinds of transform, in intent_p1.
-_NIFTYREG_POSITIONS, _NIFTYREG_DISPLACEMENTS = 0, 1
+_NIFTYREG_POSITIONS = 0
+_NIFTYREG_DISPLACEMENTS = 1
+
+
+class StatedFormat(NamedTuple):
+    """What a field's header says: its ``format``, if any, and whether it holds positions and not displacements."""
+
+    format: str | None = None
+    holds_positions: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,9 +90,10 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class StoredField:
-    """Two or three components on the last axis. ``stated`` is the format that the file itself declares.
+    """A field's vectors as they are stored, with two or three components on the last axis.
 
-    ``sampled`` is for trying many readings at the same points.
+    ``stated`` is the format that the file itself declares, and ``undefined`` counts the vectors that are NaN.
+    ``sampled`` caches the vectors at given points, so that many readings can be tried at the same ones.
     """
 
     name: str
@@ -91,51 +105,45 @@ class StoredField:
     sampled: dict[object, np.ndarray] | None = None
 
     @lazy
-    def _padded(self) -> np.ndarray:
-        return self.vectors if self.vectors.shape[3] == 3 else np.pad(self.vectors, [(0, 0)] * 3 + [(0, 1)])
-
-    def _three(self, transpose: bool) -> np.ndarray:
-        backwards = (2, 1, 0) if self.vectors.shape[3] == 3 else (1, 0, 2)
-        return self._padded.transpose(*backwards, 3) if transpose else self._padded
+    def _three_components(self) -> np.ndarray:
+        if self.vectors.shape[3] == 3:
+            return self.vectors
+        return with_third_component(self.vectors)
 
     def transform(self, reading: Reading, fixed: Grid | None, moving: Grid | None) -> Transform:
-        """The grids are those of the fixed and moving files, in the order in which they are stored."""
-        vectors, count = self._three("transposed" in reading.changes), self.vectors.shape[3]
-        kind = {"niftyreg": "positions" if self.holds_positions else "nifti"}.get(reading.format, reading.format)
-        in_voxels = reading.is_in_voxels
-        grid = self._grid(vectors, fixed, in_voxels)
+        """The transform under a reading. The grids are those of the fixed and moving files, as they are stored."""
+        components = self.vectors.shape[3]
+        backwards = (2, 1, 0) if components == 3 else (1, 0, 2)
+        vectors = self._three_components
+        if "transposed" in reading.changes:
+            vectors = vectors.transpose(*backwards, 3)
+        kind = self._settled_format(reading)
+        grid = self._grid(vectors, fixed, in_voxels=reading.is_in_voxels)
         if kind.startswith("fsl") and moving is None:
             raise InputError(
                 f"{self.name} is an FSL field, which depends on the moving grid.",
                 fix="Give the moving image or its labels too.",
             )
-        moving = moving or grid
-        affine, basis = np.eye(4), np.eye(3)
-        if kind == "itk":
-            basis = LPS_TO_RAS[:3, :3]
-        elif kind == "positions":
-            affine = np.diag([0.0, 0.0, count == 2, 1.0])
-        elif kind.startswith("grid-sample"):
-            affine, basis = _grid_sample(kind, grid, moving)
-        elif in_voxels:
-            lengths = np.ones(3) if kind == "voxel" else (np.array(grid.shape) - 1) / 2
-            affine = moving.affine @ np.linalg.inv(grid.affine)
-            basis = (moving.matrix * lengths)[
-                :, np.argsort([axis not in grid.axes for axis in range(3)], kind="stable")
-            ]
-        elif kind != "nifti":
-            to_world = np.linalg.inv(fsl_space(moving))
-            origin = np.diag([0.0, 0.0, count == 2, 1.0]) if kind == "fsl-absolute" else np.eye(4)
-            affine, basis = to_world @ origin @ fsl_space(grid), to_world[:3, :3]
-        if kind in ("nifti", "positions"):
-            affine, basis = from_nifti_world(moving) @ affine @ from_nifti_world(grid), from_nifti_world(moving)[:3, :3]
+        affine, basis = convention_of(kind, grid, moving or grid, components)
         if "reversed" in reading.changes:
-            basis = basis[:, (2, 1, 0) if count == 3 else (1, 0, 2)]
-        deformation = Deformation(affine, -basis if "negated" in reading.changes else basis, vectors)
-        displacement = Displacement(grid, deformation, sampled=self.sampled)
-        return Inverted(displacement) if "inverted" in reading.changes else displacement
+            basis = basis[:, backwards]
+        if "negated" in reading.changes:
+            basis = -basis
+        displacement = Displacement(grid, Deformation(affine, basis, vectors), sampled=self.sampled)
+        if "inverted" in reading.changes:
+            return Inverted(displacement)
+        return displacement
 
-    def _grid(self, vectors: np.ndarray, fixed: Grid | None, in_voxels: bool) -> Grid:
+    def _settled_format(self, reading: Reading) -> str:
+        """NiftyReg writes either of two other formats, and its header says which."""
+        if reading.format != "niftyreg":
+            return reading.format
+        if self.holds_positions:
+            return "positions"
+        return "nifti"
+
+    def _grid(self, vectors: np.ndarray, fixed: Grid | None, *, in_voxels: bool) -> Grid:
+        """The grid on which the vectors lie: the file's own, or else the fixed one, which a field in voxels prefers."""
         shape = vectors.shape[:3]
         if self.grid is not None and not (in_voxels and fixed) and self.grid.shape == shape:
             return self.grid
@@ -143,20 +151,20 @@ class StoredField:
             return Grid.of_array(shape)
         if fixed is None:
             raise InputError(f"{self.name} has no geometry of its own.", fix="Give the fixed image or its labels too.")
-        if fixed.shape != shape:
-            turned = sorted(shape) == sorted(fixed.shape)
-            raise InputError(
-                f"{self.name} has {'×'.join(map(str, shape))} vectors, but the fixed grid is {fixed}.",
-                fix="Its axes look reversed: add +transposed to its format."
-                if turned
-                else "Save it on the fixed grid.",
-                remedies=[{"field_format": None}] if turned else [],
-            )
-        return fixed
+        if fixed.shape == shape:
+            return fixed
+        problem = f"{self.name} has {'×'.join(map(str, shape))} vectors, but the fixed grid is {fixed}."
+        if sorted(shape) == sorted(fixed.shape):
+            fix = "Its axes look reversed: add +transposed to its format."
+            raise InputError(problem, fix, remedies=[{"field_format": None}])
+        raise InputError(problem, fix="Save it on the fixed grid.")
 
     def fsl_kind(self, fixed: Grid | None) -> str:
-        """FSL does not record it. Positions grow by a voxel's size from voxel to voxel, and displacements hardly."""
-        grid = self._grid(self.vectors, fixed, False)
+        """Whether an FSL field is relative or absolute, which FSL does not record.
+
+        Positions grow by a voxel's size from voxel to voxel, and displacements hardly at all.
+        """
+        grid = self._grid(self.vectors, fixed, in_voxels=False)
         steps = fsl_space(grid)[:3, :3] @ grid.matrix
         sample = self.vectors[::2, ::2, ::2]
         slopes = [
@@ -175,34 +183,6 @@ class StoredField:
         )
 
 
-def _grid_sample(kind: str, fixed: Grid, moving: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """The affine and the basis. PyTorch's coordinates run from -1 to 1 over each array, and its last axis is first."""
-
-    def to_world(grid: Grid) -> np.ndarray:
-        lengths = np.array(grid.shape, float)
-        halves = np.where(lengths > 1, lengths - 1 if kind.endswith("aligned") else lengths, 2) / 2
-        return grid.affine @ build_affine(np.diag(halves), (lengths - 1) / 2)
-
-    identity = np.linalg.inv(to_world(fixed)) if "flow" in kind else np.diag([0.0, 0.0, 0.0, 1.0])
-    flat = [axis for axis in range(3) if axis not in fixed.axes]
-    if flat and "flow" not in kind:
-        identity[flat] = np.linalg.inv(to_world(fixed))[flat]
-    return to_world(moving) @ identity, to_world(moving)[:3, [*fixed.axes[::-1], *flat]]
-
-
-def from_nifti_world(grid: Grid | None) -> np.ndarray:
-    """A header with no orientation lies where ITK puts it. NIfTI's own rule does not turn it from LPS to RAS."""
-    return LPS_TO_RAS if grid and grid.frame is Frame.UNORIENTED else np.eye(4)
-
-
-def fsl_space(grid: Grid) -> np.ndarray:
-    """From the world to FSL's coordinates: voxels times their size, with x flipped on a right-handed grid."""
-    scale = np.diag([*grid.spacing, 1.0])
-    if np.linalg.det(grid.matrix) > 0:
-        scale[0] = -grid.spacing[0], 0, 0, (grid.shape[0] - 1) * grid.spacing[0]
-    return scale @ np.linalg.inv(grid.affine)
-
-
 def read_field(source: Source) -> StoredField:
     raster = _open_field(source)
     if not isinstance(raster, Raster):
@@ -210,21 +190,26 @@ def read_field(source: Source) -> StoredField:
     vectors, in_header_order = _components_last(raster)
     stated, holds_positions = stated_format(source)
     vectors, undefined = _as_floats(vectors)
-    grid = raster.grid(vectors.shape[:3]) if raster.affine is not None and in_header_order else None
+    grid = None
+    if raster.affine is not None and in_header_order:
+        grid = raster.grid(vectors.shape[:3])
     return StoredField(raster.name, vectors, grid, stated, holds_positions, undefined)
 
 
 def _open_field(source: Source) -> Opened:
-    if is_path(source) and mapped.IS_POSSIBLE and files.suffix(path := files.as_path(source)) == ".nii":
-        from ..formats import nifti
+    """A large NIfTI file that is not compressed is mapped into memory, and not read."""
+    if is_path(source) and mapped.IS_POSSIBLE:
+        path = files.as_path(source)
+        if files.suffix(path) == ".nii":
+            from ..formats import nifti
 
-        with files.reading(path):
-            return nifti.read(path, mapped=path.stat().st_size >= MAPPED_FROM)
+            with files.reading(path):
+                return nifti.read(path, mapped=path.stat().st_size >= MAPPED_FROM)
     return open_source(source, "the field", Protocol())
 
 
 def _as_floats(vectors: np.ndarray) -> tuple[np.ndarray, int]:
-    """In single precision, with NaN where they are undefined, and the count of those. It copies only if it must."""
+    """The vectors in single precision with NaN for the undefined ones, and their count. It copies only if it must."""
     order = (*np.argsort(vectors.strides[:3])[::-1], 3)
     stored = vectors.transpose(order)
 
@@ -247,9 +232,21 @@ def _as_floats(vectors: np.ndarray) -> tuple[np.ndarray, int]:
     return floats.transpose(np.argsort(order)), undefined
 
 
+def _component_counts(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """How many components a field of this shape may have. One of a single slice may be 2D or 3D."""
+    if len(shape) == 3:
+        return (2,)
+    if len(shape) != 4:
+        return ()
+    if 1 in shape:
+        return (2, 3)
+    return (3,)
+
+
 def _components_last(raster: Raster) -> tuple[np.ndarray, bool]:
+    """The vectors with three axes of space and then their components, and whether those were last already."""
     array = raster.array
-    counts = {3: [2], 4: [2, 3] if 1 in array.shape else [3]}.get(array.ndim, [])
+    counts = _component_counts(array.shape)
     ends = [axis for axis in (-1, 0) if array.shape[axis] in counts]
     if not ends:
         raise InputError(
@@ -261,34 +258,41 @@ def _components_last(raster: Raster) -> tuple[np.ndarray, bool]:
     array = np.moveaxis(array, ends[0], -1)
     if raster.affine is None and array.ndim == 4 and len(array) == 1 and array.shape[3] == 2:
         array = array[0]  # A batch of one.
-    return array[:, :, None] if array.ndim == 3 else array, ends[0] == -1
+    if array.ndim == 3:
+        array = array[:, :, None]
+    return array, ends[0] == -1
 
 
-def stated_format(source: Source) -> tuple[str | None, bool]:
-    """By a field's header alone: its format, if that says, and whether it holds positions."""
-    path = files.as_path(source) if is_path(source) else None
-    name = path.name if path else "The field"
-    reader = files.format_of(path) if path else None
-    if reader in ("itk", "nrrd") or type(source).__module__.startswith(("SimpleITK", "ants")):
-        return "itk", False
-    if path and reader == "nifti":
+def stated_format(source: Source) -> StatedFormat:
+    """What a field's header says of its format. No vector is read."""
+    name = "The field"
+    file_format = None
+    if is_path(source):
+        path = files.as_path(source)
+        name = path.name
+        file_format = files.format_of(path)
+    if file_format in ("itk", "nrrd") or type(source).__module__.startswith(("SimpleITK", "ants")):
+        return StatedFormat("itk")
+    if file_format == "nifti":
         from ..formats.nifti import open_image
 
         source = open_image(path)
     header = getattr(source, "header", {})
     if "intent_code" not in header:
-        return None, False
-    intent, parameter = int(header["intent_code"]), float(header["intent_p1"])
-    if intent == _VECTOR and header["intent_name"].item() == b"NREG_TRANS":
+        return StatedFormat()
+    intent = int(header["intent_code"])
+    intent_name = header["intent_name"].item()
+    if intent == _VECTOR and intent_name == b"NREG_TRANS":
+        parameter = float(header["intent_p1"])
         if parameter not in (_NIFTYREG_POSITIONS, _NIFTYREG_DISPLACEMENTS):
             raise InputError(
                 f"{name} holds NiftyReg's control points or velocities.", fix="Convert it with reg_transform -disp."
             )
-        return "niftyreg", parameter == _NIFTYREG_POSITIONS
-    if intent == _VECTOR and header["intent_name"].item() == b"Mapping":
-        return "positions", True
+        return StatedFormat("niftyreg", holds_positions=parameter == _NIFTYREG_POSITIONS)
+    if intent == _VECTOR and intent_name == b"Mapping":
+        return StatedFormat("positions", holds_positions=True)
     if intent in _FNIRT_COEFFICIENTS:
         raise InputError(
             f"{name} holds FNIRT's coefficients, not a field.", fix="Convert it with fnirtfileutils --withaff."
         )
-    return {_VECTOR: "itk", _DISPLACEMENT: "nifti", _FNIRT_FIELD: "fsl"}.get(intent), False
+    return StatedFormat(_INTENT_FORMATS.get(intent))

@@ -48,7 +48,7 @@ def grid_for(drawings: Sequence[Contours], pixel: float, scan: Grid | None = Non
 
 
 def _axes(corners: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """As columns: two directions in the contours' planes, each near a world axis, and their normal.
+    """The grid's axes as columns: two in the contours' planes, each near a world axis, and then their normal.
 
     ``corners`` holds the corners of all contours as 3×n, and ``counts`` says how many belong to each.
     """

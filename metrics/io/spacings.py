@@ -22,7 +22,7 @@ class Rows(StrEnum):
 
 
 class Spacings(NamedTuple):
-    """``each`` item's spacing. If they came in tensors, ``rows`` says what those had a row for."""
+    """A spacing for ``each`` item. If they came in tensors, ``rows`` says what those had a row for."""
 
     each: list[Spacing]
     rows: Rows | None = None

@@ -15,7 +15,7 @@ _SAMPLE = 10_000  # Values.
 
 @dataclass(frozen=True, eq=False)
 class Stack(Voxels):
-    """``given`` has the items along its first axis, and then two or three axes of space."""
+    """The voxels of a batch, which is ``given`` with its items first, and then two or three axes of space."""
 
     given: Array
 

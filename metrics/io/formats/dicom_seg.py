@@ -161,7 +161,7 @@ def _with_slices_moved(labels: Segmentation, old_slices: np.ndarray, new_slices:
 
 
 def _leaves_spacing_open(dataset: Dataset, slices: np.ndarray) -> bool:
-    """With no stated spacing and no two frames side by side, the scan's slices could be those frames, or finer."""
+    """Whether the slice spacing is a guess: the file does not state it, and no two frames are neighbours."""
     is_stated = frame_item(dataset, 0, "PixelMeasuresSequence").get("SpacingBetweenSlices")
     gaps = np.diff(np.unique(slices))
     return not is_stated and len(gaps) > 0 and bool(gaps.min() > 1)

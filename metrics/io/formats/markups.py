@@ -16,7 +16,7 @@ _SCHEMA = (
 
 
 class Point(NamedTuple):
-    """``position`` is in RAS."""
+    """A point to mark, with its ``position`` in RAS mm."""
 
     label: str
     description: str

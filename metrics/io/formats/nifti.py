@@ -51,7 +51,7 @@ class _MghImage(nibabel.MGHImage):
 
 
 def read(path: Path, *, mapped: bool = False) -> Raster:
-    """If it is ``mapped``, the array of a file that is not compressed stays in that file."""
+    """Read a file. If it is ``mapped`` and not compressed, its voxels stay on disk until they are used."""
     return from_image(open_image(path), path.name, mapped=mapped)
 
 

@@ -90,7 +90,7 @@ def _frame_of_reference(dataset: Dataset, name: str) -> str:
 
 
 def _drawing(roi: Dataset, places: dict[str, int]) -> _Drawing:
-    """``places`` has the place of each of the series' images in the file's list, by its UID."""
+    """Read one structure's contours. ``places`` has each image's place in the file's list, by its UID."""
     contours = _items(roi, _CONTOURS)
     polygons = []
     on_images: dict[int, np.ndarray] = {}

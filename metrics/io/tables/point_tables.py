@@ -17,7 +17,7 @@ _SUMMARIES = ("total", "sum", "mean", "average")
 
 
 class PointTable(NamedTuple):
-    """``names`` is empty if the points have none, and ``space`` is None unless the file states it."""
+    """A table's points, with their ``names`` if they have any, and their ``space`` if the file states it."""
 
     points: np.ndarray
     names: tuple[str, ...]

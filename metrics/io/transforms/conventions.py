@@ -12,7 +12,7 @@ from ..raster import build_affine
 
 
 class Convention(NamedTuple):
-    """``affine`` is where a point goes with a vector of 0. ``basis`` has a column for the step of each component."""
+    """The formula's two matrices. ``affine`` moves a point whose vector is 0, and ``basis`` turns a vector into mm."""
 
     affine: np.ndarray
     basis: np.ndarray

@@ -91,7 +91,7 @@ def _lacks_a_class(count: int, setting: Setting) -> bool:
 
 
 def _are_logits(pool: Pool, setting: Setting) -> bool:
-    """In a training loop any negative value shows it, since an untrained network's logits may all lie near 0."""
+    """Whether the channels hold logits. In a training loop any negative value counts, as they may all lie near 0."""
     return bool(pool.looking(Look.SIGNED, Look.FRACTIONS, Look.SCAN)) or (setting.expects_logits and pool.low < 0)
 
 

@@ -74,7 +74,9 @@ def _as_logits(pool: Pool, setting: Setting) -> Reading | None:
 def _as_probabilities(pool: Pool, setting: Setting) -> Reading | None:
     reading = setting.cut(Holds.PROBABILITIES, EVEN_ODDS)
     others = pool.those(lambda file: not reading.fits(file) and file.look is not Look.SCAN)
-    return None if is_outvoted(len(pool.looking(Look.PROBABILITIES)), len(others)) else reading
+    if is_outvoted(len(pool.looking(Look.PROBABILITIES)), len(others)):
+        return None
+    return reading
 
 
 def _doubt_of_images(files: list[Evidence], setting: Setting) -> Doubt:

@@ -18,7 +18,7 @@ def _are_apart(levels: Iterable[int]) -> bool:
 
 
 def _with_blurred(levels: set[int], pool: Pool, are_apart: Callable[[int, int], bool]) -> set[int]:
-    """The levels, and those of the blurred files' areas. Compression scatters one, so its commonest value stands."""
+    """Add the levels of the blurred files' areas. Compression scatters a level, so its commonest value is taken."""
     counts: Counter[int] = Counter()
     for file in pool.looking(Look.SHADED):
         counts.update({value: len(file.drawn) - place for place, value in enumerate(file.drawn)})

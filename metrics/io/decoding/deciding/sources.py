@@ -36,7 +36,7 @@ def decide(cases: Sequence[Seen], protocol: Protocol, *, expects_logits: bool = 
 
 @lru_cache(maxsize=256)
 def _decide_for_one(case: tuple[tuple[str, Files], ...], protocol: Protocol, expects_logits: bool) -> Decision:
-    """In a loop over arrays, the same evidence comes again and again, and deciding takes a tenth of a small case."""
+    """Cached, as a loop over arrays gives the same evidence again, and deciding takes a tenth of a small case."""
     return _decide([dict(case)], protocol, expects_logits)
 
 
@@ -158,7 +158,8 @@ def _as_a_human(files: Sequence[Beside], setting: Setting) -> Reading:
     if protocol.axis_order:
         protocol = protocol.under(axis_order=None)
     if protocol.expects_scores:
-        without_scores = protocol.under(threshold=None, values=None if protocol.values == "scores" else protocol.values)
+        values = None if protocol.values == "scores" else protocol.values
+        without_scores = protocol.under(threshold=None, values=values)
         try:
             return _reading(files, setting._replace(protocol=without_scores))
         except Doubt as doubt:

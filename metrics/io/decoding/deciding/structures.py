@@ -45,7 +45,7 @@ def _are_greys_among_colours(pool: Pool, setting: Setting) -> bool:
 
 
 def _as_structures(pool: Pool, setting: Setting, levels: tuple[int, ...], *, as_colours: bool = False) -> Reading:
-    """Each value is a structure, or goes to the nearest of the levels."""
+    """The reading in which each value is a structure, or goes to the nearest of the levels."""
     holds = Holds.LEVELS if levels else Holds.LABELS
     reading = Reading(holds, levels=levels, is_colour=as_colours)
     background = reading.nearest_level(setting.background(pool, as_colours=as_colours))

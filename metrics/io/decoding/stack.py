@@ -15,15 +15,17 @@ _SAMPLE = 10_000  # Values.
 
 @dataclass(frozen=True, eq=False)
 class Stack(Voxels):
-    """``given`` has the items along its first axis, and then two or three axes of space."""
+    """The voxels of a batch, which is ``given`` with its items first, and then two or three axes of space."""
 
     given: Array
 
     @property
     def shape(self) -> tuple[int, ...]:
         count, *space = self.given.shape
-        depth = space[0] if len(space) == 3 else 1
-        return count * depth, *space[-2:]
+        if len(space) == 2:
+            return count, *space
+        depth, *plane = space
+        return count * depth, *plane
 
     @property
     def is_floating(self) -> bool:
@@ -39,7 +41,8 @@ class Stack(Voxels):
 
     def sample(self) -> np.ndarray:
         flat = self.given.reshape(-1)
-        return tensors.copied_to_host(flat[:: len(flat) // _SAMPLE | 1])
+        step = len(flat) // _SAMPLE | 1  # An odd step does not keep to the same columns.
+        return tensors.copied_to_host(flat[::step])
 
     def extremes(self) -> tuple[float, float]:
         return float(self.given.min()), float(self.given.max())

@@ -1,8 +1,6 @@
 """Making a study. The library, the command and the Open page all come through here."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from immutabledict import immutabledict
@@ -17,18 +15,13 @@ from ..io.tables.text import read_column
 from ..options import OBJECT_METRICS, Protocol, find_option
 from ..scores.catalog import find_metric
 from .discovery import learn2reg
-from .discovery.found import Found, with_before
-from .discovery.frames import by_frame, with_time_axis
-from .discovery.manifest import read_manifest
-from .discovery.methods import expanded
-from .discovery.outputs import unpacked, with_unfinished_runs
-from .discovery.pairing import leading_folder, pair_folders
+from .discovery.cases import find_cases
+from .discovery.methods import expanded, with_absolute_paths
 from .discovery.raters import with_raters
-from .discovery.scans import with_own_scan
 from .metadata import Metadata, read_metadata
 from .roles import raters_in
-from .study import PREDICTED, CaseFiles, Files, Sources, Study
-from .tasks import REGISTRATION, SEGMENTATION, Task
+from .study import PREDICTED, Files, Sources, Study
+from .tasks import Task
 
 _CASE_HEADINGS = ("case", "cases", "caseid", "subject", "patient", "id", "name")
 
@@ -42,12 +35,16 @@ def make_study(
     manifest: Source = None,
     one_case: bool = False,
 ) -> Study:
-    """Inputs that are None were not given. With ``one_case``, a folder is never taken for a cohort."""
+    """Find the cases and check the options, without scoring anything.
+
+    An input that is None was not given. With ``one_case``, a folder is never taken for a cohort.
+    """
     known = task.options
     options = {find_option(name, known).name: value for name, value in options.items()}
-    raters = shared.get("raters") if task is SEGMENTATION else None
-    shared = _resolved({role.name: shared.get(role.name) for role in task.shared_roles if role.name != "raters"})
-    methods = {method: _resolved(given) for method, given in methods.items()}
+    by_role = {role.name: shared.get(role.name) for role in task.shared_roles}
+    raters = by_role.pop("raters", None)
+    shared = _given_only(by_role)
+    methods = {method: _given_only(given) for method, given in methods.items()}
     shared, on_raters = with_raters(shared, raters, methods)
     metadata = options.pop("metadata", None)
     sources = Sources(
@@ -59,8 +56,8 @@ def make_study(
         metadata=files.as_path(metadata) if is_path(metadata) else None,
     )
     _check_complete(sources)
-    protocol, remarks = make_protocol(sources, options)
-    study = _with_cases(sources, protocol, remarks + on_raters, one_case=one_case)
+    protocol, on_names = make_protocol(sources, options)
+    study = _with_cases(sources, protocol, on_names + on_raters, one_case=one_case)
     check_options(study)
     if metadata is None:
         return study
@@ -70,7 +67,7 @@ def make_study(
 
 
 def refreshed(study: Study) -> Study:
-    """With the cases and files that its folders hold now."""
+    """The study with the cases and files that its folders hold now."""
     if not study.sources.are_in_place:
         raise InputError(
             f"The files of {listed(case.name for case in study.cases)} are not where they were, so nothing was scored"
@@ -87,46 +84,53 @@ def refreshed(study: Study) -> Study:
         return found
     # A table that is out of reach, such as an upload, still describes the cases that it did.
     earlier = {case.name: case.attributes for case in study.cases}
-    return Metadata({case.name: {**earlier.get(case.name, {}), **case.attributes} for case in found.cases}).added_to(
-        found
-    )
+    attributes = {case.name: {**earlier.get(case.name, {}), **case.attributes} for case in found.cases}
+    return Metadata(attributes).added_to(found)
 
 
-def _resolved(given: Files) -> dict[str, Source]:
-    return {key: files.as_path(one) if is_path(one) else one for key, one in given.items() if one is not None}
+def _given_only(inputs: Files) -> dict[str, Source]:
+    return with_absolute_paths({key: source for key, source in inputs.items() if source is not None})
 
 
-def read_cases(given: Any) -> tuple[str, ...]:
-    """From a list of names, from text with commas, or from a table."""
+def read_cases(given: Source) -> tuple[str, ...]:
+    """The names of the chosen cases: from a list, from text with commas, or from a table."""
+    if given is None:
+        return ()
     if not is_path(given):
-        return tuple(map(str, () if given is None else given))
+        return tuple(map(str, given))
     if not str(given).lower().endswith((".txt", ".csv", ".tsv")):
         return tuple(case.strip() for case in str(given).split(",") if case.strip())
-    with files.reading(path := files.as_path(given)):
-        if cases := read_column(path, _CASE_HEADINGS):
-            return tuple(cases)
-    raise InputError(f"{path.name} names no case.", fix="Write one to a line.")
+    path = files.as_path(given)
+    with files.reading(path):
+        cases = read_column(path, _CASE_HEADINGS)
+    if not cases:
+        raise InputError(f"{path.name} names no case.", fix="Write one to a line.")
+    return tuple(cases)
 
 
 def _check_complete(sources: Sources) -> None:
-    takes_fields = sources.task is REGISTRATION and learn2reg.is_description(sources.manifest)
-    if sources.manifest and (sources.shared if takes_fields else sources.paths):
-        raise InputError("A manifest names all the files, so no others can be given with it.")
-    if sources.task is REGISTRATION and not sources.places:
+    """Refuse inputs that leave nothing to score, or that a manifest would overrule."""
+    if sources.manifest:
+        # Learn2Reg's description names the scans and the labels, but not the methods' fields.
+        overruled = sources.shared if learn2reg.description_of(sources) else sources.paths
+        if overruled:
+            raise InputError("A manifest names all the files, so no others can be given with it.")
+    elif sources.task.needs_reference:
+        has_other_side = any(sources.methods.values()) or raters_in(sources.shared)
+        if sources.task.reference_role not in sources.shared or not has_other_side:
+            raise InputError("There is no prediction to score, or no reference.", fix="Give both.")
+    elif not sources.paths:
         raise InputError(
             "There is nothing to judge.", "Give labels, landmarks or images for both sides, or a transform."
         )
-    has_both_sides = "reference" in sources.shared and (any(sources.methods.values()) or raters_in(sources.shared))
-    if sources.task is SEGMENTATION and not (has_both_sides or sources.manifest):
-        raise InputError("There is no prediction to score, or no reference.", fix="Give both.")
     if is_path(sources.shared.get("image")):
         files.check_readable(sources.shared["image"])
 
 
 def make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol, tuple[str, ...]]:
-    """With the names of a table or of nnU-Net's dataset.json, and a note if that was found."""
-    if sources.task is REGISTRATION and sources.manifest and learn2reg.is_description(sources.manifest):
-        stated = learn2reg.options_of(sources.manifest)
+    """The protocol, with the tables that its options point to read in, and a note if a dataset.json was found."""
+    if description := learn2reg.description_of(sources):
+        stated = learn2reg.options_of(description)
         options |= {name: value for name, value in stated.items() if options.get(name) is None}
     if is_path(options.get("aliases")):
         options["aliases"] = read_aliases(files.as_path(options["aliases"]))
@@ -135,92 +139,45 @@ def make_protocol(sources: Sources, options: dict[str, Any]) -> tuple[Protocol, 
     if is_path(options.get("names")):
         table = options.pop("names")
         return with_names(Protocol(**options), table), ()
-    labels = sources.shared.get("reference", sources.shared.get("fixed_labels"))
+    labels: Source = sources.shared.get(sources.task.reference_role)
     if options.get("names") is None and is_path(labels) and (table := find_dataset(files.place_of(labels))):
         return with_names(Protocol(**options), table), ("Names, regions and the ignore label come from dataset.json.",)
     return Protocol(**options), ()
 
 
 def _with_cases(sources: Sources, protocol: Protocol, remarks: tuple[str, ...], *, one_case: bool) -> Study:
-    are_paths = not one_case and all(map(is_path, sources.paths))
-    leader = leading_folder(sources, per_structure=protocol.per_structure) if are_paths else None
-    is_registration = sources.task is REGISTRATION
-    if sources.manifest:
-        is_described = is_registration and learn2reg.is_description(sources.manifest)
-        found = (learn2reg.read_description if is_described else read_manifest)(sources.manifest, sources)
-    elif leader and is_registration and (named := learn2reg.by_names(sources)):
-        found = named
-    elif leader:
-        found = pair_folders(_with_nnunet_images(sources), leader, per_structure=protocol.per_structure)
-    elif sources.chosen:
-        raise InputError("Cases can only be chosen from folders of cases, and this is one case.")
-    else:
-        first = sources.paths[0]
-        name = files.stem(files.place_of(first)) if is_path(first) else "case"
-        found = Found((CaseFiles(sources.shared, with_before(sources), name=name),), 1)
-    cases, is_cohort = found.cases, bool(sources.manifest or leader)
-    if is_registration:
-        cases, on_stages = with_unfinished_runs(list(map(_with_outputs, cases)))
-        remarks += on_stages
-    else:
-        cases = tuple(with_own_scan(case, look_around=not leader) for case in cases)
-        protocol = with_time_axis(cases, protocol)
-        cases, on_frames = by_frame(cases, protocol) if are_paths else (_at_one_frame(cases[0], protocol), ())
-        remarks += on_frames + _on_one_array(cases[0], protocol)
-    is_cohort = is_cohort or len(cases) > 1
-    remarks += found.remarks
-    study = Study(sources, cases, protocol, is_cohort, remarks, found.available, unused=immutabledict(found.unused))
-    study = replace(study, questions=immutabledict(found.questions))
-    study = study.with_raters_as_methods() if study.has_only_raters else study
-    study = study.with_steps(study.methods) if protocol.postprocess else study
-    return study.only_predicted() if sources.chosen == (PREDICTED,) else study
-
-
-def _with_outputs(case: CaseFiles) -> CaseFiles:
-    methods = {name: unpacked(given, with_warped="moving" not in case.shared) for name, given in case.methods.items()}
-    return replace(case, methods=methods)
-
-
-def _on_one_array(case: CaseFiles, protocol: Protocol) -> tuple[str, ...]:
-    """One key serves both sides, which is easy to overlook where they are in one file."""
-    reference = case.shared["reference"]
-    return tuple(
-        f"The array {protocol.key} is both the reference and the prediction of {method}."
-        for method, given in case.methods.items()
-        if protocol.key and is_path(reference) and is_path(given.get("prediction"))
-        if reference == given["prediction"] and protocol.of_method(method).key == protocol.key
+    """The study of the cases that the sources hold, with the methods that its raters and its protocol imply."""
+    found, protocol = find_cases(sources, protocol, one_case=one_case)
+    study = Study(
+        sources,
+        found.cases,
+        protocol,
+        is_cohort=found.is_cohort,
+        remarks=remarks + found.remarks,
+        available=found.available,
+        unused=immutabledict(found.unused),
+        questions=immutabledict(found.questions),
     )
-
-
-def _at_one_frame(case: CaseFiles, protocol: Protocol) -> tuple[CaseFiles]:
-    if not protocol.frames:
-        return (case,)
-    if protocol.frames == "all" or len(protocol.frames) > 1:
-        raise InputError(
-            "Several time points are several cases.", "Choose one, or score the files as a cohort.", [{"frames": 0}]
-        )
-    return (replace(case, frame=protocol.frames[0]),)
-
-
-def _with_nnunet_images(sources: Sources) -> Sources:
-    labels = sources.shared.get("reference")
-    if labels and "image" not in sources.shared and re.fullmatch("labels(Tr|Ts)", labels.name):
-        images = labels.with_name(labels.name.replace("labels", "images"))
-        if images.is_dir():
-            return replace(sources, shared={**sources.shared, "image": images})
-    return sources
+    if study.has_only_raters:
+        study = study.with_raters_as_methods()
+    if protocol.postprocess:
+        study = study.with_steps(study.methods)
+    if sources.chosen == (PREDICTED,):
+        study = study.only_predicted()
+    return study
 
 
 def check_options(study: Study) -> None:
-    """Before any file is read."""
-    protocol, known = study.protocol, study.task.options
+    """Refuse options that this study cannot obey, before time is spent on reading its files."""
+    protocol = study.protocol
+    known = study.task.options
     chosen_metrics(protocol)
     of_pairs = [key for key in protocol.metrics if key != "all" and find_metric(key).is_of_pair]
-    if of_pairs and study.task is SEGMENTATION:
+    if of_pairs and not study.task.has_pair_metrics:
         raise InputError(f"{of_pairs[0]} scores a registration as a whole, not a structure.")
     if protocol.consensus and not study.raters:
         raise InputError("A consensus takes several raters.", "Give theirs.", [{"raters": None}])
-    if study.task is REGISTRATION and protocol.frames:
+    if protocol.frames and not study.task.has_frames:
         raise InputError("A registration has no time points.", fix="Give each frame as a pair of its own.")
     for method, options in protocol.by_method:
         if method not in (*study.originals, *study.questions):

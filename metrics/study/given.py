@@ -20,7 +20,8 @@ def segmentations(
     manifest: Source = None,
     one_case: bool = False,
 ) -> Study:
-    shared, given = {"reference": reference, "image": image, "raters": raters}, methods.from_predictions(predictions)
+    shared = {"reference": reference, "image": image, "raters": raters}
+    given = methods.from_predictions(predictions)
     return make_study(SEGMENTATION, shared, given, options, manifest=manifest, one_case=one_case)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+
+from ..io.read import Source
 
 
 class Content(Enum):
@@ -16,7 +17,7 @@ class Content(Enum):
 
 @dataclass(frozen=True)
 class Role:
-    """One that is ``of_method`` is given for each method. A case may lack one that ``is_optional``."""
+    """One kind of input. It is ``of_method`` if each method has its own, and ``is_optional`` if a case may lack it."""
 
     name: str
     content: Content
@@ -69,17 +70,17 @@ ROLES = {role.name: role for role in (*SEGMENTATION_ROLES, *REGISTRATION_ROLES)}
 
 
 def find_role(key: str) -> Role:
-    """The steps of a chain have the keys ``transform 0``, ``transform 1`` and so on, and a rater ``raters NAME``."""
+    """The role of an input's key. A chain's steps have keys like ``transform 0``, and a rater ``raters NAME``."""
     return ROLES[key.partition(" ")[0]]
 
 
-def raters_in(shared: Mapping[str, Any]) -> dict[str, Any]:
-    """By name."""
+def raters_in(shared: Mapping[str, Source]) -> dict[str, Source]:
+    """The raters' inputs among those that all methods share, by each rater's name."""
     return {key.partition(" ")[2]: one for key, one in shared.items() if key.startswith("raters ")}
 
 
-def keyed(role: Role, steps: Sequence[Any]) -> dict[str, Any]:
-    """One method's inputs for one role. Only a transform and its inverse have several, as the steps of a chain."""
+def keyed(role: Role, steps: Sequence[Source]) -> dict[str, Source]:
+    """One method's inputs for one role, by their keys. Only transforms have several, as the steps of a chain."""
     if role.content is Content.TRANSFORM:
         return {f"{role.name} {number}": step for number, step in enumerate(steps)}
     return {role.name: steps[0]}

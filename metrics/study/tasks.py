@@ -20,6 +20,14 @@ class Task:
     reference_role: str
     """The role of the labels that are taken as right."""
     unnamed_method: str
+    needs_reference: bool
+    """Whether the references say which cases there are. If not, any input may, and one file may serve every case."""
+    matches_loosely: bool
+    """Whether files whose whole names differ may be matched to their cases by a part of them, such as a number."""
+    has_transforms: bool
+    """Whether its methods deliver transforms, in files that are named and laid out as registration tools do it."""
+    has_frames: bool
+    """Whether a file may hold several time points, each of which is a case."""
     baseline: str | None
     """A method that every study has without any files, and that is no contestant."""
     unused_options: tuple[Group, ...]
@@ -60,6 +68,10 @@ SEGMENTATION = Task(
     roles=SEGMENTATION_ROLES,
     reference_role="reference",
     unnamed_method="prediction",
+    needs_reference=True,
+    matches_loosely=True,
+    has_transforms=False,
+    has_frames=True,
     baseline=None,
     unused_options=(Group.COHORT, Group.TRANSFORMS),
     has_pair_metrics=False,
@@ -74,6 +86,10 @@ REGISTRATION = Task(
     roles=REGISTRATION_ROLES,
     reference_role="fixed_labels",
     unnamed_method="after",
+    needs_reference=False,
+    matches_loosely=False,
+    has_transforms=True,
+    has_frames=False,
     baseline=BEFORE,
     unused_options=(Group.COHORT,),
     has_pair_metrics=True,

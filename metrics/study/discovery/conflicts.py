@@ -1,21 +1,22 @@
-"""Files whose names meet, but of which something else says that they may not belong together."""
+"""Checking matches by name against what else is known: numbers in the paths, folders and frames of reference."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from ...io import words
 from . import names
 from .listing import Item
 
-Partners = dict[str, list[Item]]
+Matches = dict[str, list[Item]]  # By case, every item that could belong to it.
 _COUNTED = re.compile(r"([^\W\d_]+)[-_ ]?(\d+)")
 
 
 @lru_cache(1 << 16)
 def _counted(parts: tuple[str, ...]) -> Mapping[str, set[int]]:
-    """The numbers behind each word, as in ses-2."""
+    """The numbers that follow each word in a path, as in ses-2."""
     found: dict[str, set[int]] = {}
     for word, number in _COUNTED.findall(names.ORDINAL.sub("", "/".join(parts).casefold())):
         if word not in words.OF_LABELS:
@@ -23,98 +24,117 @@ def _counted(parts: tuple[str, ...]) -> Mapping[str, set[int]]:
     return found
 
 
-def clashes(ours: tuple[str, ...], theirs: tuple[str, ...]) -> list[tuple[str, int, int]]:
-    """Each word that two paths follow with different numbers, and those numbers."""
-    mine, other = _counted(ours), _counted(theirs)
-    return [
-        (word, min(numbers), min(other[word]))
-        for word, numbers in mine.items()
-        if word in other and numbers.isdisjoint(other[word])
-    ]
+class Clash(NamedTuple):
+    """A word that two paths follow with different numbers, as ses-1 and ses-2 do."""
+
+    word: str
+    in_case: int
+    in_item: int
 
 
-def _frame(item: Item) -> str:
-    return item.dicom.frame_of_reference if item.dicom else ""
+def clashes(case_parts: tuple[str, ...], item_parts: tuple[str, ...]) -> tuple[Clash, ...]:
+    of_item = _counted(item_parts)
+    return tuple(
+        Clash(word, min(numbers), min(of_item[word]))
+        for word, numbers in _counted(case_parts).items()
+        if word in of_item and numbers.isdisjoint(of_item[word])
+    )
 
 
-def uncontradicted(found: Partners, cases: Mapping[str, Item], items: Sequence[Item], *, of_scans: bool) -> Partners:
-    """Without the partners that have another case's number, folder or frame of reference.
+def matched_items(matches: Matches) -> set[Item]:
+    return {item for candidates in matches.values() for item in candidates}
+
+
+def _keep(matches: Matches, is_kept: Callable[[str, Item], bool]) -> Matches:
+    """A case that is left without a candidate is dropped."""
+    kept = {case: [item for item in candidates if is_kept(case, item)] for case, candidates in matches.items()}
+    return {case: candidates for case, candidates in kept.items() if candidates}
+
+
+def _telling_folders(cases: Iterable[Item], items: Iterable[Item]) -> set[str]:
+    """The folders' names that occur on both sides and say no role, as a site's would."""
+    of_cases = {folder for item in cases for folder in item.folders}
+    of_items = {folder for item in items for folder in item.folders}
+    return {folder for folder in of_cases & of_items if folder.casefold() not in names.ROLE_WORDS}
+
+
+def uncontradicted(found: Matches, cases: Mapping[str, Item], items: Sequence[Item], *, of_scans: bool) -> Matches:
+    """The matches without the items that have another case's number, folder or frame of reference.
 
     Numbers may differ within a case's own folder, as of two raters, or alike for all cases, as of two sessions.
     """
-    frames = Counter(filter(None, map(_frame, cases.values())))
-    our_folders, their_folders = (
-        {part for item in side for part in item.parts[:-1]} for side in (cases.values(), items)
-    )
-    folders = {part for part in our_folders & their_folders if part.casefold() not in names.ROLE_WORDS}
+    cases_per_frame = Counter(item.frame_of_reference for item in cases.values() if item.frame_of_reference)
+    telling_folders = _telling_folders(cases.values(), items)
     differences = {
-        (case, item): clashes(cases[case].parts, item.parts[:-1] if of_scans else item.parts)
-        for case, partners in found.items()
-        for item in partners
+        (case, item): clashes(cases[case].parts, item.folders if of_scans else item.parts)
+        for case, candidates in found.items()
+        for item in candidates
     }
-    are_alike = not of_scans and len(set(map(tuple, differences.values()))) == 1
+    all_differ_alike = not of_scans and len(set(differences.values())) == 1
 
     def fits(case: str, item: Item) -> bool:
-        ours = cases[case]
-        if frames[_frame(item)] == 1 and _frame(ours) and len(frames) > 1:
-            return _frame(item) == _frame(ours)
-        mine, theirs = (folders.intersection(one.parts[:-1]) for one in (ours, item))
-        if mine - theirs and theirs - mine:
+        leading = cases[case]
+        frame_tells = len(cases_per_frame) > 1 and cases_per_frame[item.frame_of_reference] == 1
+        if frame_tells and leading.frame_of_reference:
+            return item.frame_of_reference == leading.frame_of_reference
+        case_folders = telling_folders.intersection(leading.folders)
+        item_folders = telling_folders.intersection(item.folders)
+        if case_folders - item_folders and item_folders - case_folders:
             return False
-        if not differences[case, item] or (len(item.parts) == 2 and item.parts[:-1] == ours.parts[:-1]):
+        if not differences[case, item]:
             return True
-        return are_alike and not clashes((case,), item.parts)
+        if len(item.folders) == 1 and item.folders == leading.folders:
+            return True
+        return all_differ_alike and not clashes((case,), item.parts)
 
-    kept = {case: [item for item in partners if fits(case, item)] for case, partners in found.items()}
-    return {case: partners for case, partners in kept.items() if partners}
-
-
-def _is_in_own_folder(case: str, item: Item) -> bool:
-    return case in map(str.casefold, item.parts[:-1])
+    return _keep(found, fits)
 
 
 def other_versions(used: Iterable[Item], items: Iterable[Item]) -> set[tuple[str, ...]]:
-    """The subfolders that repeat the names of files that are used at the top."""
-    above = {item.parts[0] for item in used if not item.is_nested}
-    return {
-        item.parts[:-1]
-        for item in items
-        if item.is_nested and item.parts[-1] in above and item.parts[-1] not in item.parts[:-1]
-    }
+    """The subfolders that repeat the names of files that are used at the top, as a backup or an earlier run does."""
+    at_top = {item.name for item in used if not item.is_nested}
+    return {item.folders for item in items if item.is_nested and item.name in at_top and item.name not in item.folders}
 
 
-def without_other_versions(found: Partners, cases: Mapping[str, Item], items: Sequence[Item]) -> Partners:
-    """They do not fill gaps, unless they are named as predictions or lie as their references do."""
-    versions = other_versions((item for partners in found.values() for item in partners), items)
+def without_other_versions(found: Matches, cases: Mapping[str, Item], items: Sequence[Item]) -> Matches:
+    """A file of another version fills no gap, unless it lies as its reference does or is named as a prediction."""
+    versions = other_versions(matched_items(found), items)
 
     def is_current(case: str, item: Item) -> bool:
-        folder = item.parts[:-1]
-        return (
-            folder not in versions or folder == cases[case].parts[:-1] or bool(names.said_by(item) & words.PREDICTION)
-        )
+        if item.folders not in versions or item.folders == cases[case].folders:
+            return True
+        return bool(names.role_words(item) & words.PREDICTION)
 
-    kept = {case: [item for item in partners if is_current(case, item)] for case, partners in found.items()}
-    return {case: partners for case, partners in kept.items() if partners}
+    return _keep(found, is_current)
 
 
-def with_rivals(found: Partners, items: Sequence[Item]) -> Partners:
-    """However plain a partner's name is, every other item in its case's own folder is a candidate too.
+def with_rivals(found: Matches, items: Sequence[Item]) -> Matches:
+    """The matches with the unmatched items that may be meant just as well, so that the user is asked.
 
-    So is any other that has the case's name, where the partner is named as a reference.
+    These are all others in a case's own folder or, where the match is named as a reference, all with the case's name.
     """
-    taken = {item for partners in found.values() for item in partners}
+    taken = matched_items(found)
     by_folder: dict[tuple[str, ...], list[Item]] = {}
-    by_words: dict[tuple[str, ...], list[Item]] = {}
-    for item in (item for item in items if item not in taken):
-        by_folder.setdefault(item.parts[:-1], []).append(item)
-        said = names.words_of(" ".join(item.parts))
-        for run in {said[start:stop] for stop in range(len(said) + 1) for start in range(stop)}:
-            by_words.setdefault(run, []).append(item)
+    by_phrase: dict[tuple[str, ...], list[Item]] = {}
+    for item in items:
+        if item in taken:
+            continue
+        by_folder.setdefault(item.folders, []).append(item)
+        for phrase in _phrases(item):
+            by_phrase.setdefault(phrase, []).append(item)
 
     def rivals(case: str, item: Item) -> list[Item]:
-        if _is_in_own_folder(case, item):
-            return by_folder.get(item.parts[:-1], [])
-        namesakes = by_words.get(names.words_of(case), [])
-        return namesakes if namesakes and names.said_by(item) & words.REFERENCE else []
+        if case in map(str.casefold, item.folders):
+            return by_folder.get(item.folders, [])
+        namesakes = by_phrase.get(names.words_of(case))
+        if namesakes and names.role_words(item) & words.REFERENCE:
+            return namesakes
+        return []
 
-    return {case: [*partners, *rivals(case, partners[0])] for case, partners in found.items()}
+    return {case: [*candidates, *rivals(case, candidates[0])] for case, candidates in found.items()}
+
+
+def _phrases(item: Item) -> set[tuple[str, ...]]:
+    """Every run of consecutive words in its path."""
+    path_words = names.words_of(" ".join(item.parts))
+    return {path_words[start:stop] for stop in range(len(path_words) + 1) for start in range(stop)}

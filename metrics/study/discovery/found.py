@@ -1,6 +1,5 @@
-"""What finding ends in, however it was done."""
+"""The result of discovery, and the steps that all its ways share."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +10,15 @@ from ...errors import InputError, listed
 from ...io import files
 from ...registration.sides import BEFORE
 from ..study import CaseFiles, Files, Inputs, Sources
+from .frames import series_of
 from .names import without_ending
 
 
 class Found(NamedTuple):
-    """The chosen cases, of how many; what there is to say of the files; and why each other file is not used.
+    """The chosen ``cases``, out of so many ``available``, with ``remarks`` on how the files were understood.
 
-    A method whose files could not be paired is in no case, and has one of the ``questions``.
+    ``unused`` has the reason for each file that is in no case. A method whose files could not be paired is in no case
+    either, and has one of the ``questions``.
     """
 
     cases: tuple[CaseFiles, ...]
@@ -25,22 +26,29 @@ class Found(NamedTuple):
     remarks: tuple[str, ...] = ()
     unused: Mapping[Path, str] = immutabledict()
     questions: Mapping[str, str] = immutabledict()
+    is_cohort: bool = True
 
 
 def with_before(inputs: Inputs) -> dict[str, Files]:
-    """Wherever something moves, the unregistered pair is a method."""
-    moves = any(role.startswith("moving") for role in inputs.shared)
-    return {**({BEFORE: {}} if moves else {}), **inputs.methods}
+    """The methods, led by the unregistered pair wherever there is a moving side."""
+    if any(role.startswith("moving") for role in inputs.shared):
+        return {BEFORE: {}, **inputs.methods}
+    return dict(inputs.methods)
 
 
 def choose(names: Mapping[str, str], sources: Sources, place: str) -> list[str]:
-    """The keys of the chosen cases, or of all, given each key's name. Choosing a frame chooses its file."""
+    """The keys of the cases that the user chose, or of all. ``names`` has each case's name by its key.
+
+    A case may be typed as its file's name. Choosing one time point chooses its whole series.
+    """
     if not names:
         raise InputError(f"{place} holds no label maps.")
 
     def key_of(case: str) -> str:
-        bare = without_ending(re.sub(r" frame \d+$", "", files.stem(Path(case))), sources.task)
-        return case.casefold() if case.casefold() in names else bare.casefold()
+        if case.casefold() in names:
+            return case.casefold()
+        series = series_of(files.stem(Path(case)))
+        return without_ending(series, sources.task).casefold()
 
     wanted = dict.fromkeys(map(key_of, sources.named_cases))
     if unknown := [case for case in wanted if case not in names]:

@@ -1,4 +1,4 @@
-"""All that a folder or a pattern holds."""
+"""Listing the items that a folder or a pattern holds, before anything is known of their cases."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -35,13 +35,33 @@ class Item:
     output: Output | None = None
 
     @property
+    def name(self) -> str:
+        return self.parts[-1]
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return self.parts[:-1]
+
+    @property
     def is_nested(self) -> bool:
         return len(self.parts) > 1
+
+    @property
+    def frame_of_reference(self) -> str:
+        """Empty unless it is a DICOM file that states one."""
+        return self.dicom.frame_of_reference if self.dicom else ""
+
+    @property
+    def title(self) -> str:
+        """What a DICOM segmentation calls itself. Any other item has none."""
+        if self.dicom and self.dicom.is_segmentation:
+            return self.dicom.title
+        return ""
 
 
 @dataclass(frozen=True)
 class Listing:
-    """``passed_over`` has the reason for each file that is no item."""
+    """The ``items`` in one folder or pattern. ``passed_over`` has the reason for each file that is no item."""
 
     source: Path
     items: list[Item]
@@ -57,39 +77,53 @@ class Listing:
 
     @property
     def name(self) -> str:
-        return str(self.source.relative_to(self.root.parent)) if self.is_pattern else self.source.name
+        if self.is_pattern:
+            return str(self.source.relative_to(self.root.parent))
+        return self.source.name
 
 
 def list_source(source: Path, content: Content, *, per_structure: bool, without: Collection[Path] = ()) -> Listing:
-    """A folder with all its subfolders, ``without`` those that are other inputs; or what fits a pattern."""
+    """What fits a pattern, or what lies in a folder and its subfolders, ``without`` those that are other inputs."""
     listing = Listing(source, [], {})
     with files.reading(source):
         if listing.is_pattern:
-            items = _fitting(source)
+            items = _pattern_items(source)
             listing.items.extend(_as_outputs(items) if content is Content.TRANSFORM else items)
-        elif not source.is_dir():
-            raise InputError(f"{source.name} is a file, but the reference is a folder.", fix="Give folders for both.")
+        elif source.is_dir():
+            _add_tree(listing, content, without, per_structure=per_structure)
         else:
-            folders = dict(_walk(source, without, listing.passed_over))
-            cases = _case_folders(folders, source) if per_structure and content is not Content.IMAGE else set()
-            for folder, members in folders.items():
-                if cases and cases.intersection(folder.parents):
-                    listing.passed_over.update(dict.fromkeys(members, "in a subfolder of a case's structures"))
-                else:
-                    _add(listing, folder, members, content, as_one=folder in cases)
+            raise InputError(f"{source.name} is a file, but the reference is a folder.", fix="Give folders for both.")
     return listing
 
 
+def _add_tree(listing: Listing, content: Content, without: Collection[Path], *, per_structure: bool) -> None:
+    folders = dict(_walk(listing.source, without, listing.passed_over))
+    case_folders: set[Path] = set()
+    if per_structure and content is not Content.IMAGE:
+        case_folders = _case_folders(folders, listing.source)
+    for folder, members in folders.items():
+        if case_folders and case_folders.intersection(folder.parents):
+            listing.passed_over.update(dict.fromkeys(members, "in a subfolder of a case's structures"))
+        elif content is Content.TRANSFORM and (outputs := outputs_among(members)):
+            _add_outputs(listing, folder, members, outputs)
+        else:
+            _add_files(listing, folder, members, content, is_one_case=folder in case_folders)
+
+
 def _case_folders(folders: Mapping[Path, list[Path]], root: Path) -> set[Path]:
-    """Those with a file for each structure. One gives way to a subfolder that has more, or is named as labels."""
+    """The folders that hold one case, as a file for each structure.
+
+    A folder gives way to a subfolder that has more files, or that is named as labels.
+    """
     counts = {folder: len(files.data_among(members)) for folder, members in folders.items() if folder != root}
-    outdone = {
-        above
-        for folder, count in counts.items()
-        for above in folder.parents
-        if count and above in counts and (count > counts[above] or folder.name.casefold() in words.OF_LABELS)
-    }
-    return {folder for folder, count in counts.items() if count and folder not in outdone}
+    counts = {folder: count for folder, count in counts.items() if count}
+    outdone = set()
+    for folder, count in counts.items():
+        is_named_as_labels = folder.name.casefold() in words.OF_LABELS
+        outdone |= {
+            above for above in folder.parents if above in counts and (is_named_as_labels or count > counts[above])
+        }
+    return counts.keys() - outdone
 
 
 def _walk(root: Path, without: Collection[Path], passed_over: dict[Path, str]) -> Iterator[tuple[Path, list[Path]]]:
@@ -106,9 +140,11 @@ def _walk(root: Path, without: Collection[Path], passed_over: dict[Path, str]) -
                 raise
             passed_over[folder] = "a folder that you have no permission to read"
             continue
-        if (identity := (status.st_dev, status.st_ino)) in above:
+        identity = (status.st_dev, status.st_ino)
+        if identity in above:
             continue
-        if (count := count + len(entries)) > MOST_FILES:
+        count += len(entries)
+        if count > MOST_FILES:
             raise InputError(
                 f"{root.name} holds over {MOST_FILES:,} files.", fix="Give a folder inside it, or a pattern."
             )
@@ -117,49 +153,68 @@ def _walk(root: Path, without: Collection[Path], passed_over: dict[Path, str]) -
         yield folder, [folder / name for name, is_folder in entries if not is_folder]
 
 
-def _add(listing: Listing, folder: Path, members: list[Path], content: Content, *, as_one: bool) -> None:
+def _add_outputs(listing: Listing, folder: Path, members: list[Path], outputs: list[Output]) -> None:
+    """Each run of a registration tool is one item."""
+    listing.passed_over.update(dict.fromkeys(members, "no part of the transform that the tool wrote"))
     folders = folder.relative_to(listing.source).parts
-    if content is Content.TRANSFORM and (outputs := outputs_among(members)):
-        listing.passed_over.update(dict.fromkeys(members, "no part of the transform that the tool wrote"))
-        for output in outputs:
-            parts = (*folders, *filter(None, [output.name])) or (folder.name,)
-            listing.items.append(Item(output.transform[0], parts, output=output))
-        return
-    tables = [
-        path
-        for path in members
-        if path.suffix.lower() in _TABLE_ENDINGS.get(content, ()) and path.name != "dataset.json"
-    ]
-    data = (
-        []
-        if content is Content.LANDMARKS
-        else files.data_among(sorted(set(members) - set(tables)) if tables else members)
-    )
+    for output in outputs:
+        if output.name:
+            parts = (*folders, output.name)
+        else:
+            parts = folders or (folder.name,)
+        listing.items.append(Item(output.transform[0], parts, output=output))
+
+
+def _add_files(listing: Listing, folder: Path, members: list[Path], content: Content, *, is_one_case: bool) -> None:
+    folders = folder.relative_to(listing.source).parts
+    tables, data = _tables_and_data(members, content)
     listing.passed_over.update(dict.fromkeys(sorted(set(members).difference(data, tables)), NOT_DATA))
     listing.items.extend(Item(path, (*folders, path.stem.removesuffix(".mrk"))) for path in tables)
     dicoms = {path for path in data if files.format_of(path) == "dicom"}
-    if as_one and data and not dicoms:
+    if is_one_case and data and not dicoms:
         listing.items.append(Item(folder, folders))
     else:
         listing.items.extend(Item(path, (*folders, files.stem(path))) for path in data if path not in dicoms)
-    if not dicoms:
-        return
+    if dicoms:
+        _add_dicoms(listing, folder, dicoms)
+
+
+def _tables_and_data(members: list[Path], content: Content) -> tuple[list[Path], list[Path]]:
+    """The files that may hold this content: text such as landmarks and matrices, and files of voxels or contours."""
+    endings = _TABLE_ENDINGS.get(content, ())
+    tables = [path for path in members if path.suffix.lower() in endings and path.name != "dataset.json"]
+    if content is Content.LANDMARKS:
+        return tables, []
+    if tables:
+        members = sorted(set(members) - set(tables))
+    return tables, files.data_among(members)
+
+
+def _add_dicoms(listing: Listing, folder: Path, dicoms: set[Path]) -> None:
+    """A series is one item, and goes by its folder's name where it has no file to be named after."""
     from ...io.formats.dicom_index import index
 
+    folders = folder.relative_to(listing.source).parts
     for entry in index(folder, sorted(dicoms)):
         if entry.modality and not (entry.is_scan or entry.is_segmentation):
             listing.passed_over[entry.path] = f"a DICOM {entry.modality}"
+        elif entry.path in dicoms or not folders:
+            listing.items.append(Item(entry.path, (*folders, files.stem(entry.path)), dicom=entry))
         else:
-            own = (files.stem(entry.path),) if entry.path in dicoms or not folders else ()
-            listing.items.append(Item(entry.path, (*folders, *own), dicom=entry))
+            listing.items.append(Item(entry.path, folders, dicom=entry))
 
 
 def fitting(pattern: Path) -> list[tuple[Path, patterns.Fields]]:
-    """The data that fits a pattern by its name or, if that is none or takes in slices, DICOM files by their titles."""
-    found = [(path, fields) for path, fields in patterns.matches(pattern) if _may_be_input(path)]
-    if found and not any((one := _entry(path)) and one.is_scan for path, _ in found):
-        return found
-    return [(path, fields) for path, fields in patterns.matches(pattern, _by_title) if path.is_file()] or found
+    """The data that fits a pattern, each with the values of the pattern's fields.
+
+    DICOM files often have meaningless names. So if no name fits, or a scan's slices do, their titles are tried.
+    """
+    by_name = [(path, fields) for path, fields in patterns.matches(pattern) if _may_be_input(path)]
+    entries = (_entry(path) for path, _ in by_name)
+    if by_name and not any(entry and entry.is_scan for entry in entries):
+        return by_name
+    by_title = [(path, fields) for path, fields in patterns.matches(pattern, _by_title) if path.is_file()]
+    return by_title or by_name
 
 
 def _may_be_input(path: Path) -> bool:
@@ -169,12 +224,11 @@ def _may_be_input(path: Path) -> bool:
 
 
 def _by_title(folder: Path) -> list[tuple[str, Path]]:
-    named = patterns.by_name(folder)
-    entries = [_entry(path) for _, path in named]
-    return [
-        *(one for one in named if one[1].is_dir()),
-        *((one.title, one.path) for one in entries if one and one.is_segmentation),
-    ]
+    """A folder's subfolders by their names, and its DICOM segmentations by their titles."""
+    members = patterns.by_name(folder)
+    subfolders = [(name, path) for name, path in members if path.is_dir()]
+    entries = [_entry(path) for _, path in members]
+    return subfolders + [(entry.title, entry.path) for entry in entries if entry and entry.is_segmentation]
 
 
 def _entry(path: Path) -> "Entry | None":
@@ -186,28 +240,35 @@ def _entry(path: Path) -> "Entry | None":
 
 
 def _as_outputs(items: list[Item]) -> Iterator[Item]:
-    """Several files of one case that fit a pattern may be one run's."""
+    """Several files of one case that fit a pattern become one item, if they are one run of a registration tool."""
     by_fields: dict[object, list[Item]] = {}
     for item in items:
         by_fields.setdefault((item.path.parent, *item.fields.items()), []).append(item)
     for group in by_fields.values():
         outputs = outputs_among([item.path for item in group]) if len(group) > 1 else []
-        yield from [replace(group[0], path=outputs[0].transform[0], output=outputs[0])] if len(outputs) == 1 else group
+        if len(outputs) == 1:
+            yield replace(group[0], path=outputs[0].transform[0], output=outputs[0])
+        else:
+            yield from group
 
 
-def _fitting(pattern: Path) -> list[Item]:
+def _pattern_items(pattern: Path) -> list[Item]:
+    """A case's files for its structures are one item, whose path is the pattern with only {structure} left open."""
     items = {}
     for path, fields in fitting(pattern):
-        rest = {name: text for name, text in fields.items() if name != "structure"}
-        whole = patterns.filled(pattern, rest) if "structure" in fields else path
-        # A field at the end takes in a file's ending, which is no part of a name.
-        rest = {
-            name: files.stem(Path(text)) if path.name.endswith(text) and path.is_file() else text
-            for name, text in rest.items()
-        }
-        items[whole] = Item(whole, (rest["case"],), rest, _entry(whole))
+        of_case = {name: text for name, text in fields.items() if name != "structure"}
+        item_path = patterns.filled(pattern, of_case) if "structure" in fields else path
+        of_case = {name: _without_file_ending(text, path) for name, text in of_case.items()}
+        items[item_path] = Item(item_path, (of_case["case"],), of_case, _entry(item_path))
     if not items:
         raise InputError(
             f"No file fits the pattern {pattern}.", fix="A field or * stands for part of one folder's or file's name."
         )
     return list(items.values())
+
+
+def _without_file_ending(text: str, path: Path) -> str:
+    """A field at the end of a pattern takes in the file's ending, which is no part of a name."""
+    if path.name.endswith(text) and path.is_file():
+        return files.stem(Path(text))
+    return text

@@ -1,7 +1,8 @@
 """Telling the methods apart, and naming them: from the library's arguments, or from paths as they are typed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,51 +10,67 @@ from ...errors import InputError
 from ...io import files, patterns, words
 from ...io.read import Source, is_path
 from ..roles import ROLES, Content, keyed
+from ..tasks import REGISTRATION, SEGMENTATION
 from .listing import fitting
 from .names import words_of
 
 Methods = dict[str, dict[str, Source]]
 
 
+def with_absolute_paths(given: Mapping[str, Source]) -> dict[str, Source]:
+    return {key: files.as_path(source) if is_path(source) else source for key, source in given.items()}
+
+
 def _own_name(path: Path) -> str:
-    """Of a pattern, the fixed words of its file's name if it has any, or else the folder in which it begins."""
+    """A file's stem. A pattern goes by the fixed words of its file's name, or else by the folder it begins in."""
     if not patterns.is_pattern(path):
         return files.stem(path)
     fixed = patterns.FIELD.sub("", files.stem(path)).replace("*", "").strip("_-. ")
-    return fixed if set(words_of(fixed)) - words.LABELS else patterns.root_of(path).name
+    if set(words_of(fixed)) - words.LABELS:
+        return fixed
+    return patterns.root_of(path).name
 
 
 def _methods_in(pattern: Path, shared: Sequence[Path]) -> set[str]:
-    """Of the files that are not given as the references or the scans."""
+    """The texts that fit ``{method}`` in a pattern, among the files that are not given as references or scans."""
     root = patterns.root_of(pattern)
-    taken = {path for one in shared if patterns.is_pattern(one) for path, _ in fitting(one)}
-    taken |= {one for one in shared if not root.is_relative_to(one)}
+    taken = {path for source in shared if patterns.is_pattern(source) for path, _ in fitting(source)}
+    taken |= {source for source in shared if not root.is_relative_to(source)}
     return {fields["method"] for path, fields in fitting(pattern) if taken.isdisjoint((path, *path.parents))}
 
 
 def expanded(methods: Methods, shared: Sequence[Path]) -> Methods:
-    """A pattern with ``{method}`` stands for one method for each text that fits there."""
+    """The methods, where a pattern with ``{method}`` becomes one method for each text that fits there."""
     found: Methods = {}
     for name, given in methods.items():
-        open_ones = {
-            role: path for role, path in given.items() if is_path(path) and "method" in patterns.fields_of(path)
-        }
-        texts = sorted({text for path in open_ones.values() for text in _methods_in(path, shared)})
-        if open_ones and not texts:
-            raise InputError(f"No file fits the pattern {next(iter(open_ones.values()))}.")
-        for text in texts or [name]:
-            if (own := files.stem(Path(text)) if texts else name) in found:
-                raise InputError(f"Two methods are called {own}.", fix="Name each one, as in NAME=PATH.")
-            found[own] = given | {role: patterns.filled(path, {"method": text}) for role, path in open_ones.items()}
+        for own_name, own in _expand(name, given, shared):
+            if own_name in found:
+                raise InputError(f"Two methods are called {own_name}.", fix="Name each one, as in NAME=PATH.")
+            found[own_name] = own
     return found
 
 
+def _expand(name: str, given: dict[str, Source], shared: Sequence[Path]) -> Iterator[tuple[str, dict[str, Source]]]:
+    unfilled = {key: path for key, path in given.items() if is_path(path) and "method" in patterns.fields_of(path)}
+    if not unfilled:
+        yield name, dict(given)
+        return
+    texts = {text for pattern in unfilled.values() for text in _methods_in(pattern, shared)}
+    if not texts:
+        raise InputError(f"No file fits the pattern {next(iter(unfilled.values()))}.")
+    for text in sorted(texts):
+        filled = {key: patterns.filled(pattern, {"method": text}) for key, pattern in unfilled.items()}
+        yield files.stem(Path(text)), given | filled
+
+
 def names_for(paths: Sequence[Path]) -> list[str]:
-    """Their files' names, or else those of the nearest folders that differ."""
-    spellings = [list(map(_own_name, paths))]
-    spellings += [list(folders) for folders in zip(*(path.parts[::-1] for path in paths), strict=False)]
-    spellings.append([f"{files.stem(path)} {number}" for number, path in enumerate(paths, 1)])
-    return next(names for names in spellings if len(set(names)) == len(paths))
+    """A different name for each path: its file's, or else that of the nearest folder in which they all differ."""
+    own_names = list(map(_own_name, paths))
+    levels = zip(*(path.parts[::-1] for path in paths), strict=False)
+    for names in (own_names, *levels):
+        if len(set(names)) == len(paths):
+            return list(names)
+    return [f"{files.stem(path)} {number}" for number, path in enumerate(paths, 1)]
 
 
 def _is_whole_case(item: Source) -> bool:
@@ -61,55 +78,75 @@ def _is_whole_case(item: Source) -> bool:
     return is_path(item) or not (isinstance(item, list | tuple) or np.isscalar(item) or getattr(item, "ndim", 2) < 2)
 
 
-def from_predictions(predictions: Source, noun: str = "prediction") -> Methods:
-    """From one prediction, a list or a dictionary."""
+def from_predictions(predictions: Source, *, unnamed: str = SEGMENTATION.unnamed_method) -> Methods:
+    """The methods in one prediction, a list or a dictionary. Arrays, which have no name, are called ``unnamed``."""
     if isinstance(predictions, Mapping):
         return {str(method): {"prediction": source} for method, source in predictions.items()}
     is_list = isinstance(predictions, list | tuple) and all(map(_is_whole_case, predictions))
     given = predictions if is_list else [predictions]
     if all(map(is_path, given)):
         names = names_for([files.as_path(path) for path in given])
+    elif is_list:
+        names = [f"{unnamed} {number}" for number in range(1, len(given) + 1)]
     else:
-        names = [f"{noun} {number}" for number in range(1, len(given) + 1)] if is_list else [noun]
+        names = [unnamed]
     return {name: {"prediction": source} for name, source in zip(names, given, strict=True)}
 
 
 def from_results(given: Mapping[str, Source]) -> Methods:
-    """A registration's, by role. What is not in a dictionary belongs to one method, which is called by its file."""
+    """The methods in a registration's results, which are given by role.
 
-    def steps(source: Source) -> Sequence[Source]:
-        if is_path(source):
-            return _split_chain(files.as_path(source))
-        return source if isinstance(source, list | tuple) else [source]
-
+    A role may have a dictionary by method. All that is not in one belongs to a single method, named after its file.
+    """
     given = {role: source for role, source in given.items() if source is not None}
-    first: Source = next(
-        (step for source in given.values() if not isinstance(source, Mapping) for step in steps(source)), None
-    )
-    name = files.stem(files.as_path(first)) if is_path(first) else "after"
+    unnamed = (step for source in given.values() if not isinstance(source, Mapping) for step in _steps(source))
+    first: Source = next(unnamed, None)
+    name = files.stem(files.as_path(first)) if is_path(first) else REGISTRATION.unnamed_method
     methods: Methods = {}
-    for role, sources in given.items():
-        for method, source in (sources if isinstance(sources, Mapping) else {name: sources}).items():
-            own = steps(source) if ROLES[role].content is Content.TRANSFORM or not is_path(source) else [source]
-            methods.setdefault(str(method), {}).update(keyed(ROLES[role], own))
+    for key, by_method in given.items():
+        role = ROLES[key]
+        if not isinstance(by_method, Mapping):
+            by_method = {name: by_method}
+        for method, source in by_method.items():
+            is_one_file = is_path(source) and role.content is not Content.TRANSFORM
+            steps = [source] if is_one_file else _steps(source)
+            methods.setdefault(str(method), {}).update(keyed(role, steps))
     return methods
 
 
+def _steps(source: Source) -> Sequence[Source]:
+    """The steps of a chain, which is given as a list or as ``A+B``."""
+    if is_path(source):
+        return _split_chain(files.as_path(source))
+    if isinstance(source, list | tuple):
+        return source
+    return [source]
+
+
 def _split_chain(path: Path) -> list[Path]:
-    """``A+B``, unless a path that exists has the plus sign in it."""
+    """Split ``A+B``, unless a path that exists has the plus sign in it."""
     if path.exists() or (patterns.is_pattern(path) and patterns.matches(path)):
         return [path]
-    typed = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path  # That folder may have one too.
-    return [files.as_path(part) for part in str(typed).split("+")]
+    if path.is_relative_to(Path.cwd()):  # The working folder's name may have a plus sign too.
+        path = path.relative_to(Path.cwd())
+    return [files.as_path(part) for part in str(path).split("+")]
 
 
-def _split_name(argument: str) -> tuple[str, Path]:
-    """``NAME=PATH``, unless a path that exists has the equals sign in it."""
+class _Typed(NamedTuple):
+    """A path as it was typed. ``name`` is empty if none was given."""
+
+    name: str
+    path: Path
+
+
+def _split_name(argument: str) -> _Typed:
+    """Split ``NAME=PATH``, unless a path that exists has the equals sign in it. A name may have one too."""
     splits = [(argument[:at], argument[at + 1 :]) for at, sign in enumerate(argument) if at and sign == "="]
     if not splits or files.as_path(argument).exists():
-        return "", files.as_path(argument)
-    name, path = next((one for one in splits if one[1] and files.place_of(files.as_path(one[1])).exists()), splits[0])
-    return name, files.as_path(path)
+        return _Typed("", files.as_path(argument))
+    existing = ((name, path) for name, path in splits if path and files.place_of(files.as_path(path)).exists())
+    name, path = next(existing, splits[0])
+    return _Typed(name, files.as_path(path))
 
 
 def raters_from_text(typed: Sequence[str]) -> dict[str, Path]:
@@ -117,17 +154,21 @@ def raters_from_text(typed: Sequence[str]) -> dict[str, Path]:
 
 
 def from_text(arguments: Mapping[str, Sequence[str]]) -> Methods:
-    """From each role's paths, perhaps as ``NAME=PATH``. Unnamed ones of a later role follow the first one's names."""
+    """The methods in each role's typed paths, which may be written ``NAME=PATH``.
+
+    If a later role has one unnamed path for each method so far, they belong to those methods in order.
+    """
     methods: Methods = {}
-    for role, typed in arguments.items():
-        given = [_split_name(argument) for argument in typed]
-        automatic = iter(names_for([path for name, path in given if not name]))
-        names = [name or next(automatic) for name, _ in given]
+    for key, texts in arguments.items():
+        role = ROLES[key]
+        typed = [_split_name(text) for text in texts]
+        automatic = iter(names_for([one.path for one in typed if not one.name]))
+        names = [one.name or next(automatic) for one in typed]
         if len(set(names)) < len(names):
             raise InputError("Two methods have the same name.", fix="Name each one, as in NAME=PATH.")
-        if len(given) == len(methods) and not any(name for name, _ in given):
+        if len(typed) == len(methods) and not any(one.name for one in typed):
             names = list(methods)
-        for name, (_, path) in zip(names, given, strict=True):
-            steps = _split_chain(path) if ROLES[role].content is Content.TRANSFORM else [path]
-            methods.setdefault(name, {}).update(keyed(ROLES[role], steps))
+        for name, one in zip(names, typed, strict=True):
+            steps = _split_chain(one.path) if role.content is Content.TRANSFORM else [one.path]
+            methods.setdefault(name, {}).update(keyed(role, steps))
     return methods

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,17 +17,17 @@ from ..study import CaseFiles
 
 _LINEAR = r"(?:GenericAffine|Affine|Rigid|Similarity|Translation|DerivedInitialMovingTranslation)\.mat"
 _NIFTI = r"\.nii(?:\.gz)?"
-_STAGE = re.compile(rf"(.*?)(\d)({_LINEAR}|BSpline\.txt|Warp{_NIFTI})")
-_INVERSE_STAGE = re.compile(rf"(.*?)(\d)InverseWarp{_NIFTI}")
+_STAGE = re.compile(rf"(?P<prefix>.*?)(?P<number>\d)({_LINEAR}|BSpline\.txt|Warp{_NIFTI})")
+_INVERSE_STAGE = re.compile(rf"(?P<prefix>.*?)(?P<number>\d)InverseWarp{_NIFTI}")
 _SEPARATORS = "_-. "
 _VOLUMES = (".nii.gz", ".nii", ".mha", ".mhd", ".nrrd")
 
 
 @dataclass(frozen=True, eq=False)
 class Output:
-    """``prefix`` is what the run's files are named after. ``transform`` is in the order that a fixed point takes.
+    """One run's files. They are named after ``prefix``, and ``transform`` is in the order that a fixed point takes.
 
-    A stage that is missing is in it all the same, so that reading it fails with its name.
+    A stage that is missing is listed all the same, so that reading it fails with its name.
     """
 
     prefix: str
@@ -41,7 +41,7 @@ class Output:
 
 
 def outputs_among(members: Sequence[Path]) -> list[Output]:
-    """Of one folder's files."""
+    """The runs that one folder's files belong to."""
     folder = _Folder({path.name: path for path in members})
     found = _unnumbered_runs(folder)
     for prefix, numbered in _numbered_stages(folder).items():
@@ -55,16 +55,20 @@ def outputs_among(members: Sequence[Path]) -> list[Output]:
 
 
 class _Folder(NamedTuple):
+    """One folder's files, by their names."""
+
     named: Mapping[str, Path]
 
     def volume(self, stem: str) -> Path | None:
         return next((self.named[stem + ending] for ending in _VOLUMES if stem + ending in self.named), None)
 
     def run(self, prefix: str, steps: Sequence[Path]) -> Output:
-        """One of ANTs, with its inverse if each warp has one."""
+        """A run of ANTs with these steps. It has an inverse only if each of its warps has one."""
         warps = [files.stem(step).removesuffix("Warp") for step in steps if _is_warp(step)]
         inverses = [path for stem in warps if (path := self.volume(f"{stem}InverseWarp"))]
-        return Output(prefix, steps, inverses if len(inverses) == len(warps) else [], self.volume(f"{prefix}Warped"))
+        if len(inverses) < len(warps):
+            inverses = []
+        return Output(prefix, steps, inverses, self.volume(f"{prefix}Warped"))
 
 
 def _is_warp(step: Path) -> bool:
@@ -87,18 +91,22 @@ def _unnumbered_runs(folder: _Folder) -> dict[str, Output]:
 
 
 def _numbered_stages(folder: _Folder) -> dict[str, dict[int, Path]]:
-    """By prefix and number. An inverse shows that its warp is a stage, even if that is lost."""
+    """ANTs' stages, by prefix and number. An inverse shows that its warp is a stage, even if the warp is lost."""
     stages: dict[str, dict[int, Path]] = defaultdict(dict)
     for name, path in folder.named.items():
-        if (stage := _STAGE.fullmatch(name)) and f"{stage[1]}{stage[2]}Affine.txt" not in folder.named:
-            stages[stage[1]][int(stage[2])] = path
-        elif (stage := _INVERSE_STAGE.fullmatch(name)) and not folder.volume(f"{stage[1]}{stage[2]}Warp"):
-            stages[stage[1]].setdefault(int(stage[2]), path.with_name(name.replace("InverseWarp", "Warp")))
+        if stage := _STAGE.fullmatch(name):
+            prefix, number = stage.group("prefix", "number")
+            if f"{prefix}{number}Affine.txt" not in folder.named:  # Beside that, it is of the older ANTS.
+                stages[prefix][int(number)] = path
+        elif stage := _INVERSE_STAGE.fullmatch(name):
+            prefix, number = stage.group("prefix", "number")
+            if not folder.volume(f"{prefix}{number}Warp"):
+                stages[prefix].setdefault(int(number), path.with_name(name.replace("InverseWarp", "Warp")))
     return stages
 
 
 def _runs_of(folder: _Folder, prefix: str, numbered: Mapping[int, Path]) -> list[Output]:
-    """The numbers count the stages of one run, or else cases that each have a warp."""
+    """The runs with one prefix. The numbers behind it count either one run's stages, or cases that each have a warp."""
     output = folder.run(prefix, [numbered[number] for number in sorted(numbered, reverse=True)])
     if sorted(numbered) == list(range(len(numbered))) and _is_of_ants(output):
         return [output]
@@ -115,7 +123,7 @@ def _runs_of(folder: _Folder, prefix: str, numbered: Mapping[int, Path]) -> list
 
 
 def _with_missing_stages(prefix: str, numbered: Mapping[int, Path]) -> list[Path]:
-    """ANTs numbers its stages from 0, and the linear ones come first."""
+    """The stages, last first, with names for those in the gaps. ANTs counts from 0, and starts with a linear one."""
     folder = next(iter(numbered.values())).parent
     missing = {number: folder / f"{prefix}{number}Warp.nii.gz" for number in range(max(numbered))}
     missing[0] = folder / f"{prefix}0GenericAffine.mat"
@@ -123,18 +131,23 @@ def _with_missing_stages(prefix: str, numbered: Mapping[int, Path]) -> list[Path
 
 
 def _elastix_chain(last: Path) -> list[Path]:
-    """A file stands for those that it starts from. ITKElastix saves stages that name none, and follow each other."""
+    """The files to read for a run of elastix. Each file stands for those that it names as its start.
+
+    ITKElastix saves stages that name none, so the one before is added by its number.
+    """
     chain = [last]
-    with suppress(OSError, ValueError):  # That is said when it is read.
-        while number := stage_number((first := chain_of(chain[0])[-1]).name):
-            if initial_path(read_entries(first)):
+    with suppress(OSError, ValueError):  # An unreadable file is reported when it is scored.
+        while True:
+            earliest = chain_of(chain[0])[-1]
+            number = stage_number(earliest.name)
+            if not number or initial_path(read_entries(earliest)):
                 break
-            chain.insert(0, stage_beside(first, number - 1))
+            chain.insert(0, stage_beside(earliest, number - 1))
     return chain
 
 
 def _is_of_ants(output: Output) -> bool:
-    """And not fields that are numbered by case, such as case0Warp and case1Warp."""
+    """Whether it is a run of ANTs, and not fields that are numbered by case, such as case0Warp and case1Warp."""
     if not all(map(_is_warp, output.transform)):
         return True
     return len(output.transform) == 1 and (bool(output.inverse) or output.prefix[-1:] in _SEPARATORS)
@@ -142,57 +155,77 @@ def _is_of_ants(output: Output) -> bool:
 
 def only_output(source: Source) -> Output | None:
     """The one run in a folder, or among the files that fit a pattern without fields."""
-    if not is_path(source):
+    members = _members(source)
+    if len({path.parent for path in members}) != 1:
         return None
-    if patterns.is_pattern(source):
-        members = [] if patterns.fields_of(source) else [path for path, _ in patterns.matches(source)]
-    else:
-        with files.reading(source) if source.is_dir() else nullcontext():
-            members = files.visible(source) if source.is_dir() else []
-    found = outputs_among(members) if len({path.parent for path in members}) == 1 else []
+    found = outputs_among(members)
     return found[0] if len(found) == 1 else None
 
 
+def _members(source: Source) -> list[Path]:
+    if not is_path(source):
+        return []
+    if patterns.is_pattern(source):
+        if patterns.fields_of(source):
+            return []
+        return [path for path, _ in patterns.matches(source)]
+    if not source.is_dir():
+        return []
+    with files.reading(source):
+        return files.visible(source)
+
+
 def unpacked(given: Mapping[str, Source], *, with_warped: bool) -> dict[str, Source]:
-    """A method's files by role, with each `Output` or folder of one replaced by its own.
+    """A method's files by role, with each `Output`, or folder of one, replaced by the files in it.
 
     The tool's warped image serves only for want of the moving one, since tools differ in what they pad it with.
     """
     chains: dict[str, list[Source]] = {"transform": [], "inverse": []}
-    others, outputs = {}, []
+    others = {}
+    outputs = []
     for key, source in given.items():
-        if (role := find_role(key).name) not in chains:
+        role = find_role(key).name
+        if role not in chains:
             others[key] = source
-        elif output := source if isinstance(source, Output) else only_output(source):
+            continue
+        output = source if isinstance(source, Output) else only_output(source)
+        if output:
             chains[role] += getattr(output, role)
             outputs.append(output)
         else:
             chains[role].append(source)
+    # A run's inverse and warped image hold only if that run is the whole transform.
     if outputs and chains["transform"] == list(outputs[0].transform):
-        chains["inverse"] = chains["inverse"] or list(outputs[0].inverse)
-        others = ({"warped": outputs[0].warped} if with_warped and outputs[0].warped else {}) | others
+        run = outputs[0]
+        chains["inverse"] = chains["inverse"] or list(run.inverse)
+        if with_warped and run.warped:
+            others = {"warped": run.warped} | others
     return keyed(ROLES["transform"], chains["transform"]) | keyed(ROLES["inverse"], chains["inverse"]) | others
 
 
 def with_unfinished_runs(cases: Sequence[CaseFiles]) -> tuple[tuple[CaseFiles, ...], tuple[str, ...]]:
-    """A run that left fewer stages than most of its method's did lacks the next one, and so fails with its name.
+    """Give each run that stopped early its next stage, so that it fails with the name of the missing file.
 
-    Where most have fewer than the longest, a note says so.
+    A run stopped early if it has fewer stages than most of its method's. Where that is unclear, there is a note.
     """
-    finished, notes = {case.name: dict(case.methods) for case in cases}, []
-    for method in cases[0].methods if cases else ():
-        stages = {case.name: count for case in cases if (count := _stages(case.methods.get(method, {})))}
-        most = max(stages.values(), default=0)
-        short = [case for case, count in stages.items() if count < most]
-        lacking = {case: _with_next_stage(finished[case][method]) for case in short}
-        if 2 * len(short) <= len(stages) and all(lacking.values()):
-            for case, given in lacking.items():
-                finished[case][method] = given
+    if not cases:
+        return (), ()
+    by_case = {case.name: dict(case.methods) for case in cases}
+    notes = []
+    for method in cases[0].methods:
+        counts = {case.name: _stage_count(case.methods.get(method, {})) for case in cases}
+        counts = {case: count for case, count in counts.items() if count}
+        most = max(counts.values(), default=0)
+        short = [case for case, count in counts.items() if count < most]
+        extended = {case: _with_next_stage(by_case[case][method]) for case in short}
+        if 2 * len(short) <= len(counts) and all(extended.values()):
+            for case, given in extended.items():
+                by_case[case][method] = given
         elif short:
             notes.append(
                 f"{method} has fewer than its {most} stages for {listed(short)}. Check that those runs finished."
             )
-    return tuple(replace(case, methods=finished[case.name]) for case in cases), tuple(notes)
+    return tuple(replace(case, methods=by_case[case.name]) for case in cases), tuple(notes)
 
 
 def _chain(given: Mapping[str, Source]) -> list[Source]:
@@ -200,19 +233,20 @@ def _chain(given: Mapping[str, Source]) -> list[Source]:
 
 
 def _with_next_stage(given: Mapping[str, Source]) -> dict[str, Source]:
-    """Empty if its files are not named as a tool's."""
+    """A method's files with the stage that its tool would have written next. Empty if no tool names files so."""
     chain = _chain(given)
     if (number := stage_number(chain[-1].name)) is not None:
         chain.append(stage_beside(chain[-1], number + 1))
     elif stage := _STAGE.fullmatch(chain[0].name):
-        chain.insert(0, chain[0].with_name(f"{stage[1]}{int(stage[2]) + 1}Warp.nii.gz"))
+        chain.insert(0, chain[0].with_name(f"{stage['prefix']}{int(stage['number']) + 1}Warp.nii.gz"))
     else:
         return {}
     return {**given, **keyed(ROLES["transform"], chain)}
 
 
-def _stages(given: Mapping[str, Source]) -> int:
-    """elastix's last file stands for those before it."""
+def _stage_count(given: Mapping[str, Source]) -> int:
+    """elastix's last file stands for those before it, so its number counts them."""
     chain = _chain(given)
-    last = stage_number(chain[-1].name) if chain and isinstance(chain[-1], Path) else None
-    return len(chain) if last is None else last + 1
+    if chain and isinstance(chain[-1], Path) and (last := stage_number(chain[-1].name)) is not None:
+        return last + 1
+    return len(chain)

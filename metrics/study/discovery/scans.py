@@ -1,4 +1,4 @@
-"""The scan that a file leads to: the DICOM series that it refers to, or the array beside its labels."""
+"""Finding the scan that labels lead to: the DICOM series that they refer to, or the array beside them."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,12 +10,18 @@ from ...io import files
 from ...io.formats import containers
 from ..roles import Content
 from ..study import CaseFiles
+from ..tasks import Task
+from .conflicts import Matches
 from .listing import Item, Listing, list_source
-from .matching import Partners
 
 
-def scans_by_reference(cases: Mapping[str, Item], images: Path | None, references: Listing) -> Partners:
-    """Among the given ``images``, or else anywhere in the references' own folder."""
+def takes_scans(task: Task) -> bool:
+    """Whether its cases may have a scan to draw on, which is looked for even if none was given."""
+    return any(role.name == "image" for role in task.roles)
+
+
+def scans_by_reference(cases: Mapping[str, Item], images: Path | None, references: Listing) -> Matches:
+    """The series that each DICOM reference refers to: among the ``images``, or else in the references' own folder."""
     drawn = {case: item.dicom for case, item in cases.items() if item.dicom and item.dicom.is_segmentation}
     if not drawn:
         return {}
@@ -30,24 +36,34 @@ def scans_by_reference(cases: Mapping[str, Item], images: Path | None, reference
 
 
 def with_own_scan(case: CaseFiles, *, look_around: bool) -> CaseFiles:
-    """For a case without an image. With ``look_around``, DICOM files take the series in the reference's folder."""
+    """The case with the scan that its reference leads to, unless it has an image already.
+
+    With ``look_around``, a case of DICOM files takes the series in the reference's folder.
+    """
     reference = case.shared["reference"]
     if "image" in case.shared or not isinstance(reference, Path):
         return case
     scan = None
-    with suppress(InputError), files.reading(reference):  # That is said when it is scored.
+    with suppress(InputError), files.reading(reference):  # An unreadable file is reported when it is scored.
         if files.suffix(reference) in files.FORMATS["containers"].endings:
-            scan = reference if containers.has_scan(reference) else None
+            if containers.has_scan(reference):
+                scan = reference
         elif look_around and all(isinstance(path, Path) and files.is_dicom(path) for path in case.paths):
             scan = _series_beside(reference)
-    return replace(case, shared={**case.shared, "image": scan}) if scan else case
+    if not scan:
+        return case
+    return replace(case, shared={**case.shared, "image": scan})
 
 
 def _series_beside(reference: Path) -> Path | None:
     from ...io.formats.dicom_index import entry, index, scan_of
 
     folder = reference if reference.is_dir() else reference.parent
-    found = index(folder, [path for path in files.data_files(folder) if files.format_of(path) == "dicom"])
-    drawn = next((one for one in found if one.is_segmentation), None) if reference.is_dir() else entry(reference)
-    scan = scan_of(drawn, found) if drawn and drawn.is_segmentation else None
-    return scan.path if scan else None
+    entries = index(folder, [path for path in files.data_files(folder) if files.format_of(path) == "dicom"])
+    if reference.is_dir():
+        drawn = next((one for one in entries if one.is_segmentation), None)
+    else:
+        drawn = entry(reference)
+    if drawn and drawn.is_segmentation and (scan := scan_of(drawn, entries)):
+        return scan.path
+    return None

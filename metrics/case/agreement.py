@@ -27,30 +27,41 @@ class Agreed(NamedTuple):
     values: list[float]
 
 
-def _scored(panel: Panel, names: tuple[str, str], reference: Drawn, other: Drawn) -> Iterator[Agreed]:
+def _scored(panel: Panel, rater: str, other: str, reference: Drawn, prediction: Drawn) -> Iterator[Agreed]:
     scorer = Scorer(panel.protocol)
-    for structure in panel.paired(reference, other):
+    for structure in panel.paired(reference, prediction):
         comparison = scorer.compare(structure, panel.grid, panel.ignored)
-        yield Agreed(*names, structure, comparison, scorer.values(comparison, scorer.tolerance(structure)))
+        yield Agreed(rater, other, structure, comparison, scorer.values(comparison, scorer.tolerance(structure)))
 
 
 def among_humans(case: Case) -> Iterator[Agreed]:
-    if panel := case.panel:
-        for rater, other in permutations(panel.humans, 2):
-            yield from _scored(panel, (rater, other), panel.humans[rater], panel.humans[other])
-        for name in panel.humans if panel.protocol.consensus and len(panel.humans) > 1 else ():
-            yield from _scored(panel, (OTHERS, name), panel.agreed_on(name), panel.humans[name])
+    """Each human against each other one and, where a consensus was asked for, against that of the others."""
+    panel = case.panel
+    if not panel:
+        return
+    for rater, other in permutations(panel.humans, 2):
+        yield from _scored(panel, rater, other, panel.humans[rater], panel.humans[other])
+    if panel.protocol.consensus and len(panel.humans) > 1:
+        for name, drawn in panel.humans.items():
+            yield from _scored(panel, OTHERS, name, panel.agreed_on(name), drawn)
 
 
 def with_humans(case: Case, method: str, aligned: AlignedPrediction | None) -> Iterator[Agreed]:
-    """A method that has no usable file has drawn nothing."""
-    if panel := case.panel:
-        for name in panel.others(aligned.human if aligned else None):
-            yield from _scored(panel, (name, method), panel.humans[name], aligned.drawn if aligned else {})
+    """A method against each human but itself. One that has no usable file has drawn nothing."""
+    panel = case.panel
+    if not panel:
+        return
+    itself = None
+    drawn: Drawn = {}
+    if aligned:
+        itself = aligned.human
+        drawn = aligned.drawn
+    for name in panel.others(itself):
+        yield from _scored(panel, name, method, panel.humans[name], drawn)
 
 
 def distance_counts(comparisons: list[Comparison]) -> list[list[float]]:
-    """All their surface distances together: the steps that occur, and each one's share of the points or area."""
+    """A histogram of all their surface distances: the steps that occur, and the points or area at each."""
     pooled = [one.surfaces.pooled() for one in comparisons if one.status is Status.OK]
     if not pooled:
         return [[], []]

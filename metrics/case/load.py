@@ -1,4 +1,4 @@
-"""A case: one reference, the predictions of one or more methods, and perhaps the image."""
+"""Loading a case: one reference, the predictions of one or more methods, and perhaps the image."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,8 +11,6 @@ from ..errors import InputError, unreadable
 from ..failures.neighbours import Neighbours
 from ..geometry.grid import Frame, Grid
 from ..geometry.volume import Volume
-from ..io.contour_grid import USUAL_PIXEL, grid_for
-from ..io.contours import Contours
 from ..io.decoding.reading import REFERENCE, Reading, source_of
 from ..io.formats.containers import Wanted
 from ..io.frames import check_frames
@@ -29,6 +27,7 @@ from ..masks.structure import Structure
 from ..options import Key, Protocol
 from .matching import Matched, match
 from .panel import Drawn, Panel
+from .rasterising import needs_scan, rasterised, rasterised_alone
 
 Matching = Callable[[Segmentation, Segmentation, Protocol], Matched]
 AS_RATER = "\0"  # Before a rater's name, while its file is read beside the methods'.
@@ -69,7 +68,7 @@ class AlignedPrediction:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """``readings`` are those that its files were read under, by source."""
+    """Each method's prediction beside the reference. ``readings`` say how each source's files were read."""
 
     name: str
     predictions: Mapping[str, AlignedPrediction]
@@ -99,11 +98,12 @@ class Case:
 
 
 def _frame_of(image: Volume, frame: int, plane: Grid) -> Volume:
-    """Of a 2D scan whose third axis is time."""
-    is_last = image.grid.frame is not Frame.INDEX or image.grid.shape[:2] == plane.shape[:2]
-    frames = np.moveaxis(image.array, 2 if is_last else 0, 0)
+    """One time point of a 2D scan. Time is its last axis, but may be the first in a bare array."""
+    is_bare = image.grid.frame is Frame.INDEX
+    time_axis = 0 if is_bare and image.grid.shape[:2] != plane.shape[:2] else 2
+    frames = np.moveaxis(image.array, time_axis, 0)
     array = frames[chosen_frame(frame, len(frames), image.name)][:, :, None]
-    grid = Grid.of_array(array.shape[:2]) if image.grid.frame is Frame.INDEX else image.grid
+    grid = Grid.of_array(array.shape[:2]) if is_bare else image.grid
     return replace(image, array=array, grid=replace(grid, shape=array.shape[:3]))
 
 
@@ -113,7 +113,8 @@ def openers(
     """By source, a function that opens and examines its file. Post-processed methods share their original's."""
 
     def open_prediction(method: str) -> Examined:
-        source, own = predictions[method], protocol.of_method(method)
+        source = predictions[method]
+        own = protocol.of_method(method)
         if protocol.frame is not None and is_path(reference) and is_path(source):
             check_frames(reference, source, own)
         return examine(source, "the prediction", own, Wanted.PREDICTION)
@@ -124,6 +125,7 @@ def openers(
 
 
 def source_for(method: str, protocol: Protocol) -> str:
+    """The source whose reading holds for a method's files, or for a rater's."""
     if method.startswith(AS_RATER):
         return f"raters {method.removeprefix(AS_RATER)}"
     return source_of(protocol.origin_of(method)[0])
@@ -147,29 +149,31 @@ def load_case(
 
     @cache
     def scan() -> Volume | None:
+        if image is None:
+            return None
         try:
-            return None if image is None else read_image(image, uneven=True, frame=protocol.frame)
+            return read_image(image, uneven=True, frame=protocol.frame)
         except InputError as cause:
             raise unreadable("The image", cause) from cause.__cause__
 
     is_small = isinstance(reference, np.ndarray) and reference.nbytes < _THREADS_FROM_BYTES
     interpreter = interpreter or Interpreter()
     read = interpreter.read(openers(reference, predictions, protocol), protocol, in_parallel=not is_small)
-    if isinstance(drawn := read[REFERENCE], Exception):
+    drawn = read[REFERENCE]
+    if isinstance(drawn, Exception):
         raise unreadable("The reference", drawn) from drawn.__cause__
     answers = [read.get(source_for(method, protocol)) for method in predictions]
     # All methods must share a unit. A file's may be scored in other runs, but an array's are all here.
     if isinstance(drawn, Segmentation) and not protocol.spacing:
         drawn = replace(drawn, keeps_unit=is_path(reference) or not all(map(_has_voxel_size, answers)))
-    aligned, errors = {}, {}
+    aligned = {}
+    errors = {}
     for method, answer in zip(predictions, answers, strict=True):
         try:
             if isinstance(answer, Exception):
-                raise unreadable("The prediction", answer) from answer.__cause__
-            needs_scan = any(isinstance(side, Contours) or _is_guessed(side) for side in (drawn, answer))
-            aligned[method] = align_prediction(
-                drawn, answer, protocol.of_method(method), scan() if needs_scan else None, matching
-            )
+                raise unreadable(_what_is_read(method), answer) from answer.__cause__
+            own_scan = scan() if needs_scan(drawn) or needs_scan(answer) else None
+            aligned[method] = align_prediction(drawn, answer, protocol.of_method(method), own_scan, matching)
         except InputError as error:
             if not keep_going:
                 raise
@@ -178,8 +182,13 @@ def load_case(
     return Case(name, aligned, image, errors, protocol.frame, readings=dict(interpreter.readings))
 
 
+def _what_is_read(method: str) -> str:
+    """As the subject of a sentence. A rater's labels are read as a method's are, but are no prediction."""
+    return "The file" if method.startswith(AS_RATER) else "The prediction"
+
+
 def _check_one_unit(aligned: Mapping[str, AlignedPrediction]) -> None:
-    """A reference with no header takes each prediction's."""
+    """A reference with no header takes each prediction's voxel size, which could leave the methods in two units."""
     by_unit = {one.grid.unit: method for method, one in aligned.items()}
     if len(by_unit) > 1:
         raise InputError(
@@ -190,101 +199,64 @@ def _check_one_unit(aligned: Mapping[str, AlignedPrediction]) -> None:
 
 
 def align_prediction(
-    reference: Segmentation | Contours,
+    reference: Labels,
     prediction: Labels | None,
     protocol: Protocol,
     scan: Volume | None = None,
     matching: Matching = match,
 ) -> AlignedPrediction:
+    """Put both sides on one grid and match their structures. A prediction of None is an empty one."""
     if prediction is None:
-        if isinstance(reference, Contours):
-            reference = reference.on_scan(scan) if scan else reference.on_own_grid()
-        prediction = replace(
-            reference,
-            name="",
-            masks={},
-            axis_order=None,
-            notes=("There is no prediction file, so every structure is missed.",),
-        )
+        reference = rasterised_alone(reference, scan)
+        note = "There is no prediction file, so every structure is missed."
+        prediction = replace(reference, name="", masks={}, axis_order=None, notes=(note,))
         protocol = protocol.under(mapping=None, contour_grid=None)
-    reference, prediction = _readable(reference, "the reference"), _readable(prediction, "the prediction")
-    reference = _spaced(reference, prediction, scan)
-    prediction = _spaced(prediction, reference, scan)
-    if isinstance(reference, Contours) and isinstance(prediction, Contours) and (protocol.contour_grid or not scan):
-        stored = _filled_together(reference, prediction, protocol.contour_grid or USUAL_PIXEL, scan)
-    elif protocol.contour_grid:
-        raise InputError(
-            f"{reference.name} and {prediction.name} do not both hold contours, so they have a grid already.",
-            fix="Give no contour grid.",
-        )
-    else:
-        stored = _filled(reference, prediction, scan), _filled(prediction, reference, scan)
-    ours, theirs = align(*_told_apart(*stored), protocol)
-    grid, notes = ours.grid, ours.notes + theirs.notes
-    if protocol.spacing:
-        if grid.unit == "mm":
-            notes += (f"The given spacing replaces the one in the header, {grid}.",)
-        grid = grid.with_spacing(protocol.spacing)
-    if grid.shear > _NOTICEABLE_SHEAR:
-        notes += (
-            f"The axes of {ours.name} are sheared by {grid.shear:.2g}°. Distances are true ones, and so differ from"
-            " those of tools that use the voxel size alone.",
-        )
-    matched = matching(ours, cleaned(theirs, grid, protocol.step) if protocol.step else theirs, protocol)
+    reference = _with_readable_name(reference, "the reference")
+    prediction = _with_readable_name(prediction, "the prediction")
+    stored = rasterised(reference, prediction, protocol, scan)
+    reference, prediction = align(*_told_apart(*stored), protocol)
+    grid, on_grid = _scoring_grid(reference, protocol)
+    notes = reference.notes + prediction.notes + on_grid
+    if protocol.step:
+        prediction = cleaned(prediction, grid, protocol.step)
+    matched = matching(reference, prediction, protocol)
     notes = tuple(dict.fromkeys(notes + matched.notes))
-    stretch = _UNSTRETCHED if grid is ours.grid else grid.affine @ np.linalg.inv(ours.grid.affine)
+    stretch = _UNSTRETCHED
+    if grid is not reference.grid:
+        stretch = grid.affine @ np.linalg.inv(reference.grid.affine)
     return AlignedPrediction(grid, matched.structures, matched.labels, matched.ignored, notes, stored, stretch)
 
 
-def _readable(side: Segmentation | Contours, role: str) -> Segmentation | Contours:
+def _scoring_grid(reference: Segmentation, protocol: Protocol) -> tuple[Grid, tuple[str, ...]]:
+    """The aligned reference's grid under any spacing that was given, and notes on what bears on its distances."""
+    grid = reference.grid
+    notes = []
+    if protocol.spacing:
+        if grid.unit == "mm":
+            notes.append(f"The given spacing replaces the one in the header, {grid}.")
+        grid = grid.with_spacing(protocol.spacing)
+    if grid.shear > _NOTICEABLE_SHEAR:
+        notes.append(
+            f"The axes of {reference.name} are sheared by {grid.shear:.2g}°. Distances are true ones, and so differ"
+            " from those of tools that use the voxel size alone."
+        )
+    return grid, tuple(notes)
+
+
+def _with_readable_name(side: Labels, role: str) -> Labels:
     """A file that is named by a DICOM UID goes by its role in the notes."""
-    return replace(side, name=role) if _UID.search(side.name) else side
+    if _UID.search(side.name):
+        return replace(side, name=role)
+    return side
 
 
 def _told_apart(reference: Segmentation, prediction: Segmentation) -> tuple[Segmentation, Segmentation]:
-    """For the notes, since a case's files often have one name."""
-    if reference.name != prediction.name:
-        return reference, prediction
-    return replace(reference, name=f"{reference.name} (reference)"), replace(
-        prediction, name=f"{prediction.name} (prediction)"
-    )
+    """With different names for the notes, since a case's files often have the same one."""
+    if reference.name == prediction.name:
+        reference = replace(reference, name=f"{reference.name} (reference)")
+        prediction = replace(prediction, name=f"{prediction.name} (prediction)")
+    return reference, prediction
 
 
 def _has_voxel_size(side: object) -> bool:
     return isinstance(side, Segmentation) and side.grid.unit == "mm"
-
-
-def _is_guessed(side: object) -> bool:
-    return isinstance(side, Segmentation) and bool(side.guessed_slices)
-
-
-def _spaced(
-    side: Segmentation | Contours, other: Segmentation | Contours, scan: Volume | None
-) -> Segmentation | Contours:
-    """A DICOM SEG that leaves its slice spacing open takes the scan's, or else the other side's."""
-    if isinstance(side, Contours) or not side.guessed_slices:
-        return side
-    from ..io.formats.dicom_seg import with_spacing_of
-
-    witnesses = [(one.name, one.grid) for one in (scan, other) if isinstance(one, Volume | Segmentation)]
-    return with_spacing_of(side, witnesses)
-
-
-def _filled(side: Segmentation | Contours, other: Segmentation | Contours, scan: Volume | None) -> Segmentation:
-    """Contours are filled on the scan's grid, or else on the other side's."""
-    if isinstance(side, Segmentation):
-        return side
-    if scan and (isinstance(other, Contours) or scan.frame_of_reference):
-        return side.on_scan(scan)
-    assert isinstance(other, Segmentation)
-    check_frames_of_reference(other.name, other.frame_of_reference, side.name, side.frame_of_reference)
-    return side.on_grid(other.grid, other.name)
-
-
-def _filled_together(
-    reference: Contours, prediction: Contours, pixel: float, scan: Volume | None
-) -> tuple[Segmentation, Segmentation]:
-    grid, name = grid_for([reference, prediction], pixel, scan.grid if scan else None), f"{pixel:g} mm made for them"
-    if reference.drawn_on & prediction.drawn_on:  # They refer to one scan, whatever frame of reference they claim.
-        prediction = replace(prediction, frame_of_reference=reference.frame_of_reference)
-    return reference.on_grid(grid, name), prediction.on_grid(grid, name)

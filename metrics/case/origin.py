@@ -1,4 +1,4 @@
-"""Back from the grid on which a case was scored to the reference's own."""
+"""Placing scored voxels in the reference's own grid, where other programs will look for them."""
 
 from dataclasses import dataclass, replace
 
@@ -18,12 +18,14 @@ class ReferenceGrid:
     @classmethod
     def of(cls, aligned: AlignedPrediction) -> "ReferenceGrid":
         """A header counts even under a spacing given by hand, as other programs go by the header."""
-        reference, scored = aligned.stored[0], aligned.grid
+        reference = aligned.stored[0]
+        scored = aligned.grid
         if reference.grid.frame is not Frame.INDEX:
             unstretched = np.linalg.solve(aligned.stretch, scored.affine)
             return cls(reference.grid, np.rint(reference.grid.to_index(unstretched[:3, 3])).astype(int))
-        is_picture = reference.is_picture and scored.frame is Frame.INDEX
-        return cls(_as_itk_places_a_picture(scored) if is_picture else scored, np.zeros(3, int))
+        if reference.is_picture and scored.frame is Frame.INDEX:
+            scored = _as_itk_places_a_picture(scored)
+        return cls(scored, np.zeros(3, int))
 
     def to_world(self, scored_indices: np.ndarray) -> np.ndarray:
         return self.grid.to_world(scored_indices + self.offset)

@@ -20,7 +20,7 @@ Drawn = Mapping[Key, Structure]  # One side's structures by name or label, each 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """``ignored`` counts the voxels that the reference leaves out."""
+    """The ``humans`` of one case, by name. ``ignored`` counts the voxels that the reference leaves out."""
 
     grid: Grid
     humans: Mapping[str, Drawn]
@@ -29,7 +29,10 @@ class Panel:
     ignored: int
 
     def masks(self, key: Key, humans: Collection[str]) -> list[Mask]:
-        return [self.humans[name][key].prediction if key in self.humans[name] else self.empty for name in humans]
+        return [self._mask(self.humans[name], key) for name in humans]
+
+    def _mask(self, drawn: Drawn, key: Key) -> Mask:
+        return drawn[key].prediction if key in drawn else self.empty
 
     def others(self, human: str | None) -> list[str]:
         return [name for name in self.humans if name != human]
@@ -46,6 +49,7 @@ class Panel:
         return self._agreed[key, without]
 
     def agreed_on(self, without: str | None) -> Drawn:
+        """The consensus on every structure that any of them drew. The earliest human's name and colour are kept."""
         every = {key: one for name in self.others(without)[::-1] for key, one in self.humans[name].items()}
         return {key: replace(one, prediction=self.agreed(key, without)) for key, one in every.items()}
 
@@ -57,18 +61,32 @@ class Panel:
     def paired(self, reference: Drawn, prediction: Drawn) -> list[Structure]:
         """Any two sides, as the structures that scoring one against the other would have."""
         structures = []
-        for key, one in {**reference, **prediction, **reference}.items():
-            sides = [side.get(key) for side in (reference, prediction)]
-            ours, theirs = (side.prediction if side else self.empty for side in sides)
-            first, second = (side.objects[1] if side and side.objects else {} for side in sides)
-            if ours or theirs or self.protocol.labels or isinstance(one.label, str):
-                objects = one.objects and (first, second)
-                structures.append(replace(one, reference=ours, prediction=theirs, slices=None, objects=objects))
+        only_predicted = {key: structure for key, structure in prediction.items() if key not in reference}
+        for key, structure in {**reference, **only_predicted}.items():
+            in_reference = self._mask(reference, key)
+            in_prediction = self._mask(prediction, key)
+            was_asked_for = self.protocol.labels or isinstance(structure.label, str)  # Such a label is a region's.
+            if not (in_reference or in_prediction or was_asked_for):
+                continue
+            objects = None
+            if structure.objects:
+                objects = (_objects(reference, key), _objects(prediction, key))
+            structures.append(
+                replace(structure, reference=in_reference, prediction=in_prediction, slices=None, objects=objects)
+            )
         if self.protocol.common_slices:
             return on_common_slices(structures, self.protocol.common_slices, self.grid, [])
         return structures
 
 
+def _objects(drawn: Drawn, key: Key) -> Mapping[int, Mask]:
+    structure = drawn.get(key)
+    if not (structure and structure.objects):
+        return {}
+    _, of_prediction = structure.objects
+    return of_prediction
+
+
 def key_of(structure: Structure) -> Key:
-    """Structures that only one file has may get the same number, but keep their names."""
+    """Its name if it has one, since structures that only one file has may be given the same number."""
     return structure.name or structure.label

@@ -1,7 +1,7 @@
-"""Scoring one case."""
+"""The scores of one case, with the measurements and failures behind them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,14 +30,19 @@ from .scoring import Scorer, chosen_metrics
 
 _LOST = 0.2  # A Dice below which a structure may be under another label.
 # Sizes of structures, in the edges of their runs.
-_TINY, _LARGE = 600, 20_000
+_TINY = 600
+_LARGE = 20_000
 
 
-def score_table(rows: list[tuple[Any, ...]], protocol: Protocol) -> pandas.DataFrame:
+def score_table(rows: Sequence[tuple[object, ...]], protocol: Protocol) -> pandas.DataFrame:
+    """The table of scores, with the same columns for one case and for a cohort."""
     keys = [metric.key for metric in chosen_metrics(protocol)]
-    table = pandas.DataFrame(rows, columns=["case", "method", "label", "name", "status", *keys, "unit", "convention"])
-    if any(row[2] is None for row in rows):  # Or the other labels would turn into floats.
-        table["label"] = pandas.Series([row[2] for row in rows], dtype=object)
+    columns = ["case", "method", "label", "name", "status", *keys, "unit", "convention"]
+    table = pandas.DataFrame(rows, columns=columns)
+    label_column = columns.index("label")
+    labels = [row[label_column] for row in rows]
+    if None in labels:  # pandas would turn the other labels into floats.
+        table["label"] = pandas.Series(labels, dtype=object)
     return table
 
 
@@ -57,8 +62,11 @@ class StructureScores:
     @lazy
     def failures(self) -> list[Failure]:
         regions = find_regions(self.comparison, self.tolerance)
-        setting = self.aligned.neighbours, self.tolerance, self.aligned.disputed.get(self.structure.label)
-        return [Failure(region, self.structure, self.comparison, *setting) for region in regions]
+        neighbours = self.aligned.neighbours
+        disputed = self.aligned.disputed.get(self.structure.label)
+        return [
+            Failure(region, self.structure, self.comparison, neighbours, self.tolerance, disputed) for region in regions
+        ]
 
     @lazy
     def _kept(self) -> dict[object, Any]:
@@ -152,7 +160,8 @@ class Result:
         """One row for each method and structure."""
         rows = []
         for scored, values in zip(self.scored, self.values, strict=True):
-            structure, comparison = scored.structure, scored.comparison
+            structure = scored.structure
+            comparison = scored.comparison
             head = (self.case.name, scored.method, structure.label, structure.name, comparison.status.value)
             rows.append((*head, *values, comparison.grid.unit, self.protocol.convention))
         return score_table(rows, self.protocol)
@@ -176,31 +185,35 @@ class Result:
     @lazy
     def case_notes(self) -> tuple[str, ...]:
         """The notes that are about this case's files alone."""
+        return tuple(dict.fromkeys([*self._tolerance_notes(), *self._method_notes()]))
+
+    def _tolerance_notes(self) -> Iterator[str]:
         structures = [scored.structure for scored in self.scored]
-        notes: list[str] = [
-            f"No structure here is {key}, so its tolerance is not used."
-            for key, _ in self.protocol.tolerances
-            if not find(structures, key)
-        ]
-        notes += [
-            Message(
-                f"The tolerance of {scored.tolerance:g} {grid.unit} exceeds the whole image, {grid.diagonal:.3g}"
-                f" {grid.unit} across, so every surface lies within it. Give a smaller one.",
-                {"tolerance": None},
-            )
-            for scored in self.scored
-            if scored.tolerance > (grid := scored.aligned.grid).diagonal
-        ]
-        each = [set(aligned.notes) for aligned in self.case.predictions.values()]
-        of_all = set.intersection(*each) if each else set()
-        for method, aligned in self.case.predictions.items():
-            lost = [
-                scored.structure for scored in self.scored if scored.method == method and scored.score("dice") < _LOST
-            ]
-            prefix = f"{method}: " if len(self.case.predictions) > 1 else ""
-            notes += [note if note in of_all else prefixed(prefix, note) for note in aligned.notes]
-            notes += [prefixed(prefix, note) for note in exchange_notes(lost)]
-        return tuple(dict.fromkeys(notes))
+        for key, _ in self.protocol.tolerances:
+            if not find(structures, key):
+                yield f"No structure here is {key}, so its tolerance is not used."
+        for scored in self.scored:
+            grid = scored.aligned.grid
+            if scored.tolerance > grid.diagonal:
+                yield Message(
+                    f"The tolerance of {scored.tolerance:g} {grid.unit} exceeds the whole image, {grid.diagonal:.3g}"
+                    f" {grid.unit} across, so every surface lies within it. Give a smaller one.",
+                    {"tolerance": None},
+                )
+
+    def _method_notes(self) -> Iterator[str]:
+        """Among several methods, a note names its own, unless it holds for all of them."""
+        predictions = self.case.predictions
+        for method, aligned in predictions.items():
+            prefix = f"{method}: " if len(predictions) > 1 else ""
+            for note in aligned.notes:
+                if all(note in other.notes for other in predictions.values()):
+                    yield note
+                else:
+                    yield prefixed(prefix, note)
+            lost = [scored.structure for scored in self.by_method(method) if scored.score("dice") < _LOST]
+            for note in exchange_notes(lost):
+                yield prefixed(prefix, note)
 
     def heading(self, metric: Metric) -> str:
         grid = next(iter(self.case.predictions.values())).grid
@@ -224,7 +237,8 @@ class Result:
         structures = self.case.predictions[method].structures
         if structure is None and len(structures) > 1:
             raise InputError("Say which structure.", fix=unknown("", structures).fix)
-        if not (found := structures[0] if structure is None else find(structures, structure)):
+        found = structures[0] if structure is None else find(structures, structure)
+        if not found:
             raise unknown(structure or 0, structures)
         return next(scored for scored in self.scored if scored.structure is found)
 
@@ -277,10 +291,13 @@ class Result:
         """The scores of ``other`` with ``rater`` as the reference: of each two humans, and of each method with each."""
         if not (panel := self.case.panel):
             raise InputError("This case has no raters besides its reference.", "Give theirs.", [{"raters": None}])
-        case, order = replace(self.case, panel=replace(panel, protocol=self.protocol)), list(panel.humans)
+        case = replace(self.case, panel=replace(panel, protocol=self.protocol))
+        order = list(panel.humans)
+        # Two humans are listed once, with the earlier as the reference.
         every = [one for one in among_humans(case) if one.rater not in order[order.index(one.other) :]]
         for method, aligned in case.predictions.items():
-            every += with_humans(case, method, aligned) if aligned.human is None else ()
+            if aligned.human is None:
+                every += with_humans(case, method, aligned)
         rows = [
             (
                 case.name,

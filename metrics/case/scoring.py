@@ -18,11 +18,13 @@ def chosen_metrics(protocol: Protocol) -> list[Metric]:
     find_rule(protocol.lesion_rule)
     if protocol.device:
         find_device(protocol.device)
-    keys = protocol.metrics
-    if "all" in keys:
-        every = [metric.key for metric in structure_metrics()]
-        keys = tuple(one for key in keys for one in (every if key == "all" else [key]))
-    return list(_of_structures(keys))
+    keys: list[str] = []
+    for key in protocol.metrics:
+        if key == "all":
+            keys += [metric.key for metric in structure_metrics()]
+        else:
+            keys.append(key)
+    return list(_of_structures(tuple(keys)))
 
 
 @lru_cache(maxsize=64)
@@ -31,14 +33,24 @@ def _of_structures(keys: tuple[str, ...]) -> tuple[Metric, ...]:
 
 
 class Scorer:
+    """Scores structures under one protocol."""
+
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
         self.metrics = chosen_metrics(protocol)
 
     def compare(self, structure: Structure, grid: Grid, ignored: int) -> Comparison:
-        protocol = self.protocol
-        rules = find_convention(protocol.convention), ignored, find_rule(protocol.lesion_rule), protocol.device
-        return Comparison(structure.reference, structure.prediction, grid, *rules, structure.slices, structure.objects)
+        return Comparison(
+            structure.reference,
+            structure.prediction,
+            grid,
+            find_convention(self.protocol.convention),
+            ignored=ignored,
+            lesion_rule=find_rule(self.protocol.lesion_rule),
+            device=self.protocol.device,
+            slices=structure.slices,
+            objects=structure.objects,
+        )
 
     def tolerance(self, structure: Structure) -> float:
         own = (value for key, value in self.protocol.tolerances if find([structure], key))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas
 
-from ..io.decoding.evidence import OVERSHOOT, Look
+from ..io.decoding.evidence import OVERSHOOT, Evidence, Look
 from ..io.decoding.reading import Holds
 from ..io.formats.containers import Wanted
 from ..io.labels import examine
@@ -22,13 +22,8 @@ def threshold_scores(
     protocol = result.protocol.of_method(scored.method).under(frame=result.case.frame)
     reading = result.case.readings[source_for(scored.method, result.protocol)]
     examined = examine(prediction, "the prediction", protocol, Wanted.PREDICTION)
-    low = min(file.low for file in examined.evidence)
-    high = max(file.high for file in examined.evidence)
     is_stated = examined.evidence[0].look is Look.STATED
-    if reading.holds is Holds.GREYS:
-        low, high = 0, 255 if high <= 255 * (1 + OVERSHOOT) else 65535
-    elif is_stated or (low > -OVERSHOOT and high < 1 + OVERSHOOT):
-        low, high = 0, 1
+    low, high = _value_range(examined.evidence, reading.holds)
     rows = {}
     for level in np.linspace(low, high, 21)[1:-1].round(6).tolist():
         if is_stated:  # A DICOM SEG is cut as it is read, so it is read again.
@@ -39,3 +34,15 @@ def threshold_scores(
             cut = Result(Case(result.case.name, {scored.method: aligned}), protocol)
             rows[level] = [cut.score(metric, scored.structure.label) for metric in metrics]
     return pandas.DataFrame.from_dict(rows, orient="index", columns=list(metrics))
+
+
+def _value_range(evidence: Sequence[Evidence], holds: Holds) -> tuple[float, float]:
+    """The whole scale of greys or of probabilities, and for other scores, such as logits, the range that occurs."""
+    low = min(file.low for file in evidence)
+    high = max(file.high for file in evidence)
+    if holds is Holds.GREYS:
+        white = 255 if high <= 255 * (1 + OVERSHOOT) else 65535
+        return 0, white
+    if evidence[0].look is Look.STATED or (low > -OVERSHOOT and high < 1 + OVERSHOOT):
+        return 0, 1
+    return low, high

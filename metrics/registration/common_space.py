@@ -29,27 +29,73 @@ class CommonSpace:
 
     @classmethod
     def of(cls, pairs: Iterable[Pair], method: str) -> "CommonSpace":
-        """It keeps none of the pairs."""
-        grid = fixed = sums = counts = None
-        total, labelled, masks = 0, 0, defaultdict(list)
-        for total, pair in enumerate(pairs, 1):  # noqa: B007
-            grid, fixed = grid or pair.grid, fixed or pair.fixed.image
+        """The pairs are taken one at a time and none is kept, as a cohort's images would not fit in memory."""
+        grid = fixed = None
+        images = _RunningMean()
+        labels = _Votes()
+        count = 0
+        for pair in pairs:
+            count += 1
+            grid = grid or pair.grid
+            fixed = fixed or pair.fixed.image
             assert grid
-            if (warped := pair.scaled(method, grid)) is not None:
-                if sums is None or counts is None:
-                    sums, counts = np.zeros_like(warped), np.zeros_like(warped, np.uint32)
-                sums += np.nan_to_num(warped)
-                counts += ~np.isnan(warped)
-            if found := _warped_labels(pair, method, grid):
-                labelled += 1
-                for key, mask in found.items():
-                    masks[key].append(mask)
-        if grid is None or (sums is None and not labelled):
+            images.add(pair.scaled(method, grid))
+            labels.add(_warped_labels(pair, method, grid))
+        if grid is None or (images.sums is None and not labels.pairs):
             raise InputError(f"{method} has neither a warped image nor warped labels in any pair.")
-        mean = None if sums is None or counts is None else sums / np.maximum(counts, 1).astype(np.float32)
-        shares = _disagreement(masks.values(), labelled, grid) if labelled else None
-        volumes = (None if array is None else Volume(array, grid, method) for array in (mean, shares))
-        return cls(grid, total, fixed, *volumes)
+        return cls(grid, count, fixed, images.mean(grid, method), labels.disagreement(grid, method))
+
+
+class _RunningMean:
+    """At each voxel, the mean of the images that have a value there."""
+
+    def __init__(self) -> None:
+        self.sums: np.ndarray | None = None
+        self.counts = np.empty(0, np.uint32)
+
+    def add(self, image: np.ndarray | None) -> None:
+        if image is None:
+            return
+        if self.sums is None:
+            self.sums = np.zeros_like(image)
+            self.counts = np.zeros_like(image, np.uint32)
+        self.sums += np.nan_to_num(image)
+        self.counts += ~np.isnan(image)
+
+    def mean(self, grid: Grid, name: str) -> Volume | None:
+        if self.sums is None:
+            return None
+        return Volume(self.sums / np.maximum(self.counts, 1).astype(np.float32), grid, name)
+
+
+class _Votes:
+    """Each structure's masks from all the ``pairs`` that have labels."""
+
+    def __init__(self) -> None:
+        self.pairs = 0
+        self.masks: dict[Key, list[Mask]] = defaultdict(list)
+
+    def add(self, structures: dict[Key, Mask]) -> None:
+        if structures:
+            self.pairs += 1
+        for key, mask in structures.items():
+            self.masks[key].append(mask)
+
+    def disagreement(self, grid: Grid, name: str) -> Volume | None:
+        """The share of the pairs that do not have the commonest label, which may be the background."""
+        if not self.pairs:
+            return None
+        for_commonest, for_any = np.zeros((2, *grid.shape), np.int32)
+        for masks in self.masks.values():
+            if bounds := [mask.bounds() for mask in masks if mask]:
+                start = np.min(bounds, axis=(0, 1))
+                stop = np.max(bounds, axis=(0, 1))
+                box = tuple(map(slice, start, stop))
+                votes = sum(mask.to_array(start, stop).astype(np.int32) for mask in masks)
+                for_commonest[box] = np.maximum(for_commonest[box], votes)
+                for_any[box] += votes
+        for_background = self.pairs - for_any
+        return Volume(1 - np.maximum(for_commonest, for_background).astype(np.float32) / self.pairs, grid, name)
 
 
 def _warped_labels(pair: Pair, method: str, grid: Grid) -> dict[Key, Mask]:
@@ -60,17 +106,3 @@ def _warped_labels(pair: Pair, method: str, grid: Grid) -> dict[Key, Mask]:
     else:
         return {}
     return {labels.names.get(label, label): mask for label, mask in labels.masks.items()}
-
-
-def _disagreement(structures: Iterable[list[Mask]], count: int, grid: Grid) -> np.ndarray:
-    most, labelled = np.zeros((2, *grid.shape), np.int32)
-    for masks in structures:
-        if bounds := [mask.bounds() for mask in masks if mask]:
-            start, stop = np.min(bounds, axis=(0, 1)), np.max(bounds, axis=(0, 1))
-            box, votes = (
-                tuple(map(slice, start, stop)),
-                sum(mask.to_array(start, stop).astype(np.int32) for mask in masks),
-            )
-            most[box] = np.maximum(most[box], votes)
-            labelled[box] += votes
-    return 1 - np.maximum(most, count - labelled).astype(np.float32) / count

@@ -1,6 +1,6 @@
 """In words: what a method improved in a pair, what it made worse, and where."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,14 @@ from ..failures.failure import called
 from ..geometry import anatomy
 from ..geometry.grid import Grid
 from ..masks.mask import pack
+from ..options import Key
 from ..scores.catalog import find_metric, length_text
 from .pair import WORSE, Pair
 from .sides import BEFORE
 
-LANDMARK, FOLD, BETWEEN = "landmark", "fold", "between"
+LANDMARK = "landmark"
+FOLD = "fold"
+BETWEEN = "between"
 _MOST_NAMED = 3
 _LANDMARK_NOISE = 0.1  # In mm or px: a smaller change in a TRE is none.
 
@@ -29,12 +32,14 @@ class Part(NamedTuple):
 
 
 def finding(pair: Pair, method: str) -> list[Part]:
+    """A sentence each on the structures, the landmarks, the images and the folds, in parts that a page can link."""
     if method == BEFORE:
         return [Part("This is the pair before registration.")]
     sentences = [list(tell(pair, method)) for tell in (_structures, _landmarks, _images, _folds)]
     parts: list[Part] = []
     for sentence in filter(None, sentences):
-        parts += [Part(" It " if parts else f"{method} "), *sentence, Part(".")]
+        subject = " It " if parts else f"{method} "
+        parts += [Part(subject), *sentence, Part(".")]
     return parts or [Part(f"{method} is shown below.")]
 
 
@@ -43,68 +48,86 @@ def _change(key: str, before: float, after: float) -> str:
 
 
 def _structures(pair: Pair, method: str) -> Iterator[Part]:
-    before = {one.structure.label: one.score("dice") for one in pair.judged(BEFORE)}
-    if not (own := pair.judged(method)):
+    before = {scored.structure.label: scored.score("dice") for scored in pair.judged(BEFORE)}
+    after = {scored: scored.score("dice") for scored in pair.judged(method)}
+    if not after:
         return
-    gains = {one: one.score("dice") - before.get(one.structure.label, np.nan) for one in own}
-    worse = sorted((one for one in own if gains[one] < -WORSE), key=gains.__getitem__)
-    weakest = min(own, key=lambda one: one.score("dice"))
+    gains = {scored: dice - before.get(scored.structure.label, np.nan) for scored, dice in after.items()}
     if before:
-        yield Part(f"improves {sum(gain > WORSE for gain in gains.values())} of {counted(len(own), 'structure')}, and ")
-    if worse:
-        yield Part("makes worse ")
-        for number, one in enumerate(worse[:_MOST_NAMED]):
-            yield from (Part(", " * bool(number)), Part(called(one.structure), one))
-            yield Part(f" (Dice {_change('dice', before[one.structure.label], one.score('dice'))})")
-        yield Part(f" and {len(worse) - _MOST_NAMED} more" if len(worse) > _MOST_NAMED else "")
-    else:
-        yield from (Part("fits " if len(own) == 1 else "fits least at "), Part(called(weakest.structure), weakest))
-        yield Part(f" (Dice {find_metric('dice').format(weakest.score('dice'))})")
+        improved = sum(gain > WORSE for gain in gains.values())
+        yield Part(f"improves {improved} of {counted(len(after), 'structure')}, and ")
+    if worse := [scored for scored, gain in gains.items() if gain < -WORSE]:
+        yield from _made_worse(sorted(worse, key=gains.__getitem__), before)
+        return
+    weakest = min(after, key=after.__getitem__)
+    yield Part("fits " if len(after) == 1 else "fits least at ")
+    yield Part(called(weakest.structure), weakest)
+    yield Part(f" (Dice {find_metric('dice').format(after[weakest])})")
+
+
+def _made_worse(worst_first: list[StructureScores], dice_before: Mapping[Key, float]) -> Iterator[Part]:
+    yield Part("makes worse ")
+    for number, scored in enumerate(worst_first[:_MOST_NAMED]):
+        if number:
+            yield Part(", ")
+        yield Part(called(scored.structure), scored)
+        yield Part(f" (Dice {_change('dice', dice_before[scored.structure.label], scored.score('dice'))})")
+    if len(worst_first) > _MOST_NAMED:
+        yield Part(f" and {len(worst_first) - _MOST_NAMED} more")
 
 
 def _landmarks(pair: Pair, method: str) -> Iterator[Part]:
     table = pair.landmarks
-    before, after = (table["tre"][table["method"] == one].to_numpy(float) for one in (BEFORE, method))
+    before = table["tre"][table["method"] == BEFORE].to_numpy(float)
+    after = table["tre"][table["method"] == method].to_numpy(float)
     if not np.isfinite(after).any():
         return
-    nearer, further = (after < before - _LANDMARK_NOISE).sum(), (after > before + _LANDMARK_NOISE).sum()
-    name = table["landmark"][table["method"] == method].iloc[np.nanargmax(after)]
+    nearer = (after < before - _LANDMARK_NOISE).sum()
+    further = (after > before + _LANDMARK_NOISE).sum()
+    worst = table["landmark"][table["method"] == method].iloc[np.nanargmax(after)]
     yield Part(f"brings {nearer} of {counted(len(after), 'landmark')} nearer")
-    yield Part(f" and {further} further, and leaves " if further else ", and leaves ")
-    yield Part(f"landmark {name}" if name.isdecimal() else name, LANDMARK)
+    if further:
+        yield Part(f" and {further} further")
+    yield Part(", and leaves ")
+    yield Part(f"landmark {worst}" if worst.isdecimal() else worst, LANDMARK)
     yield Part(f" off by {length_text(np.nanmax(after))} {pair.unit}")
 
 
 def _images(pair: Pair, method: str) -> Iterator[Part]:
-    """Only where nothing better can judge."""
+    """Likeness of the images is weak evidence, so it is told only where there are no labels or landmarks."""
     before, after = (pair.scores.get(one, {}).get("nmi", np.nan) for one in (BEFORE, method))
-    if not (pair.judged(method) or method in pair.landed or np.isnan(before + after)):
-        how = (
-            "more"
-            if round(after, 3) > round(before, 3)
-            else "less"
-            if round(after, 3) < round(before, 3)
-            else "no more"
-        )
-        yield Part(f"makes the images {how} alike (NMI {_change('nmi', before, after)})")
+    if pair.judged(method) or method in pair.landed or np.isnan(before + after):
+        return
+    if round(after, 3) > round(before, 3):
+        how = "more"
+    elif round(after, 3) < round(before, 3):
+        how = "less"
+    else:
+        how = "no more"
+    yield Part(f"makes the images {how} alike (NMI {_change('nmi', before, after)})")
 
 
 def _folds(pair: Pair, method: str) -> Iterator[Part]:
     scores = pair.scores[method]
-    if scores["folding"] > 0 and pair.methods[method].is_linear:
+    is_linear = pair.methods[method].is_linear
+    if scores["folding"] > 0 and is_linear:
         yield Part("mirrors the image")
     elif scores["folding"] > 0:
         folds = pair.folds(method)
-        yield Part(f"folds in {counted(len(folds), 'place')}, " + ("the largest " if len(folds) > 1 else ""))
+        yield Part(f"folds in {counted(len(folds), 'place')}, ")
+        if len(folds) > 1:
+            yield Part("the largest ")
         yield Part(place_words(pair, method, folds[0].position), FOLD)
     elif scores["ndv"] > 0:
-        yield from (Part("folds only "), Part("between voxels", BETWEEN), Part(", which det J misses"))
-    elif scores["folding"] == 0 and not pair.methods[method].is_linear:
+        yield Part("folds only ")
+        yield Part("between voxels", BETWEEN)
+        yield Part(", which det J misses")
+    elif scores["folding"] == 0 and not is_linear:
         yield Part("does not fold")
 
 
 def place_words(pair: Pair, method: str, position: ArrayLike) -> str:
-    """By the fixed structure that holds a point, or else by its side of the image."""
+    """Where a point lies: in the fixed structure that holds it, or else in which part of the image."""
     if aligned := pair.aligned.get(method):
         voxel = np.rint(aligned.grid.to_index(position)).clip(-1, aligned.grid.shape)[None]
         for structure in aligned.structures:

@@ -10,13 +10,14 @@ from ..scores.registration import Gaps
 
 
 def gap_map(first: Transform, second: Transform, grid: Grid) -> np.ndarray:
-    """NaN where either is undefined."""
+    """At each voxel, the distance between the points that two transforms take it to. NaN where either is undefined."""
     lengths = np.empty(grid.shape, np.float32, order="F")
     axis = grid.axes[-1]  # Files store it last.
 
     def fill(start: int, stop: int) -> None:
         along = np.arange(3) == axis
-        low, high = along * start, np.where(along, stop, grid.shape)
+        low = np.where(along, start, 0)
+        high = np.where(along, stop, grid.shape)
         window = grid.window(low, high)
         gaps = first.on(window).shifts(window) - second.on(window).shifts(window)
         lengths[tuple(map(slice, low, high))] = np.sqrt(np.einsum("...i,...i", gaps, gaps))
@@ -26,6 +27,10 @@ def gap_map(first: Transform, second: Transform, grid: Grid) -> np.ndarray:
 
 
 def gap_scores(lengths: np.ndarray, within: Mask | None) -> Gaps:
-    values = lengths if within is None else lengths[within.to_array((0, 0, 0), lengths.shape)]
-    values = values[~np.isnan(values)] if np.isnan(values.min(initial=0)) else values
-    return Gaps(float(values.mean(dtype=float)), float(values.max())) if values.size else Gaps()
+    if within is not None:
+        lengths = lengths[within.to_array((0, 0, 0), lengths.shape)]
+    if np.isnan(lengths.min(initial=0)):  # The minimum finds a NaN without making an array.
+        lengths = lengths[~np.isnan(lengths)]
+    if not lengths.size:
+        return Gaps()
+    return Gaps(float(lengths.mean(dtype=float)), float(lengths.max()))

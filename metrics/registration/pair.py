@@ -1,9 +1,8 @@
 """One pair of images, and what is measured of each method that registered it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas
@@ -14,7 +13,7 @@ from ..case.result import Result, StructureScores, score_table
 from ..errors import InputError
 from ..geometry.grid import Frame, Grid
 from ..geometry.resampling import Deformation
-from ..geometry.transforms import Affine, Chain, Transform
+from ..geometry.transforms import Chain
 from ..geometry.volume import Volume
 from ..io.decoding.reading import Reading as LabelReading
 from ..kernels.lazy import lazy
@@ -24,63 +23,25 @@ from ..masks.segmentation import Segmentation
 from ..masks.structure import Structure
 from ..options import Key, Protocol
 from ..scores.catalog import find_metric, pair_metrics
-from ..scores.comparison import Comparison
+from ..scores.comparison import Comparison, Status
 from ..scores.registration import Gaps, Jacobians, Registered, Similarity
 from ..surfaces.conventions import CONVENTIONS
 from . import jacobians
 from .gaps import gap_map, gap_scores
-from .readings import Reader, Step, Stored
-from .sides import BEFORE, MatchedLandmarks, Side
+from .landmarks import MatchedLandmarks
+from .method import Method, are_same_grid
+from .sides import BEFORE, Side
 from .similarity import similarity
 
 WORSE = 0.005  # A smaller change in Dice is noise.
 VOLUMES = ("fixed", "moving", "warped")
 
 
-@dataclass(frozen=True, eq=False)
-class Method:
-    """What one method delivered: any of a transform, its inverse, warped labels and a warped image.
-
-    The ``reader`` made the ``steps`` of what was ``stored``.
-    """
-
-    steps: tuple[Step, ...] = ()
-    labels: Segmentation | None = None
-    image: Volume | None = None
-    inverse: Transform | None = None
-    reader: Reader | None = None
-    stored: tuple[Stored, ...] = ()
-    notes: tuple[str, ...] = ()
-
-    @property
-    def transform(self) -> Transform | None:
-        return Chain([step.transform for step in self.steps]) if self.steps else None
-
-    @property
-    def is_linear(self) -> bool:
-        return all(isinstance(step.transform, Affine) for step in self.steps)
-
-    @lazy
-    def _latest(self) -> list[tuple[Grid, Deformation]]:
-        return []
-
-    def on(self, grid: Grid) -> Deformation:
-        """The labels, the image and the Jacobian mostly ask for the same grid, and a B-spline is costly."""
-        assert self.transform
-        if not (found := [deformation for known, deformation in self._latest if _are_same(known, grid)]):
-            found = [self.transform.on(grid)]
-            self._latest[:] = [(grid, found[0])]
-        return found[0]
-
-
-def _are_same(first: Grid, second: Grid) -> bool:
-    return first.shape == second.shape and np.array_equal(first.affine, second.affine)
-
-
-def volume_table(rows: list[tuple[Any, ...]]) -> pandas.DataFrame:
-    """From rows that end in the three `VOLUMES` and their unit. ``change`` is the warped over the moving, less 1."""
+def volume_table(rows: Sequence[tuple[object, ...]]) -> pandas.DataFrame:
+    """The table of volumes, for one pair or a cohort. ``change`` is the warped volume over the moving, less 1."""
     table = pandas.DataFrame(rows, columns=["case", "method", "label", "name", *VOLUMES, "unit"])
-    table.insert(7, "change", table["warped"] / table["moving"].where(table["moving"] > 0) - 1)
+    change = table["warped"] / table["moving"].where(table["moving"] > 0) - 1
+    table.insert(table.columns.get_loc("unit"), "change", change)
     return table
 
 
@@ -102,26 +63,35 @@ class Pair:
     @lazy
     def grid(self) -> Grid | None:
         """The fixed grid: the labels', the image's, or that of the first field."""
-        fields = [method.transform.grid for method in self.methods.values() if method.transform]
-        return self.fixed.labels.grid if self.fixed.labels else next(filter(None, [self.fixed.grid, *fields]), None)
+        if self.fixed.labels:
+            return self.fixed.labels.grid
+        of_fields = [method.transform.grid for method in self.methods.values() if method.transform]
+        return next(filter(None, [self.fixed.grid, *of_fields]), None)
 
     @property
     def unit(self) -> str:
-        return self.grid.unit if self.grid else self.matched_landmarks.unit if self.matched_landmarks else "mm"
+        if self.grid:
+            return self.grid.unit
+        if self.matched_landmarks:
+            return self.matched_landmarks.unit
+        return "mm"
 
     @property
     def diagonal(self) -> float:
-        """Of the fixed image or, without one, of the box around the landmarks."""
-        matched = self.matched_landmarks
-        extent = float(np.linalg.norm(np.ptp([*matched.fixed, *matched.moving], axis=0))) if matched else math.nan
-        return self.grid.diagonal if self.grid else extent
+        """That of the fixed image or, without one, of the box around the landmarks."""
+        if self.grid:
+            return self.grid.diagonal
+        if matched := self.matched_landmarks:
+            return float(np.linalg.norm(np.ptp([*matched.fixed, *matched.moving], axis=0)))
+        return math.nan
 
     def warp(self, method: str, grid: Grid) -> Segmentation:
         """The moving labels on a fixed grid."""
-        moving, deformation = self.moving.labels, self.methods[method].on(grid)
+        deformation = self.methods[method].on(grid)
+        moving = self.moving.labels
         assert moving
         order = (self.fixed.labels or moving).order
-        if not (deformation.is_identity and _are_same(moving.grid, grid) and order == moving.order):
+        if not (deformation.is_identity and are_same_grid(moving.grid, grid) and order == moving.order):
             moving = moving.resampled(grid, order, deformation)
         # Two scans have two frames of reference, and it is the transform that joins them.
         return replace(moving, grid=grid, frame_of_reference="")
@@ -137,23 +107,25 @@ class Pair:
     @lazy
     def aligned(self) -> dict[str, AlignedPrediction]:
         """Each method's warped labels beside the fixed ones: those that it delivered, or else its transform's."""
-        fixed, found = self.fixed.labels, {}
-        if (
-            fixed
-            and self.moving.labels
-            and (fixed.grid.frame is Frame.INDEX) != (self.moving.labels.grid.frame is Frame.INDEX)
-        ):
+        fixed = self.fixed.labels
+        moving = self.moving.labels
+        if not fixed:
+            return {}
+        if moving and (fixed.grid.frame is Frame.INDEX) != (moving.grid.frame is Frame.INDEX):
             raise InputError(
                 "Only one of the fixed and the moving labels has a header.", fix="Give both in one kind of format."
             )
+        found = {}
         for name, method in self.methods.items():
-            transform = method.transform
-            warped = method.labels or (
-                self.warp(name, fixed.grid) if fixed and self.moving.labels and transform else None
-            )
-            if fixed and (warped or not (transform or method.image)):
-                protocol = self.protocol.of_method(name).under(spacing=None)
-                found[name] = align_prediction(fixed, warped, protocol)
+            if method.labels:
+                warped = method.labels
+            elif method.transform and moving:
+                warped = self.warp(name, fixed.grid)
+            elif method.transform or method.image:  # It is judged by other things than labels.
+                continue
+            else:  # It delivered nothing, and so misses every structure.
+                warped = None
+            found[name] = align_prediction(fixed, warped, self.protocol.of_method(name).under(spacing=None))
         return found
 
     def scored(self, protocol: Protocol) -> Result:
@@ -167,12 +139,15 @@ class Pair:
     @lazy
     def table(self) -> pandas.DataFrame:
         """One row for each method and structure."""
-        return self.labels.table if self.aligned else score_table([], self.protocol)
+        if not self.aligned:
+            return score_table([], self.protocol)
+        return self.labels.table
 
     @lazy
     def moving_volumes(self) -> dict[str, dict[Key, float]]:
-        """By method and label. Without moving labels, none is known."""
-        fixed, moving = self.fixed.labels, self.moving.labels
+        """Each structure's volume before it was warped, by method and label. Without moving labels, none is known."""
+        fixed = self.fixed.labels
+        moving = self.moving.labels
         if not (fixed and moving) or self.protocol.instances:
             return {method: {} for method in self.aligned}
         measure = moving.grid.voxel_measure
@@ -186,27 +161,32 @@ class Pair:
         if method not in self.aligned or self.protocol.instances:
             return []
         volumes = self.moving_volumes[method]
-        return [
-            one
-            for one in self.aligned[method].structures
-            if bool(one.reference) != bool(volumes.get(one.label, one.reference or one.prediction))
-        ]
+        found = []
+        for structure in self.aligned[method].structures:
+            # Where its moving volume is not known, any voxel on either side shows that it was there to be moved.
+            is_moving = bool(volumes.get(structure.label, structure.reference or structure.prediction))
+            if bool(structure.reference) != is_moving:
+                found.append(structure)
+        return found
 
     def judged(self, method: str) -> list[StructureScores]:
-        """The structures that count."""
+        """The structures that count in a method's means: those that both the fixed and the moving side have."""
         lone = {one.label for one in self.one_sided(method)}
         own = (one for one in self.labels.scored if one.method == method and one.structure.label not in lone)
-        return [one for one in own if one.comparison.status != "absent"]
+        return [one for one in own if one.comparison.status is not Status.ABSENT]
 
     @lazy
     def volume_changes(self) -> pandas.DataFrame:
         """Each structure's volume: ``fixed``, ``moving`` and ``warped``, and the share by which warping changed it."""
         rows = []
         for method, aligned in self.aligned.items():
-            for one in aligned.structures if method != BEFORE else ():
-                fixed, warped = (mask.size * aligned.grid.voxel_measure for mask in (one.reference, one.prediction))
-                volumes = fixed, self.moving_volumes[method].get(one.label, math.nan), warped
-                rows.append((self.name, method, one.label, one.name, *volumes, aligned.grid.measure_unit))
+            if method == BEFORE:
+                continue
+            for one in aligned.structures:
+                fixed = one.reference.size * aligned.grid.voxel_measure
+                moving = self.moving_volumes[method].get(one.label, math.nan)
+                warped = one.prediction.size * aligned.grid.voxel_measure
+                rows.append((self.name, method, one.label, one.name, fixed, moving, warped, aligned.grid.measure_unit))
         return volume_table(rows)
 
     @lazy
@@ -242,28 +222,40 @@ class Pair:
         return pandas.DataFrame(rows, columns=["case", "method", "landmark", "tre", "x", "y", "z", "unit"])
 
     def _own_grid(self, method: str) -> Grid | None:
+        """The grid of a method's field, or the fixed one for an affine."""
         transform = self.methods[method].transform
-        return transform.grid or self.grid if transform else None
+        if not transform:
+            return None
+        return transform.grid or self.grid
 
     def jacobian(self, method: str) -> Volume | None:
         """det J on the transform's own grid, or else on the fixed one."""
         grid = self._own_grid(method)
-        return Volume(jacobians.maps(self.methods[method].on(grid), grid)[0], grid, "det J") if grid else None
+        if not grid:
+            return None
+        determinants, _ = jacobians.maps(self.methods[method].on(grid), grid)
+        return Volume(determinants, grid, "det J")
 
     def distance(self, method: str, other: str = BEFORE, grid: Grid | None = None) -> Volume | None:
         """At each fixed voxel, how far apart two methods take it. From ``before``, that is how far it moves."""
-        first, grid = self.methods[method].transform, grid or self.grid
+        first = self.methods[method].transform
         second = Chain([]) if other == BEFORE else self.methods[other].transform
-        return Volume(gap_map(first, second, grid), grid, "distance") if first and second and grid else None
+        grid = grid or self.grid
+        if not (first and second and grid):
+            return None
+        return Volume(gap_map(first, second, grid), grid, "distance")
 
     def inverse_error(self, method: str, grid: Grid | None = None) -> Volume | None:
         """At each fixed voxel, how far from it the transform and then its inverse end."""
-        there, back, grid = self.methods[method].transform, self.methods[method].inverse, grid or self._own_grid(method)
+        there = self.methods[method].transform
+        back = self.methods[method].inverse
+        grid = grid or self._own_grid(method)
         if not (there and back and grid):
             return None
         return Volume(gap_map(Chain([there, back]), Chain([]), grid), grid, "inverse error")
 
     def _within(self, grid: Grid) -> Mask | None:
+        """The voxels of a grid that the user's mask covers, if one was given."""
         if self.mask is None:
             return None
         mask = self.mask.resampled(grid, self.mask.order)
@@ -279,26 +271,35 @@ class Pair:
         """The connected regions in which det J is 0 or less."""
         if method not in self._folds:
             found = self.jacobian(method)
-            self._folds[method] = (
-                jacobians.find_folds(found.array, found.grid, self._within(found.grid)) if found else []
-            )
+            if not found:
+                return []
+            self._folds[method] = jacobians.find_folds(found.array, found.grid, self._within(found.grid))
         return self._folds[method]
 
     def warped(self, method: str, grid: Grid, *, grey: bool = False) -> Volume | None:
         """The moving image on a fixed grid. In grey, it is NaN where it has no value."""
-        given, transform = self.methods[method].image, self.methods[method].transform
-        image = given or self.moving.image
-        if image is None or not (given or transform):
+        delivered = self.methods[method]
+        if delivered.image:
+            image = delivered.image
+            deformation = Deformation()
+        elif delivered.transform and self.moving.image:
+            image = self.moving.image
+            deformation = delivered.on(grid)
+        else:
             return None
-        image, deformation = image.grey() if grey else image, Deformation() if given else self.methods[method].on(grid)
-        if deformation.is_identity and _are_same(image.grid, grid):
+        if grey:
+            image = image.grey()
+        if deformation.is_identity and are_same_grid(image.grid, grid):
             return Volume(image.array, grid, image.name)
         return Volume(image.on(grid, deformation, np.nan if grey else None), grid, image.name)
 
     def scaled(self, method: str, grid: Grid) -> np.ndarray | None:
-        """The same in grey, from 0 to 1 over the window of the image that was warped."""
-        source, warped = self.methods[method].image or self.moving.image, self.warped(method, grid, grey=True)
-        return source.scaled(warped.array) if source and warped else None
+        """The `warped` image in grey, from 0 to 1 over the window of the image that it was made from."""
+        source = self.methods[method].image or self.moving.image
+        warped = self.warped(method, grid, grey=True)
+        if not (source and warped):
+            return None
+        return source.scaled(warped.array)
 
     def _jacobians(self, method: str) -> Jacobians:
         delivered = self.methods[method]
@@ -307,7 +308,8 @@ class Pair:
         grid = self._own_grid(method)
         if grid is None:
             return Jacobians()
-        voxel_ratio, moving = 1.0, self.moving.grid
+        voxel_ratio = 1.0
+        moving = self.moving.grid
         if moving and delivered.steps[-1].is_in_voxels and not np.array_equal(grid.matrix, moving.matrix):
             voxel_ratio = float(np.linalg.det(grid.matrix) / np.linalg.det(moving.matrix))
         return jacobians.scores(delivered.on(grid), grid, self._within(grid), voxel_ratio)
@@ -319,7 +321,9 @@ class Pair:
 
     def gaps(self, lengths: Volume | None) -> Gaps:
         """The mean and the largest of a map of distances, within the mask."""
-        return gap_scores(lengths.array, self._within(lengths.grid)) if lengths else Gaps()
+        if not lengths:
+            return Gaps()
+        return gap_scores(lengths.array, self._within(lengths.grid))
 
     def _measure(self, method: str) -> Registered:
         present = self.judged(method)
@@ -346,7 +350,7 @@ class Pair:
 
 
 def _hd95_in_voxels(scored: StructureScores) -> float:
-    grid, structure = Grid.of_array(scored.aligned.grid.shape), scored.structure
-    return find_metric("hd95").score(
-        Comparison(structure.reference, structure.prediction, grid, CONVENTIONS["deepmind"]), 0
-    )
+    """As Learn2Reg measures it: with DeepMind's surfaces, and without the voxel size."""
+    grid = Grid.of_array(scored.aligned.grid.shape)
+    comparison = Comparison(scored.structure.reference, scored.structure.prediction, grid, CONVENTIONS["deepmind"])
+    return find_metric("hd95").score(comparison, 0)

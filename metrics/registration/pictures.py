@@ -1,7 +1,7 @@
 """What the views of a registration show, on a fixed grid."""
 
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from . import jacobians
 from .pair import Pair
 
 _CELLS = 96  # Along the longest side of a box of landmarks.
-_COARSE = 24  # Along each axis.
+_COARSE = 24  # Voxels along each axis.
+_MOST_CAPTIONS = 30  # Landmarks, if all of them are in view at once.
 
 
 def drawing_grid(registration: Pair) -> Grid | None:
@@ -25,7 +26,8 @@ def drawing_grid(registration: Pair) -> Grid | None:
     affine = np.diag([step, step, step, 1])
     affine[:3, 3] = points.min(axis=0) - margins * step
     shape = np.ceil(np.ptp(points, axis=0) / step).astype(int) + 2 * margins + 1
-    return Grid(tuple(shape), affine, matched.unit, Frame.PATIENT if matched.unit == "mm" else Frame.INDEX)
+    frame = Frame.PATIENT if matched.unit == "mm" else Frame.INDEX
+    return Grid(tuple(shape), affine, matched.unit, frame)
 
 
 def _warped(registration: Pair, method: str, grid: Grid) -> np.ndarray:
@@ -54,16 +56,20 @@ def edges(registration: Pair, method: str, grid: Grid) -> Volume:
 def coarse(grid: Grid) -> Grid:
     """Some thousands of its voxels, which give a map's range at once."""
     steps = np.maximum(np.array(grid.shape) // _COARSE, 1)
-    return replace(grid, shape=tuple(-(-np.array(grid.shape) // steps)), affine=grid.affine * [*steps, 1])
+    shape = np.ceil(np.array(grid.shape) / steps).astype(int)
+    return replace(grid, shape=tuple(shape), affine=grid.affine * [*steps, 1])
 
 
 def common_shift(registration: Pair, method: str, grid: Grid) -> np.ndarray:
     """The mean displacement, in the world."""
-    transform, some = registration.methods[method].transform, coarse(grid)
+    transform = registration.methods[method].transform
     assert transform
-    shifts = transform.on(some).shifts(some).reshape(-1, 3)
+    sample = coarse(grid)
+    shifts = transform.on(sample).shifts(sample).reshape(-1, 3)
     known = shifts[~np.isnan(shifts).any(axis=1)]
-    return known.mean(axis=0) if len(known) else np.zeros(3, np.float32)
+    if not len(known):
+        return np.zeros(3, np.float32)
+    return known.mean(axis=0)
 
 
 def moves(registration: Pair, method: str, grid: Grid) -> Volume:
@@ -73,9 +79,10 @@ def moves(registration: Pair, method: str, grid: Grid) -> Volume:
 
 
 def jacobian(registration: Pair, method: str, grid: Grid) -> Volume:
-    found = registration.jacobian(method) or Volume(
-        np.full(grid.shape, registration.scores[method]["jacobian_min"], np.float32), grid, ""
-    )
+    """det J at each voxel. An affine that has no grid at all has one value everywhere."""
+    found = registration.jacobian(method)
+    if found is None:
+        found = Volume(np.full(grid.shape, registration.scores[method]["jacobian_min"], np.float32), grid, "")
     return Volume(np.array(found.on(grid, fill=np.nan)), grid, "det J")
 
 
@@ -84,19 +91,24 @@ def inside_out(registration: Pair, method: str, grid: Grid) -> Mask:
     return jacobians.maps(registration.methods[method].on(grid), grid)[1]
 
 
-def arrows(registration: Pair, method: str, grid: Grid) -> list[tuple[Any, ...]]:
-    """From each fixed landmark along its error, as indices, with its name and TRE."""
+class Arrow(NamedTuple):
+    """Its ends are voxel indices. The viewer takes it as a list."""
+
+    start: list[float]
+    end: list[float]
+    caption: str
+
+
+def arrows(registration: Pair, method: str, grid: Grid) -> list[Arrow]:
+    """From each fixed landmark along its error. Each has its name and TRE, unless these would crowd the view."""
     matched = registration.matched_landmarks
     assert matched
     errors = matched.moving - registration.landed[method]
-    return [
-        (
-            grid.to_index(point).tolist(),
-            grid.to_index(point + error).tolist(),
-            f"{name} {np.linalg.norm(error):.1f}"
-            if len(errors) <= 30 or (registration.grid and grid.ndim == 3)
-            else "",
-        )
-        for name, point, error in zip(matched.names, matched.fixed, errors, strict=True)
-        if np.isfinite(error).all()
-    ]
+    is_shown_by_slice = registration.grid and grid.ndim == 3
+    has_captions = len(errors) <= _MOST_CAPTIONS or is_shown_by_slice
+    found = []
+    for name, point, error in zip(matched.names, matched.fixed, errors, strict=True):
+        if np.isfinite(error).all():
+            caption = f"{name} {np.linalg.norm(error):.1f}" if has_captions else ""
+            found.append(Arrow(grid.to_index(point).tolist(), grid.to_index(point + error).tolist(), caption))
+    return found

@@ -1,8 +1,7 @@
-"""From stored transforms to the one that they mean, and the other things that they might mean."""
+"""Reading a method's transforms: from what their files store to the steps that a fixed point passes through."""
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,16 +14,13 @@ from ..geometry.transforms import Affine, Chain, Transform
 from ..io import files, patterns
 from ..io.formats.elastix_text import is_parameter_file
 from ..io.read import Source, is_path
-from ..io.tables.landmarks import SPACES
 from ..io.transforms import affines, elastix
 from ..io.transforms.affines import MATRIX_FORMATS, StoredMatrix
-from ..io.transforms.fields import CHANGES, FORMATS, Reading, StoredField, read_field
+from ..io.transforms.fields import FORMATS, Reading, StoredField, read_field
 from ..options import Protocol
 
 Stored = StoredField | StoredMatrix | Transform
 Options = dict[str, Any]
-_TRIED: tuple[str, ...] = ("itk", "nifti", "voxel", "fsl-relative", "fsl-absolute", "positions", "normalised")
-_TRIED += tuple(kind for kind in FORMATS if kind.startswith("grid-sample"))
 _INVERSE_WARP = "InverseWarp"  # In the name of the field that ANTs writes beside each warp.
 
 
@@ -74,13 +70,17 @@ def _check_is_a_transform(path: Path) -> None:
 
 
 def read_stored(source: Source) -> Stored:
+    """What a file or an object holds, before it is known what that means."""
     if is_path(source):
         _check_is_a_transform(files.as_path(source))
     if is_field(source):
         return read_field(source)
     if is_path(source):
-        with files.reading(path := files.as_path(source)):
-            return elastix.read_parameters(path) if is_parameter_file(path) else affines.read_affine(path)
+        path = files.as_path(source)
+        with files.reading(path):
+            if is_parameter_file(path):
+                return elastix.read_parameters(path)
+            return affines.read_affine(path)
     if hasattr(source, "TransformPoint"):
         return affines.from_itk(source, "the transform")
     return affines.from_matrix(source.astype(float), "the matrix")
@@ -99,8 +99,9 @@ class Reader:
         return Reader(self.protocol.under(**options), self.fixed, self.moving, self.overrule.union(options))
 
     def steps(self, stored: Sequence[Stored]) -> tuple[Step, ...]:
-        """In the order in which a fixed point passes through them."""
-        stored = stored[::-1] if self.protocol.reverse_chain else stored
+        """The transform of each file, in the order in which a fixed point passes through them."""
+        if self.protocol.reverse_chain:
+            stored = stored[::-1]
         if stored and isinstance(stored[0], elastix.Parameters) and stored[0].lacks:
             raise InputError(
                 f"{stored[0].name} starts from {stored[0].lacks}, which does not lie beside it.",
@@ -112,13 +113,17 @@ class Reader:
         return tuple(steps)
 
     def _between_straightened_images(self, steps: list[Step]) -> list[Step]:
-        """For elastix's UseDirectionCosines false. Its file records only the fixed image's directions."""
+        """With UseDirectionCosines false, elastix works between images whose axes it has set straight.
+
+        Its file records only the fixed image's directions, so both grids are needed to undo that.
+        """
         if not all(step.may_ignore_directions for step in steps):
             raise InputError("Only part of the chain has UseDirectionCosines false.", "Register with it set to true.")
         setting = f"{steps[-1].name} has UseDirectionCosines false"
         if self.fixed is None or self.moving is None:
             raise InputError(f"{setting}, so it depends on both images' directions.", "Give both images or label maps.")
-        into, back = elastix.straightening(self.fixed), elastix.straightening(self.moving).inverse
+        into = elastix.straightening(self.fixed)
+        back = elastix.straightening(self.moving).inverse
         if np.allclose([into.matrix, back.matrix], np.eye(4), atol=1e-4):
             return steps
         if not self.protocol.directions:
@@ -133,52 +138,51 @@ class Reader:
         return steps
 
     def inverse(self, steps: Sequence[Step], stored: Sequence[Stored]) -> Transform:
-        """From moving points to fixed ones. ANTs' InverseWarp undoes only its warp, and not the affines.
+        """The transform from moving points to fixed ones, from the files that were given as the inverse of the steps.
 
-        ANTsPy's ``invtransforms`` lists the forward affine first, and leaves it to the caller to invert it.
+        ANTs' InverseWarp undoes only its warp, and not the affines. ANTsPy's ``invtransforms`` lists the forward
+        affine first, and leaves it to the caller to invert it. Any other files are a whole transform.
         """
         warps = [one for one in stored if _INVERSE_WARP in getattr(one, "name", "")]
-        affines_given = [one.name for one in stored if isinstance(one, StoredMatrix)]
-        if (
-            warps
-            and affines_given == [step.name for step in steps[::-1] if isinstance(step.stored, StoredMatrix)] != []
-        ):
-            stored = warps[::-1]
-        elif len(warps) < len(stored):
-            backwards = Reader(self.protocol, self.moving, self.fixed, self.overrule)
-            return Chain([step.transform for step in backwards.steps(stored)])
-        if len(stored) != sum(not isinstance(step.transform, Affine) for step in steps):
+        given_affines = [one.name for one in stored if isinstance(one, StoredMatrix)]
+        forward_affines = [step.name for step in steps[::-1] if isinstance(step.stored, StoredMatrix)]
+        if warps and given_affines and given_affines == forward_affines:
+            return self._undoing(steps, warps[::-1])
+        if len(warps) == len(stored):
+            return self._undoing(steps, stored)
+        backwards = Reader(self.protocol, self.moving, self.fixed, self.overrule)
+        return Chain([step.transform for step in backwards.steps(stored)])
+
+    def _undoing(self, steps: Sequence[Step], inverse_warps: Sequence[Stored]) -> Transform:
+        """The steps backwards, with each affine inverted and each warp replaced by its inverse."""
+        if len(inverse_warps) != sum(not isinstance(step.transform, Affine) for step in steps):
             raise InputError(f"Each warp needs its own {_INVERSE_WARP}.")
-        fields = [step.transform for step in self.steps(stored)]
-        forwards = (step.transform for step in steps[::-1])
-        return Chain([one.inverse if isinstance(one, Affine) else fields.pop() for one in forwards])
+        fields = [step.transform for step in self.steps(inverse_warps)]
+        undone: list[Transform] = []
+        for step in reversed(steps):
+            if isinstance(step.transform, Affine):
+                undone.append(step.transform.inverse)
+            else:
+                undone.append(fields.pop())
+        return Chain(undone)
 
     def _step(self, stored: Stored, *, is_last: bool) -> Step:
         if isinstance(stored, Transform):
             words = getattr(stored, "words", "an ITK transform")
-            return Step(
-                stored, stored, f"{words}, not inverted, as only affines can be" if self.protocol.invert else words
-            )
-        return self._matrix(stored) if isinstance(stored, StoredMatrix) else self._field(stored, is_last=is_last)
+            if self.protocol.invert:
+                words += ", not inverted, as only affines can be"
+            return Step(stored, stored, words)
+        if isinstance(stored, StoredMatrix):
+            return self._matrix(stored)
+        return self._field(stored, is_last=is_last)
 
     def _field(self, stored: StoredField, *, is_last: bool) -> Step:
-        fixed, moving = self.fixed, self.moving
-        is_open = "field_format" in self.overrule or stored.stated in (None, "fsl")
-        chosen = self.protocol.field_format if is_open else None
-        if not (chosen or stored.stated):
-            raise InputError(
-                f"{stored.name} does not say what its vectors mean.",
-                fix=f"Say which format it has: {', '.join(FORMATS)}.",
-                remedies=[{"field_format": None}],
-            )
-        reading, notes = Reading.parse(chosen or stored.stated or ""), []
-        why = "as asked" if chosen else "by its header"
-        if reading.format == "fsl":
-            reading, why = Reading(stored.fsl_kind(fixed), reading.changes), f"{why} and its values"
-        elif stored.stated not in (None, "fsl", str(reading)):
-            why = f"as asked, though its header says {stored.stated}"
+        reading, why = self._field_reading(stored)
+        fixed = self.fixed
+        moving = self.moving
         if reading.is_in_voxels and not is_last:  # A network that ran after an affine saw both on the fixed grid.
             moving = fixed
+        notes = []
         if reading.is_in_voxels and fixed and moving and not np.allclose(fixed.affine, moving.affine, atol=1e-3):
             notes.append(
                 f"The two grids differ, and {stored.name} is taken to lead from fixed indices to moving indices."
@@ -192,10 +196,31 @@ class Reader:
         words = f"a field in the format {reading}, {why} ({reading.description})"
         return Step(stored, stored.transform(reading, fixed, moving), words, str(reading), tuple(notes))
 
+    def _field_reading(self, stored: StoredField) -> tuple[Reading, str]:
+        """What a field's vectors mean, and in words why. FSL's header leaves open whether they are relative."""
+        is_open = "field_format" in self.overrule or stored.stated in (None, "fsl")
+        if is_open and self.protocol.field_format:
+            reading = Reading.parse(self.protocol.field_format)
+            why = "as asked"
+        elif stored.stated:
+            reading = Reading.parse(stored.stated)
+            why = "by its header"
+        else:
+            raise InputError(
+                f"{stored.name} does not say what its vectors mean.",
+                fix=f"Say which format it has: {', '.join(FORMATS)}.",
+                remedies=[{"field_format": None}],
+            )
+        if reading.format == "fsl":
+            return Reading(stored.fsl_kind(self.fixed), reading.changes), f"{why} and its values"
+        if stored.stated not in (None, "fsl", str(reading)):
+            return reading, f"as asked, though its header says {stored.stated}"
+        return reading, why
+
     def _matrix(self, stored: StoredMatrix) -> Step:
-        chosen = self.protocol.matrix_format
+        asked = self.protocol.matrix_format
         is_open = stored.assumed or not stored.stated or "matrix_format" in self.overrule
-        kind = (chosen if is_open else None) or stored.stated
+        kind = asked if asked and is_open else stored.stated
         if kind not in MATRIX_FORMATS:
             choices = "; ".join(f"{name} is {words}" for name, words in MATRIX_FORMATS.items())
             raise InputError(
@@ -203,57 +228,24 @@ class Reader:
                 fix=f"Say which: {choices}.",
                 remedies=[{"matrix_format": None}],
             )
-        notes = (
-            () if chosen in (None, kind) else (f"{stored.name} states its own format, so it was not read as {chosen}.",)
-        )
-        why = "as asked" if kind == chosen else "by its ending" if stored.assumed else "as it states"
-        words = f"a matrix in the format {kind}, {why} ({MATRIX_FORMATS[kind]})"
-        words = stored.words if stored.words and kind == stored.stated else words
+        notes = []
+        if asked not in (None, kind):
+            notes.append(f"{stored.name} states its own format, so it was not read as {asked}.")
+        words = _matrix_words(stored, kind, asked)
         affine = stored.transform(kind, self.fixed, self.moving)
         if self.protocol.invert:
-            affine, words = affine.inverse, f"{words}, inverted"
-        return Step(stored, affine, words, kind, notes)
+            affine = affine.inverse
+            words += ", inverted"
+        return Step(stored, affine, words, kind, tuple(notes))
 
 
-def alternatives(steps: Sequence[Step], protocol: Protocol) -> Iterator[Options]:
-    """The options that choose each other reading of a chain, the plainest first. Its files may not allow all."""
-    fields = [Reading.parse(step.format) for step in steps if isinstance(step.stored, StoredField)]
-    matrices = [step.format for step in steps if isinstance(step.stored, StoredMatrix)]
-    backwards: Options = {"reverse_chain": not protocol.reverse_chain} if len(steps) > 1 else {}
-    inverted: Options = {"invert": not protocol.invert} if matrices else {}
-    yield from filter(None, [backwards, inverted])
-    if protocol.directions and any(step.may_ignore_directions for step in steps):
-        yield {"directions": "used" if protocol.directions == "ignored" else "ignored"}
-    if fields:
-        given = fields[0]
-        undone = Reading.parse("+".join([given.format, *set(given.changes) ^ {"inverted"}]))
-        inverted = inverted | {"field_format": str(undone)}
-        changes = [change for change in CHANGES if change != "inverted"]
-        combined = (chosen for count in range(len(changes) + 1) for chosen in itertools.combinations(changes, count))
-        formats = dict.fromkeys([given.format, *_TRIED])
-        readings = (Reading(kind, chosen) for chosen, kind in itertools.product(combined, formats))
-        yield from ({"field_format": str(reading)} for reading in readings if reading not in (given, undone))
-        yield {"field_format": str(undone)}
-    if backwards and inverted:
-        yield backwards | inverted
-    for invert, kind in itertools.product((protocol.invert, not protocol.invert), MATRIX_FORMATS if matrices else ()):
-        if kind != matrices[0]:
-            yield {"matrix_format": kind} | ({"invert": invert} if invert != protocol.invert else {})
-
-
-def _meaning(reading: Reading) -> str:
-    return ", ".join(CHANGES[change] for change in reading.changes) or reading.description
-
-
-def in_words(options: Options) -> str:
-    """What some of these options mean."""
-    words = {
-        "field_format": lambda value: f"the field as {value} ({_meaning(Reading.parse(value))})",
-        "matrix_format": lambda value: f"the matrix as {value} ({MATRIX_FORMATS[value]})",
-        "directions": lambda value: f"the images' directions {value}",
-        "invert": lambda value: "the affines inverted" if value else "the affines as they are",
-        "reverse_chain": lambda value: f"the chain's files in the {'reverse' if value else 'given'} order",
-        "landmark_space": lambda value: f"the landmarks as {SPACES[value]}",
-        "reverse_landmarks": lambda value: f"the landmarks' columns {'swapped' if value else 'as they are'}",
-    }
-    return " and ".join(words[name](value) for name, value in options.items())
+def _matrix_words(stored: StoredMatrix, kind: str, asked: str | None) -> str:
+    if stored.words and kind == stored.stated:
+        return stored.words
+    if kind == asked:
+        why = "as asked"
+    elif stored.assumed:
+        why = "by its ending"
+    else:
+        why = "as it states"
+    return f"a matrix in the format {kind}, {why} ({MATRIX_FORMATS[kind]})"

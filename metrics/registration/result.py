@@ -42,16 +42,20 @@ class Registration(Pair):
         if name == BEFORE or not method.steps:
             return ""
         words = f"The transform of {name} is read as {'; then '.join(step.words for step in method.steps)}."
-        return words + " Its inverse is used only for the inverse error." * bool(method.inverse)
+        if method.inverse:
+            words += " Its inverse is used only for the inverse error."
+        return words
 
     def finding(self, method: str) -> str:
         """What a method improved, what it made worse, and where."""
         return "".join(part.words for part in finding(self, method))
 
     def reading_notes(self, name: str) -> list[str]:
+        """The notes on one method's files, and on what its scores leave out."""
         method = self.methods[name]
         notes = [*method.notes, *(note for step in method.steps for note in step.notes)]
-        notes += self.aligned[name].notes if name in self.aligned else []
+        if name in self.aligned:
+            notes += self.aligned[name].notes
         if method.image and self.fixed.image and not self.mask:
             notes.append(
                 f"The image scores of {name} are of the warped image that it delivered, and count whatever its tool"
@@ -65,10 +69,15 @@ class Registration(Pair):
         return notes
 
     def method_notes(self, name: str, *, with_advice: bool = True) -> list[str]:
-        notes = [*filter(None, [self.reading(name)]), *self.reading_notes(name)]
+        notes = []
+        if reading := self.reading(name):
+            notes.append(reading)
+        notes += self.reading_notes(name)
         if self.worse.get(name):
             notes.append(f"Under {name}, these structures got worse: {listed(self.worse[name])}.")
-        return notes + ([self.advice[name].text] if with_advice and name in self.advice else [])
+        if with_advice and name in self.advice:
+            notes.append(self.advice[name].text)
+        return notes
 
     @property
     def input_notes(self) -> tuple[str, ...]:
@@ -83,9 +92,10 @@ class Registration(Pair):
     @property
     def notes(self) -> tuple[str, ...]:
         """All that was inferred, what got worse, and the convention check's advice."""
-        return tuple(
-            dict.fromkeys([*self.input_notes, *(note for name in self.methods for note in self.method_notes(name))])
-        )
+        notes = list(self.input_notes)
+        for name in self.methods:
+            notes += self.method_notes(name)
+        return tuple(dict.fromkeys(notes))
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.summary.dropna(axis=1, how="all")), *self.notes])

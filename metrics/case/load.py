@@ -100,7 +100,9 @@ class Case:
 def _frame_of(image: Volume, frame: int, plane: Grid) -> Volume:
     """One time point of a 2D scan. Time is its last axis, but may be the first in a bare array."""
     is_bare = image.grid.frame is Frame.INDEX
-    time_axis = 0 if is_bare and image.grid.shape[:2] != plane.shape[:2] else 2
+    time_axis = 2
+    if is_bare and image.grid.shape[:2] != plane.shape[:2]:
+        time_axis = 0
     frames = np.moveaxis(image.array, time_axis, 0)
     array = frames[chosen_frame(frame, len(frames), image.name)][:, :, None]
     grid = Grid.of_array(array.shape[:2]) if is_bare else image.grid
@@ -172,7 +174,9 @@ def load_case(
         try:
             if isinstance(answer, Exception):
                 raise unreadable(_what_is_read(method), answer) from answer.__cause__
-            own_scan = scan() if needs_scan(drawn) or needs_scan(answer) else None
+            own_scan = None
+            if needs_scan(drawn) or needs_scan(answer):
+                own_scan = scan()
             aligned[method] = align_prediction(drawn, answer, protocol.of_method(method), own_scan, matching)
         except InputError as error:
             if not keep_going:

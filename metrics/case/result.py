@@ -177,9 +177,12 @@ class Result:
     def select(self, structure: Key | None = None, method: str | None = None) -> StructureScores:
         method = self._method(method)
         structures = self.case.predictions[method].structures
-        if structure is None and len(structures) > 1:
+        if structure is not None:
+            found = find(structures, structure)
+        elif len(structures) > 1:
             raise InputError("Say which structure.", fix=unknown("", structures).fix)
-        found = structures[0] if structure is None else find(structures, structure)
+        else:
+            found = structures[0]
         if not found:
             raise unknown(structure or 0, structures)
         return next(scored for scored in self.scored if scored.structure is found)

@@ -80,7 +80,9 @@ def _possible_links(reference: Mapping[str, Mask], prediction: Mapping[str, Mask
     for (name, mask), (other_name, other_mask) in product(reference.items(), prediction.items()):
         size, other_size, shared = runs.overlap(mask.edges, other_mask.edges)
         dice = 2 * shared / (size + other_size)
-        likeness = SequenceMatcher(None, plain_name(name), plain_name(other_name)).ratio() if dice else 0
+        likeness = 0.0
+        if dice:  # Comparing names is slow, and most pairs do not touch.
+            likeness = SequenceMatcher(None, plain_name(name), plain_name(other_name)).ratio()
         is_namesake = plain_name(name) == plain_name(other_name)
         if is_namesake or dice >= _LEAST_DICE or (dice >= _LEAST_DICE_IF_ALIKE and likeness >= _ALIKE):
             yield _Rated(is_namesake, dice + likeness / 2, Link(name, other_name, dice))

@@ -142,4 +142,6 @@ def side_words(grid: Grid, position: ArrayLike) -> str:
     middle = np.subtract(grid.shape, 1) / 2
     reach = np.maximum(middle @ np.abs(axes), 1e-9)
     side = anatomy.side(anatomy.direction_names(grid), (grid.to_index(position) - middle) @ axes / reach)
-    return f"in the image's {side} part" if side else "in the image's middle"
+    if not side:
+        return "in the image's middle"
+    return f"in the image's {side} part"

@@ -170,7 +170,9 @@ def _reduce_slab(
     if np.isnan(least):
         undefined = int(np.isnan(values).sum())
         is_defined = ~np.isnan(determinants)
-        is_counted = is_defined if is_counted is None else is_defined & is_counted
+        if is_counted is not None:
+            is_defined &= is_counted
+        is_counted = is_defined
         values = determinants[is_counted]
         least = values.min(initial=np.inf)
     positive = values if least > 0 else values[values > 0]

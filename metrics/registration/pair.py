@@ -214,10 +214,12 @@ class Pair:
         """The target registration error of each landmark, with the fixed landmark's place in RAS."""
         matched = self.matched_landmarks
         rows = [
-            (self.name, method, name, float(np.linalg.norm(point - partner)), *place, self.unit)
+            (self.name, method, name, float(np.linalg.norm(point - moving_point)), *place, self.unit)
             for method, points in self.landed.items()
             if matched
-            for name, point, partner, place in zip(matched.names, points, matched.moving, matched.fixed, strict=True)
+            for name, point, moving_point, place in zip(
+                matched.names, points, matched.moving, matched.fixed, strict=True
+            )
         ]
         return pandas.DataFrame(rows, columns=["case", "method", "landmark", "tre", "x", "y", "z", "unit"])
 

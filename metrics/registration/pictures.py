@@ -49,8 +49,10 @@ def edges(registration: Pair, method: str, grid: Grid) -> Volume:
     slopes = np.gradient(warped, *grid.spacing[list(grid.axes)].tolist(), axis=grid.axes)
     steepness = np.sqrt(sum(slope**2 for slope in slopes)).astype(np.float32)
     sample = steepness.ravel("K")[::7]
-    low, high = np.percentile(sample[sample > 0], [70, 97]) if sample.any() else (0, 1)
-    return Volume(((steepness - np.float32(low)) / np.float32(max(high - low, 1e-9))).clip(0, 1), grid, "edges")
+    if sample.any():
+        low, high = np.percentile(sample[sample > 0], [70, 97])
+        steepness = (steepness - np.float32(low)) / np.float32(max(high - low, 1e-9))
+    return Volume(steepness.clip(0, 1), grid, "edges")
 
 
 def coarse(grid: Grid) -> Grid:

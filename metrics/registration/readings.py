@@ -220,7 +220,9 @@ class Reader:
     def _matrix(self, stored: StoredMatrix) -> Step:
         asked = self.protocol.matrix_format
         is_open = stored.assumed or not stored.stated or "matrix_format" in self.overrule
-        kind = asked if asked and is_open else stored.stated
+        kind = stored.stated
+        if asked and is_open:
+            kind = asked
         if kind not in MATRIX_FORMATS:
             choices = "; ".join(f"{name} is {words}" for name, words in MATRIX_FORMATS.items())
             raise InputError(

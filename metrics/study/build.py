@@ -111,8 +111,9 @@ def read_cases(given: Source) -> tuple[str, ...]:
 def _check_complete(sources: Sources) -> None:
     """Refuse inputs that leave nothing to score, or that a manifest would overrule."""
     if sources.manifest:
-        # Learn2Reg's description names the scans and the labels, but not the methods' fields.
-        overruled = sources.shared if learn2reg.description_of(sources) else sources.paths
+        overruled = sources.paths
+        if learn2reg.description_of(sources):  # It names the scans and the labels, but not the methods' fields.
+            overruled = list(sources.shared.values())
         if overruled:
             raise InputError("A manifest names all the files, so no others can be given with it.")
     elif sources.task.needs_reference:

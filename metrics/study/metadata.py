@@ -17,7 +17,7 @@ from ..io.tables.sheets import Rows, as_rows, read_sheets
 from ..io.tables.text import read_number
 from ..kernels.lazy import lazy
 from ..options import plain_name
-from .discovery.names import without_label_ending
+from .discovery.names import letters_and_numbers, without_label_ending
 from .study import CaseFiles, Study
 
 _NAMING = re.compile(r"(case|subject|patient|participant|series|file)(s|id|name|no|number)?$|^(pat|sub|scan|image)?id$")
@@ -48,7 +48,7 @@ def _literal(text: str) -> str:
 def _loose(text: str) -> tuple[object, ...]:
     """A name's words and numbers, without a folder, a file's ending, separators and leading zeros."""
     name = without_label_ending(files.stem(Path(_literal(text).replace("\\", "/"))))
-    return tuple(int(atom) if atom.isdecimal() else atom for atom in re.findall(r"\d+|[^\W\d_]+", name))
+    return tuple(letters_and_numbers(name))
 
 
 def _numbers(text: str) -> tuple[object, ...]:

@@ -115,7 +115,9 @@ def _as_cases(shared: Mapping[Pair, Files], fields: Fields, sources: Sources, re
     uses = Counter(pair.names[0] for pair in shared)
     pairs = {}
     for pair in shared:
-        name = pair.names[0] if uses[pair.names[0]] == 1 else pair.names[-1]
+        name = pair.names[0]
+        if uses[name] > 1:
+            name = pair.names[-1]
         pairs[name] = pair
     cases = []
     for name in choose({name: name for name in sorted(pairs)}, sources, sources.places[0].name):

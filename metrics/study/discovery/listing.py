@@ -88,7 +88,9 @@ def list_source(source: Path, content: Content, *, per_structure: bool, without:
     with files.reading(source):
         if listing.is_pattern:
             items = _pattern_items(source)
-            listing.items.extend(_as_outputs(items) if content is Content.TRANSFORM else items)
+            if content is Content.TRANSFORM:
+                items = list(_as_outputs(items))
+            listing.items.extend(items)
         elif source.is_dir():
             _add_tree(listing, content, without, per_structure=per_structure)
         else:
@@ -245,8 +247,7 @@ def _as_outputs(items: list[Item]) -> Iterator[Item]:
     for item in items:
         by_fields.setdefault((item.path.parent, *item.fields.items()), []).append(item)
     for group in by_fields.values():
-        outputs = outputs_among([item.path for item in group]) if len(group) > 1 else []
-        if len(outputs) == 1:
+        if len(group) > 1 and len(outputs := outputs_among([item.path for item in group])) == 1:
             yield replace(group[0], path=outputs[0].transform[0], output=outputs[0])
         else:
             yield from group

@@ -108,8 +108,10 @@ def from_results(given: Mapping[str, Source]) -> Methods:
         if not isinstance(by_method, Mapping):
             by_method = {name: by_method}
         for method, source in by_method.items():
-            is_one_file = is_path(source) and role.content is not Content.TRANSFORM
-            steps = [source] if is_one_file else _steps(source)
+            if is_path(source) and role.content is not Content.TRANSFORM:
+                steps: Sequence[Source] = [source]
+            else:
+                steps = _steps(source)
             methods.setdefault(str(method), {}).update(keyed(role, steps))
     return methods
 

@@ -47,6 +47,11 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+def letters_and_numbers(text: str) -> list[str | int]:
+    """The runs of letters and the numbers in a name, so that case_007 and case7 are the same."""
+    return [int(run) if run.isdecimal() else run for run in re.findall(r"\d+|[^\W\d_]+", text)]
+
+
 def case_words(text: str, task: Task) -> tuple[str, ...]:
     """The words that may tell cases apart: not those for a role, nor those that registration tools add."""
     silent = _ROLE_OR_TOOL_WORDS if task.has_transforms else ROLE_WORDS

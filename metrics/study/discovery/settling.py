@@ -44,7 +44,10 @@ def _pattern(root: Path, item: Item, case: str | None, varying: str) -> Path:
     if item.title and folders:
         name = item.title
     if not case or case not in "/".join([*folders, name]):
-        case = folders[0] if folders else varying or _likeliest_word(item) or name
+        if folders:
+            case = folders[0]
+        else:
+            case = varying or _likeliest_word(item) or name
     whole_word = rf"(?<![^\W_]){re.escape(case)}(?![^\W_])"
     *folders, name = (re.sub(whole_word, "{case}", part) for part in (*folders, name))
     return root.joinpath(*map(_folder_pattern, folders), name)

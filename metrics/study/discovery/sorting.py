@@ -81,8 +81,9 @@ def sort_items(listing: Listing, content: Content, *, is_shared: bool = False) -
 def _keep_references(sieve: _Sieve, *, is_shared: bool) -> None:
     sieve.prefer(lambda item: not _is_named_as_a_prediction(item), "named as a prediction")
     if is_shared:
-        # Beside files that are named as predictions, a word such as "seg" is enough to mark the references.
-        telling = words.REFERENCE | words.LABELS if sieve.dropped else words.REFERENCE
+        telling = set(words.REFERENCE)
+        if sieve.dropped:  # Beside files that are named as predictions, a word such as "seg" marks a reference.
+            telling |= words.LABELS
         sieve.prefer(lambda item: role_words(item) & telling, "not named as a reference, as others are")
     versions = other_versions(sieve.kept, sieve.kept)
     sieve.prefer(lambda item: item.folders not in versions, "in a subfolder that repeats the names above")
@@ -132,7 +133,9 @@ def _scans(items: Sequence[Item], *, is_prediction: bool) -> list[Item]:
             found += group
         else:
             found += _scans_by_values(group, is_prediction=is_prediction)
-    return found if len(found) < len(items) else []
+    if len(found) == len(items):  # Something here must be the labels.
+        return []
+    return found
 
 
 def _is_plainly_a_scan(item: Item, labelled: set[tuple[str, ...]], *, is_prediction: bool) -> bool:

@@ -91,8 +91,7 @@ def _atoms(item: Item, *, whole_path: bool) -> Atoms:
     without_raters = _COUNTS_RATERS.sub(" ", text)
     if re.search(r"\d", without_raters):
         text = without_raters
-    found = re.findall(r"\d+|[^\W\d_]+", text)
-    return [int(atom) if atom.isdecimal() else atom for atom in found if atom not in names.ROLE_WORDS]
+    return [atom for atom in names.letters_and_numbers(text) if atom not in names.ROLE_WORDS]
 
 
 def _numbers(atoms: Atoms) -> Key:

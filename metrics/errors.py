@@ -28,6 +28,8 @@ class MessageKind(StrEnum):
     UNUSABLE_RATER = "unusable rater"
     CASES_LEFT_OUT = "cases left out"
     CASES_FILTERED = "cases filtered"
+    GUESSED_SPACING = "guessed spacing"
+    NAMES_ITS_METHOD = "names its method"
 
 
 class Message(str):
@@ -55,6 +57,10 @@ def worded(message: str, style: Style | None = None) -> str:
 
 def kind_of(message: str) -> MessageKind | None:
     return getattr(message, "kind", None)
+
+
+def of_kind(kind: MessageKind, message: str) -> Message:
+    return Message(worded(message), *getattr(message, "remedies", ()), kind=kind)
 
 
 def prefixed(prefix: str, message: str) -> str:

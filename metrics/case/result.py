@@ -1,96 +1,47 @@
-"""Scoring one case."""
+"""The scores of one case, with the measurements and failures behind them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas
 
+from ..copies import kept
 from ..errors import InputError, Message, prefixed
 from ..failures.exchanges import exchange_notes
 from ..failures.failure import Failure
-from ..failures.fragility import Caution, cautions
-from ..failures.framing import Framing, opening
+from ..failures.fragility import Caution
 from ..failures.overview import overview
-from ..failures.regions import find_regions
-from ..failures.summary import Summary, summarise
 from ..io.decoding.reading import reading_notes
 from ..kernels.lazy import lazy
 from ..kernels.pool import Value, parallel_map
-from ..masks.structure import Structure, find, unknown
+from ..masks.structure import find, unknown
 from ..options import Key, Protocol
-from ..scores.catalog import Metric, find_metric, percentile_key
-from ..scores.comparison import Comparison, Status
+from ..scores.catalog import Metric, percentile_key
+from ..scores.comparison import Status
 from ..scores.lesions import Lesions
 from ..surfaces.distances import SurfaceDistances
 from .agreement import among_humans, with_humans
-from .load import AlignedPrediction, Case
+from .load import Case
 from .scoring import Scorer, chosen_metrics
+from .structure_scores import StructureScores
 
 _LOST = 0.2  # A Dice below which a structure may be under another label.
 # Sizes of structures, in the edges of their runs.
-_TINY, _LARGE = 600, 20_000
+_TINY = 600
+_LARGE = 20_000
 
 
-def score_table(rows: list[tuple[Any, ...]], protocol: Protocol) -> pandas.DataFrame:
+def score_table(rows: Sequence[tuple[object, ...]], protocol: Protocol) -> pandas.DataFrame:
+    """The table of scores, with the same columns for one case and for a cohort."""
     keys = [metric.key for metric in chosen_metrics(protocol)]
-    table = pandas.DataFrame(rows, columns=["case", "method", "label", "name", "status", *keys, "unit", "convention"])
-    if any(row[2] is None for row in rows):  # Or the other labels would turn into floats.
-        table["label"] = pandas.Series([row[2] for row in rows], dtype=object)
+    columns = ["case", "method", "label", "name", "status", *keys, "unit", "convention"]
+    table = pandas.DataFrame(rows, columns=columns)
+    label_column = columns.index("label")
+    labels = [row[label_column] for row in rows]
+    if None in labels:  # pandas would turn the other labels into floats.
+        table["label"] = pandas.Series(labels, dtype=object)
     return table
-
-
-@dataclass(frozen=True, eq=False)
-class StructureScores:
-    """One structure of one method, with all that was measured."""
-
-    method: str
-    aligned: AlignedPrediction
-    structure: Structure
-    comparison: Comparison
-    tolerance: float
-
-    def score(self, metric: str) -> float:
-        return find_metric(metric).score(self.comparison, self.tolerance)
-
-    @lazy
-    def failures(self) -> list[Failure]:
-        regions = find_regions(self.comparison, self.tolerance)
-        setting = self.aligned.neighbours, self.tolerance, self.aligned.disputed.get(self.structure.label)
-        return [Failure(region, self.structure, self.comparison, *setting) for region in regions]
-
-    @lazy
-    def _kept(self) -> dict[object, Any]:
-        return {}
-
-    def _once(self, key: object, compute: Callable[[], Value]) -> Value:
-        if key not in self._kept:
-            self._kept[key] = compute()
-        return self._kept[key]
-
-    def explanation(self, percentile: float) -> Summary:
-        """The sentence, and the regions that it blames."""
-        return self._once(
-            ("explanation", percentile),
-            lambda: summarise(self.structure, self.comparison, self.failures, self.tolerance, percentile),
-        )
-
-    def summary(self, percentile: float = 95) -> str:
-        return self.explanation(percentile).text
-
-    def causes(self, percentile: float) -> Sequence[Failure]:
-        """The regions that the sentence blames or, if it blames none, the one with the largest error."""
-        return self.explanation(percentile).causes or self.failures[:1]
-
-    def opening(self, percentile: float = 95, plane: int | None = None) -> Framing:
-        """The slice on which the viewer and the figures open."""
-        return self._once(
-            ("opening", percentile, plane), lambda: opening(self.comparison, self.causes(percentile), plane)
-        )
-
-    def cautions(self, percentile: float = 95) -> list[Caution]:
-        return self._once(("cautions", percentile), lambda: cautions(self.comparison, percentile, self.tolerance))
 
 
 def _edges(chosen: list[StructureScores]) -> int:
@@ -147,12 +98,13 @@ class Result:
         """One metric for many structures, on all cores."""
         return _over_structures(lambda scored: scored.score(metric), chosen)
 
-    @lazy
+    @kept
     def table(self) -> pandas.DataFrame:
         """One row for each method and structure."""
         rows = []
         for scored, values in zip(self.scored, self.values, strict=True):
-            structure, comparison = scored.structure, scored.comparison
+            structure = scored.structure
+            comparison = scored.comparison
             head = (self.case.name, scored.method, structure.label, structure.name, comparison.status.value)
             rows.append((*head, *values, comparison.grid.unit, self.protocol.convention))
         return score_table(rows, self.protocol)
@@ -176,31 +128,35 @@ class Result:
     @lazy
     def case_notes(self) -> tuple[str, ...]:
         """The notes that are about this case's files alone."""
+        return tuple(dict.fromkeys([*self._tolerance_notes(), *self._method_notes()]))
+
+    def _tolerance_notes(self) -> Iterator[str]:
         structures = [scored.structure for scored in self.scored]
-        notes: list[str] = [
-            f"No structure here is {key}, so its tolerance is not used."
-            for key, _ in self.protocol.tolerances
-            if not find(structures, key)
-        ]
-        notes += [
-            Message(
-                f"The tolerance of {scored.tolerance:g} {grid.unit} exceeds the whole image, {grid.diagonal:.3g}"
-                f" {grid.unit} across, so every surface lies within it. Give a smaller one.",
-                {"tolerance": None},
-            )
-            for scored in self.scored
-            if scored.tolerance > (grid := scored.aligned.grid).diagonal
-        ]
-        each = [set(aligned.notes) for aligned in self.case.predictions.values()]
-        of_all = set.intersection(*each) if each else set()
-        for method, aligned in self.case.predictions.items():
-            lost = [
-                scored.structure for scored in self.scored if scored.method == method and scored.score("dice") < _LOST
-            ]
-            prefix = f"{method}: " if len(self.case.predictions) > 1 else ""
-            notes += [note if note in of_all else prefixed(prefix, note) for note in aligned.notes]
-            notes += [prefixed(prefix, note) for note in exchange_notes(lost)]
-        return tuple(dict.fromkeys(notes))
+        for key, _ in self.protocol.tolerances:
+            if not find(structures, key):
+                yield f"No structure here is {key}, so its tolerance is not used."
+        for scored in self.scored:
+            grid = scored.aligned.grid
+            if scored.tolerance > grid.diagonal:
+                yield Message(
+                    f"The tolerance of {scored.tolerance:g} {grid.unit} exceeds the whole image, {grid.diagonal:.3g}"
+                    f" {grid.unit} across, so every surface lies within it. Give a smaller one.",
+                    {"tolerance": None},
+                )
+
+    def _method_notes(self) -> Iterator[str]:
+        """Among several methods, a note names its own, unless it holds for all of them."""
+        predictions = self.case.predictions
+        for method, aligned in predictions.items():
+            prefix = f"{method}: " if len(predictions) > 1 else ""
+            for note in aligned.notes:
+                if all(note in other.notes for other in predictions.values()):
+                    yield note
+                else:
+                    yield prefixed(prefix, note)
+            lost = [scored.structure for scored in self.by_method(method) if scored.score("dice") < _LOST]
+            for note in exchange_notes(lost):
+                yield prefixed(prefix, note)
 
     def heading(self, metric: Metric) -> str:
         grid = next(iter(self.case.predictions.values())).grid
@@ -222,9 +178,13 @@ class Result:
     def select(self, structure: Key | None = None, method: str | None = None) -> StructureScores:
         method = self._method(method)
         structures = self.case.predictions[method].structures
-        if structure is None and len(structures) > 1:
+        if structure is not None:
+            found = find(structures, structure)
+        elif len(structures) > 1:
             raise InputError("Say which structure.", fix=unknown("", structures).fix)
-        if not (found := structures[0] if structure is None else find(structures, structure)):
+        else:
+            found = structures[0]
+        if not found:
             raise unknown(structure or 0, structures)
         return next(scored for scored in self.scored if scored.structure is found)
 
@@ -277,10 +237,13 @@ class Result:
         """The scores of ``other`` with ``rater`` as the reference: of each two humans, and of each method with each."""
         if not (panel := self.case.panel):
             raise InputError("This case has no raters besides its reference.", "Give theirs.", [{"raters": None}])
-        case, order = replace(self.case, panel=replace(panel, protocol=self.protocol)), list(panel.humans)
+        case = replace(self.case, panel=replace(panel, protocol=self.protocol))
+        order = list(panel.humans)
+        # Two humans are listed once, with the earlier as the reference.
         every = [one for one in among_humans(case) if one.rater not in order[order.index(one.other) :]]
         for method, aligned in case.predictions.items():
-            every += with_humans(case, method, aligned) if aligned.human is None else ()
+            if aligned.human is None:
+                every += with_humans(case, method, aligned)
         rows = [
             (
                 case.name,

@@ -9,8 +9,8 @@ from ..cohort.misses import Misses
 from ..errors import InputError
 from ..io import files, writing
 from ..library.cohort import Cohort
+from ..registration.baseline import BEFORE
 from ..registration.result import Registration
-from ..registration.sides import BEFORE
 from ..report import display, export
 from ..report.parts import Cells, Part, Text, quiet
 from ..report.sections import case, pairs

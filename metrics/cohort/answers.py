@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
-import pandas
 from cachetools import LRUCache, cached
+
+from ..copies import own_copy
 
 Value = TypeVar("Value")
 _Arguments = ParamSpec("_Arguments")
@@ -45,27 +46,4 @@ def answered_once(
         question = (compute, arguments, tuple(keywords.items()))
         return asked.answers.get(question, lambda: compute(asked, *arguments, **keywords))
 
-    return answer
-
-
-class kept(Generic[Value]):
-    """A property that is computed once, and of which each caller gets a copy of its own."""
-
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute = compute
-        self._name = f"_kept_{compute.__name__}"
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, instance: Any, owner: type | None = None) -> Value:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        if self._name not in vars(instance):
-            vars(instance)[self._name] = self._compute(instance)
-        return own_copy(vars(instance)[self._name])
-
-
-def own_copy(answer: Value) -> Value:
-    """So that editing it changes no later answer. Records are frozen, and need none."""
-    if isinstance(answer, pandas.DataFrame | pandas.Series | list | dict):
-        return answer.copy()  # type: ignore[return-value]
     return answer

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import pandas
 
 from ..case.scoring import chosen_metrics
-from ..cohort.answers import Answers, answered_once, kept
+from ..cohort.answers import Answers, answered_once
 from ..cohort.diagnosis import recall
 from ..cohort.diagnosis.shapes import ErrorMap
 from ..cohort.groups import Attributes, Grouping
@@ -24,6 +24,7 @@ from ..cohort.statistics.leaderboard import BY_MEANS, RankBy
 from ..cohort.statistics.steps import StepEffect
 from ..cohort.structures import structure_order
 from ..cohort.values import ALL, Values
+from ..copies import kept
 from ..errors import InputError, listed
 from ..io import files
 from ..io.decoding.reading import reading_lines

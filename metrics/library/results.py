@@ -8,7 +8,7 @@ from ..case import result
 from ..errors import InputError
 from ..options import Key
 from ..registration import result as registration
-from ..registration.sides import BEFORE
+from ..registration.baseline import BEFORE
 from ..study.study import Study
 from . import display
 

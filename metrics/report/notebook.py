@@ -15,8 +15,8 @@ from ..library.cohort import Cohort
 from ..options import Key
 from ..plots import style
 from ..plots.histogram import distance_histogram
+from ..registration.baseline import BEFORE
 from ..registration.result import Registration
-from ..registration.sides import BEFORE
 from ..scores.catalog import find_metric, percentile_key
 from ..scores.comparison import Status
 from ..study.running.loading import labels_of

@@ -46,7 +46,12 @@ class Cells:
         if not (self.most_across and rest):
             return [self.table]
         starts = range(0, len(rest), self.most_across)
-        return [self.table[names + rest[first : first + self.most_across]] for first in starts]
+        pieces = []
+        for first in starts:
+            columns = rest[first : first + self.most_across]
+            has_cells = (self.table[columns] != "").any(axis=1)
+            pieces.append(self.table.loc[has_cells, names + columns])
+        return pieces
 
 
 class Item(NamedTuple):

@@ -16,7 +16,7 @@ _METHODS_NAMED = 3
 
 
 def gathered(study: Study, outcomes: Outcomes, most: int) -> list[str]:
-    """Those on the readings, and then each other note once: under its cases and, unless all have it, its methods."""
+    """Those on the readings, and then each other note once: under its cases and, if that says more, its methods."""
     cases: dict[str, dict[str, None]] = defaultdict(dict)
     methods: dict[str, dict[str, None]] = defaultdict(dict)
     for (case, method), record in outcomes.items():
@@ -28,7 +28,7 @@ def gathered(study: Study, outcomes: Outcomes, most: int) -> list[str]:
         whose = listed(cases[note], _CASES_NAMED)
         if len(cases[note]) == len(study.cases) > 1:
             whose = "Each case"
-        if len(methods[note]) < len(study.methods):
+        if len(methods[note]) < len(study.methods) and kind_of(note) is not MessageKind.NAMES_ITS_METHOD:
             whose += f" ({listed(methods[note], _METHODS_NAMED)})"
         notes.append(prefixed(f"{whose}: ", note))
     if len(notes) > most:

@@ -6,8 +6,8 @@ import streamlit as st
 
 from segsight.errors import InputError
 from segsight.registration import pictures
+from segsight.registration.baseline import BEFORE
 from segsight.registration.result import Registration
-from segsight.registration.sides import BEFORE
 
 from ..case import scores_table
 from ..case.panels import steer

@@ -13,8 +13,8 @@ from segsight.plots.cohorts import accuracy_against_folding
 from segsight.plots.histogram import compared_histogram
 from segsight.plots.registration import tre_curve
 from segsight.registration import finding, pictures
+from segsight.registration.baseline import BEFORE
 from segsight.registration.result import Registration
-from segsight.registration.sides import BEFORE
 from segsight.report import display, export
 from segsight.scores.catalog import find_metric, percentile_key
 from segsight.scores.registration import SIMILARITY_CAUTION

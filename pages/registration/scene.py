@@ -12,8 +12,8 @@ from segsight.geometry.volume import Volume
 from segsight.masks.mask import Mask
 from segsight.plots import style
 from segsight.registration import pictures
+from segsight.registration.baseline import BEFORE
 from segsight.registration.result import Registration
-from segsight.registration.sides import BEFORE
 from segsight.scores.catalog import length_text
 from segsight.viewer import errors, scene
 from segsight.viewer.payloads import Part

@@ -131,6 +131,9 @@ def test_aliases_come_back_as_they_were_written_and_must_not_clash(tmp_path):
     assert read_aliases(tmp_path / "a.csv") == aliases
     (tmp_path / "a.csv").write_text("a,b\nc,d; e\n")
     assert read_aliases(tmp_path / "a.csv") == {"a": ["b"], "c": ["d; e"]}
+    (tmp_path / "a.csv").write_text("spellings,structure\nb,a\n")
+    with pytest.raises(InputError, match="names first"):
+        read_aliases(tmp_path / "a.csv")
     with pytest.raises(InputError, match="stands for both"):
         segsight.Protocol(aliases={"left": ["Parotid"], "right": ["parotid"]})
 

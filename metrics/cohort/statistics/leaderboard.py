@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas
 
+from ...copies import kept
 from ...errors import InputError
 from ...kernels.lazy import lazy
-from ..answers import kept
 from ..misses import Misses
 from ..values import Values, mean_of
 from . import bootstrap

@@ -10,7 +10,7 @@ import numpy as np
 from pydicom import Dataset
 from pydicom.pixels import iter_pixels
 
-from ...errors import InputError
+from ...errors import InputError, Message, MessageKind, kind_of
 from ...geometry.grid import Frame, Grid
 from ...geometry.limits import check_shape, check_structures
 from ...geometry.placement import SLACK, place
@@ -145,7 +145,7 @@ def with_spacing_of(labels: Segmentation, witnesses: Iterable[tuple[str, Grid]])
         if stretch <= 1 + SLACK:
             return replace(labels, guessed_slices=())
         masks = _with_slices_moved(labels, frames, slices)
-        notes = tuple(note for note in labels.notes if note != _thickness_note(labels.name, grid))
+        notes = tuple(note for note in labels.notes if kind_of(note) is not MessageKind.GUESSED_SPACING)
         notes += (f"{labels.name} does not state the spacing of its slices, so it is that of {name}.",)
         return replace(labels, grid=spaced, masks=masks, notes=notes, guessed_slices=())
     return labels
@@ -168,7 +168,8 @@ def _leaves_spacing_open(dataset: Dataset, slices: np.ndarray) -> bool:
 
 
 def _thickness_note(name: str, grid: Grid) -> str:
-    return f"{name} does not state the spacing of its slices, so it is their thickness, {grid.spacing[2]:.4g} mm."
+    text = f"{name} does not state the spacing of its slices, so it is their thickness, {grid.spacing[2]:.4g} mm."
+    return Message(text, kind=MessageKind.GUESSED_SPACING)
 
 
 def _as_volume(dataset: Dataset, name: str) -> _Layout:

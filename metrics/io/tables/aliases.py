@@ -12,6 +12,7 @@ from .text import read_text, split_rows
 
 HEADINGS = ("structure", "spellings")
 _FIRST_HEADINGS = ("structure", "structures", "name", "organ", "roi", "canonical", "standard", "standardname")
+_LATER_HEADINGS = ("spelling", "spellings", "alias", "aliases")
 
 
 def read_aliases(path: Path) -> dict[str, list[str]]:
@@ -26,6 +27,8 @@ def read_aliases(path: Path) -> dict[str, list[str]]:
         if not cells[0]:
             raise InputError(f"Line {line} of {path.name} has no name in its first cell.")
         name, *spellings = (cell.removeprefix("'") for cell in cells if cell)
+        if not aliases and plain_name(name) in _LATER_HEADINGS:
+            raise InputError(f"{path.name} starts with its column {name}.", fix="Put the structures' names first.")
         if plain_name(name) not in _FIRST_HEADINGS:
             aliases.setdefault(name, []).extend(spellings)
     if not aliases:

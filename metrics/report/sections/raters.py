@@ -27,5 +27,5 @@ def agreement(report: Report) -> Iterator[Part]:
         if len(cohort.structures) > 1:
             yield Cells(raters.verdict_cells(humans), f"Each structure, by {cohort.heading(humans.values.metric)}")
     if suggested := raters.as_tolerance(cohort):
-        yield quiet(wording.tolerances(cohort.suggested_tolerances(), cohort.unit))
+        yield quiet(f"{wording.TOLERANCE}:")
         yield Flags(as_flags({"tolerance": suggested}))

@@ -70,7 +70,7 @@ class Registration(Pair):
         return notes
 
     def method_notes(self, name: str, *, with_advice: bool = True) -> list[str]:
-        notes = []
+        notes: list[str] = []
         if reading := self.reading(name):
             notes.append(of_kind(MessageKind.NAMES_ITS_METHOD, reading))
         notes += self.reading_notes(name)

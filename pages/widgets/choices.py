@@ -1,5 +1,6 @@
-"""Widgets over values that are kept as text: in the view or, for the Open page's form, in the tab."""
+"""Widgets whose values are part of the view, and so are kept as text in the address."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,24 +9,51 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from ..state import address
+from ..state.callbacks import surely
 
 Value = TypeVar("Value")
 
 
 def _as_text(value: object) -> str:
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value)
+
+
+def _versions() -> Counter[str]:
+    """How often each widget has been replaced, by its name."""
+    return st.session_state.setdefault("widget versions", Counter())
+
+
+def _key(name: str) -> str:
+    return f"widget-{name}-{_versions()[name]}"
 
 
 @dataclass(frozen=True)
 class Choices:
+    """Each method shows a widget for the value with this name, and returns the value. ``settings`` are Streamlit's."""
+
     read: Callable[[str], str | None]
     write: Callable[..., None]
 
     def _widget(self, widget: Callable[..., Any], name: str, value: Value, *arguments: Any, **settings: Any) -> Value:
-        key = f"widget-{name}"
+        """A widget whose value was changed by something else is replaced, and the old one's value is then ignored.
+
+        The browser sends every widget's value with each message. One that leaves before the change has arrived, as by
+        typing straight after Next, would otherwise look like the user's choice of the old value, and undo the change.
+        """
         choose = settings.pop("on_change", lambda chosen: self.write(**{name: _as_text(chosen)}))
+        if st.session_state.get(_key(name), value) != value:
+            _versions()[name] += 1
+        key = _key(name)
+
+        def changed() -> None:
+            chosen = st.session_state.get(key, value)
+            if key == _key(name) or chosen != value:
+                choose(chosen)
+
         st.session_state[key] = value
-        widget(*arguments, key=key, on_change=lambda: choose(st.session_state[key]), **settings)
+        widget(*arguments, key=key, on_change=surely(changed), **settings)
         return value
 
     def one_of(
@@ -38,8 +66,10 @@ class Choices:
         widget: Callable[..., Any] = st.selectbox,
         **settings: Any,
     ) -> Value:
-        wanted, unchosen = self.read(name), options[0] if default is None else default
-        value = next((option for option in options if _as_text(option) == wanted), unchosen)
+        if default is None:
+            default = options[0]
+        wanted = self.read(name)
+        value = next((option for option in options if _as_text(option) == wanted), default)
         return self._widget(widget, name, value, label, options, **settings)
 
     def shown(
@@ -73,7 +103,8 @@ class Choices:
         value = float(default)
         with suppress(ValueError):
             wanted = float(self.read(name) or "")
-            value = wanted if low <= wanted <= high else value
+            if low <= wanted <= high:
+                value = wanted
         return self._widget(widget, name, value, label, float(low), float(high), **settings)
 
     def text(self, name: str, label: str, **settings: Any) -> str:

@@ -8,9 +8,8 @@ import streamlit as st
 
 from .server import access
 from .state import address, uploads, workspace
-from .widgets import show
+from .widgets import notes, show
 from .widgets.pickers import arriving_at
-from .widgets.review import keep_notes
 
 _FOLDER = Path(__file__).parent
 _PAGES = {
@@ -48,7 +47,7 @@ def navigate() -> None:
     st.html(_FOLDER / "style.css")
     with st.container(key="history"):
         st.html(_ONE_STEP, unsafe_allow_javascript=True)
-        keep_notes()
+        notes.keep()
     pages = {
         name: st.Page(_MODULES[name].page, title=title, icon=icon, url_path=name, default=name == "case")
         for name, (title, icon) in _PAGES.items()

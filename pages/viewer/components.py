@@ -1,7 +1,7 @@
 """Mounting the viewer, the charts, and the list of places that steers them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import plotly
 import streamlit as st
@@ -29,6 +29,7 @@ export default function (component) {
 
 
 def _mount(name: str, key: str, data: dict[str, Any], on_event: Callable[[Any], None] | None) -> None:
+    """Show ``static/NAME.js``, which draws ``data`` and reports what the user does to ``on_event``."""
     loader = _LOADER % (name, f"{__version__}-{plotly.__version__}")
     # Plotly keeps its styles in the page's head, which a shadow root would shut out.
     component = st.components.v2.component(f"segsight_{name}", js=loader, isolate_styles=name != "chart")
@@ -46,10 +47,22 @@ def _filling(name: str, key: str, data: dict[str, Any], on_event: Callable[[Any]
         _mount(name, key, data, on_event)
 
 
-def typed_note() -> dict[str, Any] | None:
-    """The key of the note ``field`` that was last typed into, its ``text``, and a ``count`` of the keys."""
+class Typed(TypedDict):
+    """A note as it stands in the browser. Of two reports, the later has the higher ``count``."""
+
+    text: str
+    count: int
+
+
+def typed_notes() -> dict[str, Typed]:
+    """The notes that were last typed into, by their subjects."""
     _mount("typing", "typing", {}, None)
-    return st.session_state["typing"].get("event")
+    return st.session_state["typing"].get("event") or {}
+
+
+def note(subject: str, text: str, saved_up_to: int, placeholder: str) -> None:
+    """The field for a note. It shows ``text``, unless it holds keys that are later than the count ``saved_up_to``."""
+    _mount("note", "note", {"subject": subject, "text": text, "count": saved_up_to, "placeholder": placeholder}, None)
 
 
 def viewer(scene: Scene, chosen: Chosen, key: str, on_event: Callable[[dict[str, Any]], None]) -> None:
@@ -106,4 +119,5 @@ def places(
 ) -> None:
     """A click gives the row's position. A ``table`` is as high as its rows, and the others fill their column."""
     data = lists.as_sent(headings, rows, chosen, look=look, hints=hints)
-    (_mount if look == "table" else _filling)("places", key, data, lambda event: on_click(event["row"]))
+    mount = _mount if look == "table" else _filling
+    mount("places", key, data, lambda event: on_click(event["row"]))

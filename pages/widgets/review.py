@@ -1,8 +1,6 @@
 """A cohort's case in the inspector: the way back, and the reviewer's mark and note."""
 
-import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import partial
 from typing import Literal
 
@@ -17,13 +15,14 @@ from ..state import address, workspace
 from ..state.studies import OpenStudy
 from ..viewer import components
 from ..viewer.routes import accept
-from . import show
+from . import notes, show
 
 MARKS = ("Accept", "Unsure", "Reject")
 _ONLY_TRIED = "A step that is only tried takes no marks. Open the study with it to mark its results."
 
 
 def review_bar(opened: OpenStudy, case: CaseFiles, method: str) -> None:
+    """Under the viewer. A study of one case has none."""
     if not opened.study.is_cohort:
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -57,36 +56,9 @@ def marking(opened: OpenStudy) -> dict[str, object]:
 def _where_kept(opened: OpenStudy) -> str:
     if opened.entry.results:
         return f"kept in {opened.entry.results.name}"
-    return (
-        "kept with your recent studies" if opened.recent.folder else "kept until the dashboard ends, and in its exports"
-    )
-
-
-@dataclass(eq=False)
-class _Notes:
-    """A tab's note field, and how far its typing is saved. A run that was stopped may still be writing."""
-
-    key: str = ""
-    save: Callable[[str], None] | None = None
-    count: int = 0
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-
-def _notes() -> _Notes:
-    return st.session_state.setdefault("notes", _Notes())
-
-
-@st.fragment
-def keep_notes() -> None:
-    """Before every page, so that it shows what was typed on the last one."""
-    typed, notes = components.typed_note(), _notes()
-    with notes.lock:
-        if typed and notes.save and typed["field"] == notes.key and typed["count"] > notes.count:
-            try:
-                notes.save(typed["text"])
-            except InputError as error:
-                st.toast(show.as_label(show.in_words(error.message)), icon=":material/error:")
-            notes.count = typed["count"]
+    if opened.recent.folder:
+        return "kept with your recent studies"
+    return "kept until the dashboard ends, and in its exports"
 
 
 @st.fragment
@@ -94,7 +66,7 @@ def _review(opened: OpenStudy, cohort: Cohort, case: str, method: str) -> None:
     if workspace.mine().find(opened.key) is not opened:  # Another tab has removed it.
         st.rerun()
     keys = {part: f"{part}-{digest((opened.key, case, method))}" for part in ("mark", "note")}
-    saved, notes = st.session_state.setdefault("saved", {}), _notes()
+    saved = st.session_state.setdefault("saved", {})
 
     def save(part: Literal["mark", "note"], text: str) -> None:
         if workspace.mine().find(opened.key) is opened:
@@ -105,18 +77,13 @@ def _review(opened: OpenStudy, cohort: Cohort, case: str, method: str) -> None:
         with show.problems():
             save("mark", st.session_state[keys["mark"]] or "")
 
-    # A field is written only when another tab has changed it, so that this never overtakes the typing.
-    with notes.lock:
-        notes.key, notes.save = keys["note"], partial(save, "note")
+    # A mark is written only when another tab has changed it, so that this never overtakes a click.
+    with notes.saving_with(keys["note"], partial(save, "note")) as saved_up_to:
         for (part, key), text in zip(keys.items(), cohort.reviews().get((case, method), ("", "")), strict=True):
             if key not in st.session_state or saved.get(key) != text:
                 st.session_state[key] = (text or None) if part == "mark" else text
                 saved[key] = text
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.segmented_control("Mark", MARKS, key=keys["mark"], on_change=marked, label_visibility="collapsed")
-        st.text_input(
-            "Note",
-            key=keys["note"],
-            placeholder=f"A note on {method} in this case, {_where_kept(opened)}",
-            label_visibility="collapsed",
-        )
+        hint = f"A note on {method} in this case, {_where_kept(opened)}"
+        components.note(keys["note"], saved[keys["note"]], saved_up_to, hint)

@@ -151,10 +151,23 @@ class Tab:
         self.settle()
 
     def type(self, label, value):
+        """Type, press Enter, and wait for the page."""
         field = self.page.locator(f'input[aria-label="{label}"]').first
         field.fill(str(value))
         field.press("Enter")
         self.settle()
+
+    def write(self, label, value):
+        """Type as people do: over what is there, with no Enter, and without waiting for the page."""
+        self.page.locator(f'input[aria-label="{label}"]').first.fill(str(value))
+
+    def click_at_once(self, target):
+        """Press and release together, as on a touchpad, and do not wait for the page. A text names a button."""
+        if isinstance(target, str):
+            target = self.page.get_by_role("button", name=target).first
+        target.scroll_into_view_if_needed()
+        box = target.bounding_box()
+        self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
     def drop(self, role, *paths):
         self.page.locator(f"[class*='st-key-upload-{role}-'] input[type=file]").set_input_files(list(paths))

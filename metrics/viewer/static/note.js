@@ -1,0 +1,55 @@
+// The field for a reviewer's note. Streamlit's own would be replaced with each case, and lose the keys typed meanwhile.
+
+import { element, style } from "./dom.js";
+
+const REPORTED = 4; // Notes in each report, since Streamlit passes on only the last of several quick ones.
+const input = element("input", { className: "note", ariaLabel: "Note", autocomplete: "off" });
+const reports = new Map();
+let subject;
+let count = Date.now();
+// What the field held when the user last did anything else, such as asking for the next case.
+let settled = "";
+let isTyping = false;
+
+function report(text) {
+  reports.delete(subject);
+  reports.set(subject, { text, count: ++count });
+  dispatchEvent(new CustomEvent("segsight-notes", { detail: Object.fromEntries([...reports].slice(-REPORTED)) }));
+}
+
+function settle(event) {
+  if (event.composedPath().includes(input)) return;
+  settled = input.value;
+  isTyping = false;
+}
+
+for (const kind of ["pointerdown", "click", "keydown", "popstate"]) addEventListener(kind, settle, true);
+input.onfocus = () => (isTyping = true);
+input.oninput = () => report(input.value);
+input.onkeydown = (event) => event.stopPropagation(); // Streamlit's shortcuts cannot tell that this is a field.
+
+// Keys that were typed after the user asked for another note are that one's, though the field still showed the last.
+function changeTo(data) {
+  let ahead = "";
+  if (input.value !== settled) {
+    ahead = input.value.startsWith(settled) ? input.value.slice(settled.length).trimStart() : input.value;
+    report(settled);
+  }
+  subject = data.subject;
+  const unsaved = reports.get(subject)?.count > data.count;
+  settled = unsaved ? reports.get(subject).text : data.text;
+  input.value = [settled, ahead].filter(Boolean).join(" ");
+  if (ahead) report(input.value);
+}
+
+export function mount({ data, parentElement: root }) {
+  if (input.parentNode !== root) {
+    style(root);
+    root.append(input);
+    if (isTyping) input.focus();
+  }
+  input.placeholder = data.placeholder;
+  if (data.subject !== subject) return changeTo(data);
+  const unsaved = reports.get(subject)?.count > data.count;
+  if (!unsaved && input.value !== data.text) input.value = settled = data.text; // Another tab has changed it.
+}

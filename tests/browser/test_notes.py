@@ -1,0 +1,40 @@
+"""A reviewer who types and clicks faster than the page follows."""
+
+from driver import TIMEOUT, dashboard
+from phantoms import folders
+from playwright.sync_api import expect
+
+import segsight
+
+
+def test_clicks_act_and_notes_reach_their_own_cases(tmp_path, open_tab):
+    truth, method = folders(tmp_path, 3, ["a"])
+    cohort = segsight.evaluate_cohort(truth, [method], save=tmp_path / "kept.segsight")
+    first, second, third = cohort.worst_first
+    cohort.review(third, "a", "note", "earlier")
+    with dashboard(tmp_path / "kept.segsight") as server:
+        tab = open_tab(server.url)
+        tab.visit("Case")
+        note = tab.page.get_by_label("Note")
+        forward = tab.page.locator(".st-key-step1 button").first
+        note.press_sequentially("one")
+        tab.click_at_once(forward)
+        expect(tab.page.get_by_text("Case 2 of 3")).to_be_visible(timeout=TIMEOUT)
+        tab.settle()
+        assert note.input_value() == ""
+
+        note.press_sequentially("two")
+        box = note.bounding_box()
+        tab.click_at_once(forward)
+        tab.page.mouse.click(box["x"] + box["width"] - 20, box["y"] + box["height"] / 2)
+        tab.page.keyboard.type("typed ahead", delay=40)
+        expect(note).to_have_value("earlier typed ahead", timeout=TIMEOUT)
+
+        tab.page.keyboard.type("!")
+        tab.click_at_once("Cohort")
+        tab.page.wait_for_url("**/cohort*")
+        tab.settle()
+    notes = {
+        case: review.note for (case, _), review in segsight.Cohort.open(tmp_path / "kept.segsight").reviews().items()
+    }
+    assert notes == {first: "one", second: "two", third: "earlier typed ahead!"}

@@ -19,6 +19,7 @@ from .viewer.routes import routes
 
 
 def _page() -> None:
+    """The pages are imported only now, so that the server answers before the engine is loaded."""
     from .navigation import navigate
 
     navigate()
@@ -46,7 +47,7 @@ def _end_with_the_terminal() -> None:
 
 
 @asynccontextmanager
-async def _lifespan(app: Any) -> AsyncIterator[None]:
+async def _lifespan(app: object) -> AsyncIterator[None]:
     async def tidy() -> None:
         while True:
             await asyncio.sleep(5)

@@ -15,7 +15,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 OWNER = "owner"
 TOKEN = secrets.token_urlsafe(24)
 HEADER = "x-segsight-user"  # The guard writes it into every request, in place of any that was sent.
-_OWNER_COOKIE, _VISITOR_COOKIE = "segsight_owner", "segsight_visitor"
+_OWNER_COOKIE = "segsight_owner"
+_VISITOR_COOKIE = "segsight_visitor"
 # The browser refuses to fetch from any other host, whatever a page holds.
 _POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
 
@@ -39,10 +40,13 @@ def _is_token(text: str) -> bool:
 
 
 def _identify(connection: HTTPConnection) -> str:
+    """What `browser` will answer."""
     cookies = connection.cookies
     if any(name.startswith(_OWNER_COOKIE) and _is_token(value) for name, value in cookies.items()):
         return OWNER
-    return f"visitor-{quote(cookies[_VISITOR_COOKIE])}" if cookies.get(_VISITOR_COOKIE) else ""
+    if visitor := cookies.get(_VISITOR_COOKIE):
+        return f"visitor-{quote(visitor)}"
+    return ""
 
 
 def _public_host(connection: HTTPConnection) -> str:
@@ -61,8 +65,10 @@ def _is_from_own_page(connection: HTTPConnection) -> bool:
 def _let_in(connection: HTTPConnection) -> Response:
     """Move the token from the address into a cookie. Neither names a path, so both hold under a proxy's prefix."""
     rest = urlencode([pair for pair in connection.query_params.multi_items() if pair[0] != "token"])
-    page = quote(connection.url.path.rpartition("/")[2])
-    response = RedirectResponse(f"./{page}{'?' if rest else ''}{rest}", 303, {"Cache-Control": "no-store"})
+    target = "./" + quote(connection.url.path.rpartition("/")[2])
+    if rest:
+        target += f"?{rest}"
+    response = RedirectResponse(target, 303, {"Cache-Control": "no-store"})
     if _is_token(connection.query_params["token"]):
         # Browsers share cookies between ports, and each dashboard on a computer needs its own.
         port = "".join(filter(str.isdecimal, _public_host(connection).rpartition(":")[2]))
@@ -87,8 +93,8 @@ class Guard:
             return await PlainTextResponse("segsight does not answer other sites' pages.", 403)(scope, receive, send)
         if scope["type"] == "http" and "token" in connection.query_params:
             return await _let_in(connection)(scope, receive, send)
-        asking, host = _identify(connection), _public_host(connection)
-        MutableHeaders(scope=scope).update({HEADER: asking, "host": host})
+        asking = _identify(connection)
+        MutableHeaders(scope=scope).update({HEADER: asking, "host": _public_host(connection)})
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":

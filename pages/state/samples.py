@@ -41,11 +41,11 @@ def _cohort() -> Study:
 
 
 def _registration() -> Study:
-    folder, task = FOLDER / "registration", REGISTRATION
-    shared = {role.name: next(folder.glob(f"{role.name}.*"), None) for role in task.shared_roles}
+    folder = FOLDER / "registration"
+    shared = {role.name: next(folder.glob(f"{role.name}.*"), None) for role in REGISTRATION.shared_roles}
     transforms = {name: next(folder.glob(f"{name}.*")) for name in ("affine", "deformable", "folding")}
     results = methods.from_results({"transform": transforms})
-    return _named(make_study(task, shared, results, {"names": folder / "names.csv"}), "brain")
+    return _named(make_study(REGISTRATION, shared, results, {"names": folder / "names.csv"}), "brain")
 
 
 @cache

@@ -2,17 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from immutabledict import immutabledict
 
 # The options that can be set on a study's pages. Each changes its numbers, on all of them.
-CHANGES: tuple[str, ...] = ("convention", "tolerance", "lesion_rule", "by_method", "postprocess", "cases")
-CHANGES += ("landmark_space", "reverse_landmarks")
+CHANGES = (
+    "convention",
+    "tolerance",
+    "lesion_rule",
+    "by_method",
+    "postprocess",
+    "cases",
+    "landmark_space",
+    "reverse_landmarks",
+)
 _CHOSEN = ("method", "structure", "name")
 SUBJECT = ("study", "case", *_CHOSEN, *CHANGES)
+_FIELDS = ("page", "study", "case", *_CHOSEN)  # Those of a view that hold one text each.
 # These point into one structure's errors, so they lapse when anything else is shown.
 _FOCUS = ("place", "row", "brush", "listed", "window")
 _NOTHING: Mapping[str, str] = immutabledict()
+Name = TypeVar("Name")
 
 
 @dataclass(frozen=True)
@@ -33,29 +44,41 @@ class View:
     settings: Mapping[tuple[str, str], str] = immutabledict()
 
     def get(self, name: str) -> str | None:
-        if name in ("study", "case", *_CHOSEN):
+        if name in CHANGES:
+            return self.changes.get(name)
+        if name in SUBJECT:
             return getattr(self, name) or None
-        return self.changes.get(name) if name in CHANGES else self.settings.get((self.page, name))
+        return self.settings.get((self.page, name))
 
     def but(self, **values: str | None) -> "View":
-        """None takes a choice back."""
-        named = {name: values.pop(name) or "" for name in ("page", "study", "case", *_CHOSEN) if name in values}
-        changes = {**self.changes, **{name: values.pop(name) for name in CHANGES if name in values}}
-        view = replace(self, **named, changes=_without_none(changes))  # type: ignore[arg-type]
+        """This view with other choices. None takes a choice back."""
+        named = {name: values.pop(name) or "" for name in _FIELDS if name in values}
+        changes = {name: values.pop(name) for name in CHANGES if name in values}
+        view = replace(self, **named, changes=_without_none({**self.changes, **changes}))  # type: ignore[arg-type]
+
         has_moved = replace(view, page=self.page) != self
-        kept = {key: value for key, value in self.settings.items() if not (has_moved and key[1] in _FOCUS)}
-        settings = kept | {(view.page, name): value for name, value in values.items()}
+        settings: dict[tuple[str, str], str | None] = {}
+        for (page, name), value in self.settings.items():
+            if not (has_moved and name in _FOCUS):
+                settings[page, name] = value
+        settings |= {(view.page, name): value for name, value in values.items()}
         return replace(view, settings=_without_none(settings))
 
     def at(self, address: Mapping[str, str]) -> "View":
-        """As an address of this page says. What it cannot say stays."""
-        given: dict[str, str | None] = dict.fromkeys([*CHANGES, *([] if self.page == "cohort" else _CHOSEN)])
-        given |= {name: None for page, name in self.settings if page == self.page}
+        """As an address of this page says. What it could say and does not is taken back, and the rest stays."""
+        could_say = [*CHANGES, *(name for page, name in self.settings if page == self.page)]
+        if self.page != "cohort":
+            could_say += _CHOSEN
+        given: dict[str, str | None] = dict.fromkeys(could_say)
         given |= {name: value for name, value in address.items() if name not in ("case", "pair", "page", "self")}
         study, case = named_in(address)
-        return self.but(**given | {"study": study} | ({} if "study" in address else {"case": case}))
+        given["study"] = study
+        if "study" not in address:
+            given["case"] = case
+        return self.but(**given)
 
     def address(self) -> dict[str, str]:
+        """The query that leads to this view on its page."""
         if self.page == "cohort":
             subject = {"study": self.study}
         else:
@@ -71,5 +94,5 @@ def named_in(address: Mapping[str, str]) -> tuple[str, str]:
     return study, case
 
 
-def _without_none(values: Mapping) -> Mapping:
+def _without_none(values: Mapping[Name, str | None]) -> Mapping[Name, str]:
     return immutabledict({key: value for key, value in values.items() if value is not None})

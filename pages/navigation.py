@@ -2,12 +2,12 @@
 
 import importlib
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
+from .open import drafts
 from .server import access
-from .state import address, uploads, workspace
+from .state import address, callbacks, uploads, workspace
 from .widgets import notes, show
 from .widgets.pickers import arriving_at
 
@@ -20,6 +20,7 @@ _PAGES = {
     "conventions": ("Conventions", ":material/balance:"),
     "learn": ("Learn", ":material/school:"),
 }
+_DEFAULT = "case"
 # Streamlit adds a step to the browser's history for a new page, and another for each change of its query. Back should
 # undo one action of the user's, so only the first change after an action is a step.
 _ONE_STEP = """<script>
@@ -42,27 +43,45 @@ _MODULES = {name: importlib.import_module(f"segsight.pages.{name}.page") for nam
 
 
 def navigate() -> None:
-    st.set_page_config("segsight", str(_FOLDER / "logo.svg"), layout="wide")
-    st.logo(str(_FOLDER / "logo.svg"))
-    st.html(_FOLDER / "style.css")
-    with st.container(key="history"):
-        st.html(_ONE_STEP, unsafe_allow_javascript=True)
-        notes.keep()
+    """One run of the dashboard: what every page has, and then the page that is asked for."""
+    _set_up()
     pages = {
-        name: st.Page(_MODULES[name].page, title=title, icon=icon, url_path=name, default=name == "case")
+        name: st.Page(_MODULES[name].page, title=title, icon=icon, url_path=name, default=name == _DEFAULT)
         for name, (title, icon) in _PAGES.items()
     }
     shown = st.navigation(list(pages.values()), position="top")
+    name = shown.url_path or _DEFAULT
     if not access.is_owner():
         with st.container(key="visitor"):
             show.words(_VISITOR, "visitor")
     with show.problems():
-        in_use, name = workspace.mine().in_use(), shown.url_path or "case"
-        if address.is_first_run() and in_use and not st.query_params and not shown.url_path:
-            address.go_to(in_use[0].home, **arriving_at(in_use[0]))  # What the command line named has its own page.
-        drafts: list[Any] = [folder for _, folder in st.session_state.get("uploaded", {}).values()]
-        uploads.keep([*drafts, *(path for one in in_use for path in one.study.sources.paths)])
-        if (wanted := address.destination() or name) != name:
+        if address.is_first_run() and not shown.url_path and not st.query_params:
+            _go_to_the_first_study()
+        _keep_uploads()
+        wanted = address.destination() or name
+        if wanted != name:
             st.switch_page(pages[wanted])
         address.arrive(name)
         shown.run()
+
+
+def _set_up() -> None:
+    st.set_page_config("segsight", str(_FOLDER / "logo.svg"), layout="wide")
+    st.logo(str(_FOLDER / "logo.svg"))
+    st.html(_FOLDER / "style.css")
+    callbacks.catch_up()
+    with st.container(key="history"):
+        st.html(_ONE_STEP, unsafe_allow_javascript=True)
+        notes.keep()
+
+
+def _go_to_the_first_study() -> None:
+    """The printed link names nothing, and leads to the study's own page."""
+    if study := workspace.mine().first_shown():
+        address.go_to(study.home, **arriving_at(study))
+
+
+def _keep_uploads() -> None:
+    """Those on the Open page, and those of the user's studies."""
+    of_studies = [path for study in workspace.mine().in_use() for path in study.study.sources.paths]
+    uploads.keep([*drafts.dropped_folders(), *of_studies])

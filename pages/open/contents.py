@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from segsight.case.aliases import with_aliases
 from segsight.errors import InputError
@@ -12,14 +13,21 @@ from segsight.io.formats.containers import Wanted
 from segsight.io.interpreter import read_segmentation
 from segsight.masks.segmentation import Segmentation
 from segsight.options import Key, Protocol
+from segsight.study.roles import Content
 from segsight.study.running.readings import sample_of
 from segsight.study.study import CaseFiles, Study
-from segsight.study.tasks import REGISTRATION, Task
+from segsight.study.tasks import Task
 
 from ..state import cache
 
 Titles = Mapping[Key, str]
-Sides = tuple[list[Segmentation], list[Segmentation]]
+
+
+class _Sides(NamedTuple):
+    """Those of one case that could be read."""
+
+    references: list[Segmentation]
+    predictions: list[Segmentation]
 
 
 @dataclass(frozen=True)
@@ -42,32 +50,25 @@ class Contents:
 
     @classmethod
     def of(cls, study: Study) -> "Contents":
-        references, predictions = _sides(cache.Request.of(study, example_case(study)).for_reading())
-        references, predictions = (
-            [with_aliases(side, study.protocol.aliases) for side in sides] for sides in (references, predictions)
-        )
-        reference, predicted = (_titles(sides, study.protocol) for sides in (references, predictions))
-        known = {name for side in references for name in side.names.values()}
-        structures = dict(reference)
-        for side in predictions if predicted else ():
-            for label in side.masks:
-                # Where both sides have names, a label of the prediction's may mean something else in the reference.
-                if known and (name := side.names.get(label)):
-                    structures |= {} if name in known else {name: name}
-                elif side.numbered:
-                    structures.setdefault(label, predicted[label])
-        cases = [case.name for case in study.cases] if study.is_cohort else []
-        has_names = bool(known) and any(side.names for side in predictions)
+        protocol = study.protocol
+        sides = _sides(cache.Request.of(study, example_case(study)).for_reading())
+        references = [with_aliases(side, protocol.aliases) for side in sides.references]
+        predictions = [with_aliases(side, protocol.aliases) for side in sides.predictions]
         return cls(
             study.task,
-            reference,
-            predicted,
-            structures,
-            study.judged_methods,
-            cases,
-            study.protocol.instances,
-            has_names,
+            reference=_titles(references, protocol),
+            predicted=_titles(predictions, protocol),
+            structures=_titles_of_either(references, predictions, protocol),
+            methods=study.judged_methods,
+            cases=[case.name for case in study.cases if study.is_cohort],
+            has_objects=protocol.instances,
+            has_names=any(side.names for side in references) and any(side.names for side in predictions),
         )
+
+
+def has_predictions(task: Task) -> bool:
+    """Whether its methods give label maps that can be read, and compared with the reference, by themselves."""
+    return any(role.content is Content.PREDICTION for role in task.roles)
 
 
 def example_case(study: Study) -> CaseFiles:
@@ -79,10 +80,12 @@ def example_case(study: Study) -> CaseFiles:
 
 def _titles(sides: Iterable[Segmentation], protocol: Protocol) -> dict[Key, str]:
     """A label that is only a serial number may differ from case to case, so its name is the key."""
+    if protocol.instances:
+        return {}
     titles: dict[Key, str] = {}
     for side in sides:
         names = side.names or dict(protocol.names)
-        for label in side.masks if not protocol.instances else ():
+        for label in side.masks:
             name = names.get(label, "")
             if name and not side.numbered:
                 titles.setdefault(name, name)
@@ -92,19 +95,37 @@ def _titles(sides: Iterable[Segmentation], protocol: Protocol) -> dict[Key, str]
     return titles
 
 
-def _sides(request: cache.Request) -> Sides:
+def _titles_of_either(references: list[Segmentation], predictions: list[Segmentation], protocol: Protocol) -> Titles:
+    """Where both sides have names, a prediction's label may mean something else, so its structures go by name."""
+    titles = _titles(references, protocol)
+    predicted = _titles(predictions, protocol)
+    if not predicted:
+        return titles
+    known = {name for side in references for name in side.names.values()}
+    for side in predictions:
+        for label in side.masks:
+            name = side.names.get(label)
+            if known and name:
+                if name not in known:
+                    titles[name] = name
+            elif side.numbered:
+                titles.setdefault(label, predicted[label])
+    return titles
+
+
+def _sides(request: cache.Request) -> _Sides:
     with suppress(InputError):
         case = cache.result(request).case
         if not case.errors:
             pairs = [aligned.stored for aligned in case.predictions.values()]
-            return [pair[0] for pair in pairs[:1]], [pair[1] for pair in pairs]
-    if request.task is REGISTRATION:
-        return [], []
+            return _Sides([reference for reference, _ in pairs[:1]], [prediction for _, prediction in pairs])
+    if not has_predictions(request.task):
+        return _Sides([], [])
     return _read_apart(request.under(labels=None, regions=None, ignore=None, mapping=None))
 
 
 @cache.remember(2)
-def _read_apart(request: cache.Request) -> Sides:
+def _read_apart(request: cache.Request) -> _Sides:
     """Files that cannot be compared yet, as when their structures are still to be matched."""
     protocol = request.protocol.under(frame=request.case.frame)
     references = _read(request.case.shared["reference"], protocol, Wanted.REFERENCE)
@@ -114,7 +135,7 @@ def _read_apart(request: cache.Request) -> Sides:
         if given
         for side in _read(given["prediction"], protocol.of_method(method), Wanted.PREDICTION)
     ]
-    return references, predictions
+    return _Sides(references, predictions)
 
 
 def _read(path: Path, protocol: Protocol, wanted: Wanted) -> list[Segmentation]:

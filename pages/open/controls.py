@@ -1,6 +1,6 @@
 """The control that suits each option. It follows from how the option is parsed, so a new option has one at once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from segsight.io.transforms.fields import FORMATS
-from segsight.options import OBJECT_METRICS, OPTIONS, Option, as_text, parsing
+from segsight.options import OBJECT_METRICS, OPTIONS, Option, Protocol, as_text, parsing
 from segsight.scores.catalog import CATALOG
 from segsight.scores.lesions import RULES
 from segsight.study.study import PREDICTED
@@ -47,7 +47,9 @@ class Control:
 def control_of(option: Option) -> Control:
     if option.name in _BY_NAME:
         return _BY_NAME[option.name]
-    if option.choices or option.name in _DEFINED or option.name in _SUGGESTED:
+    if option.choices:
+        return Control(_choice, take=partial(_choice_for, option), narrow=True)
+    if option.name in _DEFINED or option.name in _SUGGESTED:
         return Control(_choice, take=_same, narrow=True)
     return _BY_PARSER.get(option.parse, Control(_text, take=as_text, narrow=True))
 
@@ -59,7 +61,24 @@ def finished(values: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def taken(option: Option, value: Any) -> Any:
-    return (control_of(option).take or option.parse)(value)
+    """The form's value for one that the library takes."""
+    take = control_of(option).take or option.parse
+    return take(value)
+
+
+def in_words(option: Option, value: Any) -> str:
+    """An option with a value that the library takes."""
+    if value is True:
+        return option.label
+    if option.name == "by_method":
+        words = "; ".join(Protocol(by_method=value).in_words("by_method"))
+        return words[:1].upper() + words[1:]
+    return f"{option.label}: {as_text(value)}"
+
+
+def _choice_for(option: Option, value: Any) -> str:
+    """The choice that means the same, such as last for an axis of -1."""
+    return next(choice for choice in option.choices if option.parse(choice) == option.parse(value))
 
 
 def _text(field: Field, option: Option, contents: Contents) -> None:
@@ -83,9 +102,8 @@ def _choice(field: Field, option: Option, contents: Contents) -> None:
 def _metrics(field: Field, option: Option, contents: Contents) -> None:
     offered = [one for one in CATALOG.values() if contents.task.has_pair_metrics or not one.is_of_pair]
     titles = {metric.key: metric.short for metric in offered} | {"all": "All metrics"}
-    fields.several_of(
-        field, titles, "The usual ones", OBJECT_METRICS if contents.has_objects else option.default, parsing.word
-    )
+    usual = OBJECT_METRICS if contents.has_objects else option.default
+    fields.several_of(field, titles, "The usual ones", usual, parsing.word)
 
 
 def _structures(field: Field, option: Option, contents: Contents) -> None:
@@ -99,6 +117,12 @@ def _cases(field: Field, option: Option, contents: Contents) -> None:
 
 def _frames(field: Field, option: Option, contents: Contents) -> None:
     fields.several_of(field, {"all": "All frames"}, "Choose, or type numbers")
+
+
+def _finish_frames(frames: Sequence[int | str]) -> Sequence[int | str] | str | None:
+    if "all" in frames:
+        return "all"
+    return frames or None
 
 
 def _stored_value(field: Field, option: Option, contents: Contents) -> None:
@@ -125,7 +149,7 @@ def _mapping(field: Field, option: Option, contents: Contents) -> None:
     fields.rows(field, cells, "→")
 
 
-def _finish_rows(pairs: Any) -> list[fields.Row] | None:
+def _finish_rows(pairs: Sequence[fields.Pair | None]) -> list[tuple[object, object]] | None:
     return fields.whole_rows(pairs) or None
 
 
@@ -155,18 +179,20 @@ def _finish_tolerance(value: Mapping[str, Any]) -> Any:
 
 def _take_tolerance(value: Any) -> dict[str, Any]:
     split = parsing.split_tolerance(value)
-    common = {} if split["tolerance"] is None else {"common": parsing.distance(split["tolerance"])}
-    return common | {"others": parsing.tolerances(split.get("tolerances", ()))}
+    parts: dict[str, Any] = {"others": parsing.tolerances(split.get("tolerances", ()))}
+    if split["tolerance"] is not None:
+        parts["common"] = parsing.distance(split["tolerance"])
+    return parts
 
 
 def _threshold(field: Field, option: Option, contents: Contents) -> None:
     """A rule, or a level, which starts at the declaration's example."""
     is_level = isinstance(field.get(), int | float)
-    rule = replace(
-        field,
-        get=lambda: _LEVEL if is_level else field.get(),
-        set=lambda chosen: field.set(float(option.example) if chosen == _LEVEL else chosen),
-    )
+
+    def choose(rule: str | None) -> None:
+        field.set(float(option.example) if rule == _LEVEL else rule)
+
+    rule = replace(field, get=lambda: _LEVEL if is_level else field.get(), set=choose)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom", wrap=False):
         fields.one_of(rule, {name: name for name in (_LEVEL, "otsu", "argmax")}, _AUTOMATIC)
         if is_level:
@@ -178,6 +204,11 @@ def _spacing(field: Field, option: Option, contents: Contents) -> None:
     with st.container(horizontal=True, gap="xsmall", wrap=False, key=f"sizes-{field.key}"):
         for number, axis in enumerate(_AXES):
             fields.number(field.item(number, f"{field.label}, {axis} axis"), f"Axis {number + 1}", min_value=0.0)
+
+
+def _finish_spacing(sizes: Sequence[float | None]) -> Sequence[float | None] | None:
+    """It is incomplete while an axis before the last one given is empty."""
+    return None if None in sizes else sizes
 
 
 def _by_method(field: Field, option: Option, contents: Contents) -> None:
@@ -201,9 +232,9 @@ def _finish_by_method(value: Mapping[str, Any]) -> dict[str, Any] | None:
 
 
 def _take_by_method(value: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    methods = {
-        method: {name: taken(OPTIONS[name], one) for name, one in options.items()} for method, options in value.items()
-    }
+    methods = {}
+    for method, options in value.items():
+        methods[method] = {name: taken(OPTIONS[name], one) for name, one in options.items() if one is not None}
     return {"methods": methods}
 
 
@@ -215,12 +246,10 @@ _BY_PARSER: dict[Callable[[Any], Any], Control] = {
     parsing.keys: Control(_structures),
     parsing.regions: Control(_regions, _finish_rows),
     parsing.mapping: Control(_mapping, _finish_rows),
-    parsing.frames: Control(
-        _frames, lambda frames: "all" if "all" in frames else frames or None, parsing.items, narrow=True
-    ),
+    parsing.frames: Control(_frames, _finish_frames, parsing.items, narrow=True),
     parsing.threshold: Control(_threshold),
     parsing.stored_value: Control(_stored_value, narrow=True),
-    parsing.spacing: Control(_spacing, lambda sizes: None if None in sizes else sizes),
+    parsing.spacing: Control(_spacing, _finish_spacing),
 }
 _BY_NAME = {
     "metrics": Control(_metrics, lambda keys: keys or None),

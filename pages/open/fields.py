@@ -8,12 +8,17 @@ import streamlit as st
 
 from segsight.options import as_key
 
-Row = list[Any]
+from ..state.callbacks import surely
+
+Pair = Sequence[object]  # The two cells of a row.
 
 
 @dataclass(frozen=True)
 class Field:
-    """None is a value that is not set. ``label`` is shown unless the field is a ``cell`` of something larger."""
+    """The way to one value of a draft, with the words of its widget. None is a value that is not set.
+
+    ``label`` is shown, unless the field ``is_cell`` of something larger that has a label of its own.
+    """
 
     key: str
     label: str
@@ -21,6 +26,10 @@ class Field:
     set: Callable[[Any], None]
     help: str = ""
     is_cell: bool = False
+
+    def value_or(self, default: Any) -> Any:
+        value = self.get()
+        return default if value is None else value
 
     def part(self, name: str, label: str, help: str = "") -> "Field":
         """One entry of a value that is a dictionary."""
@@ -50,15 +59,17 @@ class Field:
     def show(
         self, widget: Callable[..., Any], shown: Any, convert: Callable[[Any], Any], *arguments: Any, **settings: Any
     ) -> None:
-        """``convert`` makes the field's value from the widget's."""
+        """Draw one of Streamlit's widgets with the value ``shown``. ``convert`` makes the field's from the widget's."""
         st.session_state[self.key] = shown
+        if self.is_cell:
+            settings["label_visibility"] = "collapsed"
+        elif self.help:
+            settings["help"] = self.help
         widget(
             self.label,
             *arguments,
             key=self.key,
-            on_change=lambda: self.set(convert(st.session_state[self.key])),
-            help=None if self.is_cell else self.help or None,
-            label_visibility="collapsed" if self.is_cell else "visible",
+            on_change=surely(lambda: self.set(convert(st.session_state[self.key]))),
             **settings,
         )
 
@@ -79,7 +90,10 @@ def text(field: Field, placeholder: str, **settings: Any) -> None:
 
 
 def number(field: Field, placeholder: str, default: float | None = None, **settings: Any) -> None:
-    value = default if field.get() is None else float(field.get())
+    """The default is shown, and is not kept as a value."""
+    value = field.value_or(default)
+    if value is not None:
+        value = float(value)
     settings = {"step": 0.1, "format": "%g", "value": None, "placeholder": placeholder} | settings
     field.show(st.number_input, value, lambda typed: None if typed == default else typed, **settings)
 
@@ -88,11 +102,13 @@ def one_of(
     field: Field, titles: Mapping[Any, str], placeholder: str, default: Any = None, *, takes_others: bool = False
 ) -> None:
     """Without a default, it can be cleared."""
-    value = default if field.get() is None else field.get()
-    listed = _with(titles, [] if value is None else [value])
+    value = field.value_or(default)
+    listed = _with(titles, [value])
 
     def convert(chosen: Any) -> Any:
-        return None if chosen in (None, default) else _listed_or_typed(chosen, listed)
+        if chosen in (None, default):
+            return None
+        return chosen if chosen in listed else as_key(chosen)
 
     field.show(
         st.selectbox,
@@ -114,7 +130,7 @@ def several_of(
     read_typed: Callable[[str], Any] = as_key,
 ) -> None:
     """Others can be typed, as one case need not have all that a cohort has."""
-    values = list(default if field.get() is None else field.get())
+    values = list(field.value_or(default))
     listed = _with(titles, values)
 
     def convert(chosen: list[Any]) -> list[Any] | None:
@@ -134,11 +150,8 @@ def several_of(
 
 
 def _with(titles: Mapping[Any, str], values: Sequence[Any]) -> dict[Any, str]:
-    return dict(titles) | {value: str(value) for value in values if value not in titles}
-
-
-def _listed_or_typed(chosen: Any, listed: Mapping[Any, str]) -> Any:
-    return chosen if chosen in listed else as_key(chosen)
+    """A value that was typed must be among its list's entries."""
+    return dict(titles) | {value: str(value) for value in values if value is not None and value not in titles}
 
 
 def rows(field: Field, cells: Mapping[str, Callable[[Field], None]], between: str) -> None:
@@ -166,6 +179,6 @@ def _delete(field: Field, row: int) -> None:
     field.set([pair for number, pair in enumerate(field.get() or ()) if number != row] or None)
 
 
-def whole_rows(pairs: Sequence[Row | None] | None) -> list[Row]:
+def whole_rows(pairs: Sequence[Pair | None] | None) -> list[tuple[object, object]]:
     """Those that are filled in."""
-    return [pair for pair in pairs or () if pair and len(pair) == 2 and None not in pair]
+    return [(pair[0], pair[1]) for pair in pairs or () if pair and len(pair) == 2 and None not in pair]

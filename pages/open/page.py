@@ -1,69 +1,55 @@
-"""Opening files."""
+"""The Open page: a form for each kind of study, and the recent ones."""
 
-import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from segsight.errors import counted, listed
+from segsight.errors import InputError
 
 from ..server import access
 from ..state import address, workspace
-from ..state.studies import OpenStudy
-from ..widgets import show
+from ..state.callbacks import surely
 from ..widgets.choices import linked
-from ..widgets.pickers import titles
-from . import forms, sources
-
-_LISTED = 8
+from . import browsing, drafts, forms, recent, saved
+from .refill import can_refill
 
 
 def page() -> None:
-    kinds = {"Segmentations": forms.segmentations, "Registrations": forms.registrations}
-    if access.is_owner():
-        kinds["Saved results"] = forms.saved_results
     address.resume(lambda study: not study)
+    if left := address.take_the_view_left():
+        drafts.withdraw_clicks()
+        _refill_if_unscored(left.study)
+    tasks = {form.title: task for task, form in forms.FORMS.items()}
+    titles = [*tasks, saved.TITLE] if access.is_owner() else list(tasks)
     st.html(Path(__file__).with_name("style.css"))
     with st.container(key="open", gap="small"):
-        kind = linked.segmented("opening", "What to open", list(kinds), size="medium")
+        top = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
+        with top:
+            title = linked.segmented("opening", "What to open", titles, size="medium")
         address.write()
-        with kinds[kind](), st.container(gap="xsmall"):
-            _recent()
-    sources.browser()
+        if task := tasks.get(title):
+            rest = forms.show_form(task)
+            if drafts.of_task(task).entries:
+                clear = surely(partial(drafts.start_again, task.name))
+                top.button("Clear the form", type="tertiary", on_click=clear)
+        else:
+            rest = saved.show_form()
+        with rest, st.container(gap="xsmall"):
+            recent.show_studies()
+    browsing.dialog()
 
 
-def _recent() -> None:
-    studies = workspace.mine().recent()
-    if not studies:
+def _refill_if_unscored(key: str) -> None:
+    """Whoever comes from a cohort that has no scores has come to mend it, and its form shows how."""
+    mine = workspace.mine()
+    opened = mine.find(key)
+    if opened is None or key in mine.samples or not opened.study.is_cohort:
         return
-    show.words("Recent studies" if access.is_owner() else "Open now", "heading")
-    names = titles(studies)
-    for study in studies[:_LISTED]:
-        _row(study, names[study.key])
-    if len(studies) > _LISTED:
-        with st.expander(f"{len(studies) - _LISTED} earlier ones"):
-            for study in studies[_LISTED:]:
-                _row(study, names[study.key])
-    if folder := workspace.mine().kept.folder:
-        show.words(
-            f"Their paths, options, attributes, scores, marks and coarse shapes are kept in {folder}."
-            " No scan or mask is.",
-            "quiet",
-        )
-
-
-def _row(opened: OpenStudy, title: str) -> None:
-    study = opened.study
-    methods = listed(study.judged_methods, 4)
-    about = ["" if title.endswith(methods) else methods, counted(len(study.cases), "case") if study.is_cohort else ""]
-    about.append(time.strftime("%d %b %Y, %H:%M", time.localtime(opened.entry.opened)))
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        st.button("Show", key=f"show-{opened.key}", on_click=forms.show_study, args=(opened,), size="small")
-        with st.popover("Remove", key=f"removing-{opened.key}", size="small"):
-            if opened.entry.results:
-                show.words(f"Your files and {opened.entry.results.name} stay.")
-            else:
-                fate = "Your files stay." if opened.recent is workspace.mine().kept else "Uploads are deleted too."
-                show.words(f"Its scores and marks are deleted, unless another study here has the same files. {fate}")
-            st.button("Remove it", key=f"remove-{opened.key}", on_click=workspace.mine().remove, args=(opened,))
-        show.words(f"{title}: {' · '.join(filter(None, about))}")
+    if drafts.of_task(opened.study.task).entries or not can_refill(opened):
+        return
+    with suppress(InputError):  # Its own page has said that its options are not valid.
+        cohort = opened.scored(opened.entry.changes) or opened.scored({})
+        if cohort is None or not cohort.has_scores:
+            recent.edit(opened)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NoReturn
+from operator import attrgetter
+from typing import NamedTuple, NoReturn
 
 import streamlit as st
 
@@ -15,12 +16,24 @@ from segsight.study.study import CaseFiles, Study
 from segsight.surfaces.conventions import CONVENTIONS
 
 from ..state import address, workspace
+from ..state.callbacks import surely
 from ..state.studies import Changes, OpenStudy
 from ..state.view import CHANGES
+from ..state.workspace import Absence
 from . import show
 from .choices import linked
 
 Fits = Callable[[OpenStudy], bool]
+_CASE_LABELS = {"case": "Case", "registration": "Pair"}  # By page.
+_REASONS = {
+    Absence.REMOVED: "It was removed on the Open page.",
+    Absence.UPLOADS: "Its files were uploads, which only their own user can see, and which do not outlast"
+    " the dashboard.",
+    Absence.OWNERS_ONLY: "Only the owner can see it. If that is you, use the link that segsight printed when it"
+    " last started, and then this address.",
+    Absence.NOT_KEPT: "It was removed from the recent studies, or was not kept among them.",
+    Absence.NO_SUCH_STUDY: "The address names no study and no sample.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +55,9 @@ class Shown:
         """A scored cohort's come worst first."""
         cases = {case.name: case for case in self.study.cases}
         cohort = self.cohort or self.opened.scored({})
-        return {name: cases[name] for name in cohort.worst_first if name in cases} if cohort else cases
+        if cohort is None:
+            return cases
+        return {name: cases[name] for name in cohort.worst_first if name in cases}
 
 
 def arriving_at(study: OpenStudy) -> dict[str, str | None]:
@@ -50,20 +65,22 @@ def arriving_at(study: OpenStudy) -> dict[str, str | None]:
     return {"study": study.key, "case": None, **dict.fromkeys(CHANGES), **study.entry.changes}
 
 
-def titles(studies: Sequence[OpenStudy]) -> dict[str, str]:
+def titles(studies: Sequence[OpenStudy], title_of: Callable[[OpenStudy], str] = attrgetter("title")) -> dict[str, str]:
     """By key. Those that would read alike say more: their methods, then their folders, then their options."""
     details: list[Callable[[Study], str]] = [
         lambda study: listed(study.judged_methods, 3),
         lambda study: (study.sources.places or study.cases[0].paths)[-1].parent.name,
         lambda study: "; ".join([study.protocol.convention, *study.protocol.choices()]),
     ]
-    words = {study.key: study.title for study in studies}
+    words = {study.key: title_of(study) for study in studies}
     for detail in details:
-        for title, count in Counter(words.values()).items():
-            alike = {one.key: detail(one.study) for one in studies if count > 1 and words[one.key] == title}
+        shared = [title for title, count in Counter(words.values()).items() if count > 1]
+        for title in shared:
+            alike = {one.key: detail(one.study) for one in studies if words[one.key] == title}
             if len(set(alike.values())) > 1:
                 words |= {key: f"{title} · {more}" for key, more in alike.items()}
-    return dict(zip(words, map(distinct(list(words), words.__getitem__), words), strict=True))
+    numbered = distinct(list(words), words.__getitem__)
+    return {key: numbered(key) for key in words}
 
 
 def distinct(options: Sequence[str], title: Callable[[str], str]) -> Callable[[str], str]:
@@ -77,43 +94,55 @@ def distinct(options: Sequence[str], title: Callable[[str], str]) -> Callable[[s
     return numbered.__getitem__
 
 
-def _gone(message: str) -> NoReturn:
+def _refuse(message: str) -> NoReturn:
+    """End the page with the reason why its address cannot be shown."""
     show.words(message, "problem")
     st.button("Open files", on_click=address.go_to, args=("open",), kwargs={"study": None})
     st.stop()
 
 
-def _shown(fits: Fits) -> tuple[Shown, list[OpenStudy]]:
-    """The study that the view names, and all that this page could show."""
+def _offered(fits: Fits) -> list[OpenStudy]:
+    """The studies that a page could show: the user's own, and then the samples."""
+    mine = workspace.mine()
+    return list(filter(fits, [*mine.in_use(), *mine.samples.values()]))
+
+
+def _shown(fits: Fits) -> Shown:
+    """The study that the view names. Another is shown only if it names none."""
     mine = workspace.mine()
 
     def is_fitting(key: str) -> bool:
-        return bool((study := mine.find(key)) and fits(study))
+        study = mine.find(key)
+        return study is not None and fits(study)
 
     if not address.resume(is_fitting):
-        first = next(filter(fits, [*mine.in_use(), *mine.samples.values()]))
+        first = _offered(fits)[0]
         address.fill_in(study=first.key, **{**first.entry.changes, **address.view().changes})
     view = address.view()
-    if not (opened := mine.find(view.study)):
-        _gone(
-            "This address is of a study that is not open here. It was removed, or its files were uploads, which do"
-            " not outlast the dashboard."
-        )
+    opened = mine.find(view.study)
+    if opened is None:
+        address.write()
+        _refuse(f"This study is not open here. {_REASONS[mine.why_absent(view.study)]}")
     if not fits(opened):
-        _gone(f"{opened.title} cannot be shown on this page.")
+        _refuse(f"{opened.title} cannot be shown on this page.")
     try:
         opened.restore()
         opened.under(view.changes)
     except InputError as error:
-        _gone(show.in_words(error.message))
+        _refuse(show.in_words(error.message))
     if address.is_edited() and view.changes != opened.entry.changes:
         opened.update(changes=view.changes)
-    return Shown(opened, view.changes), list(filter(fits, [*mine.in_use(), *mine.samples.values()]))
+    return Shown(opened, view.changes)
 
 
 def pick_cohort() -> Shown:
-    shown, studies = _shown(lambda one: one.study.is_cohort)
-    by_key, names = {one.key: one for one in studies}, titles(studies)
+    def fits(study: OpenStudy) -> bool:
+        return study.study.is_cohort
+
+    shown = _shown(fits)
+    studies = _offered(fits)
+    by_key = {study.key: study for study in studies}
+    names = titles(studies)
     linked.shown(
         "study",
         "Cohort",
@@ -126,50 +155,84 @@ def pick_cohort() -> Shown:
     return shown
 
 
+class _Listed(NamedTuple):
+    """A line in the list of cases. A study of one case needs no name for its ``case``."""
+
+    study: OpenStudy
+    case: str
+
+
 def pick_case(page: str) -> tuple[Shown, CaseFiles]:
     """With previous and next, which stay within a cohort, or among the single cases."""
-    shown, studies = _shown(lambda one: one.page == page)
-    opened, cases, names = shown.opened, shown.cases(), titles(studies)
-    wanted = address.view().case if opened.study.is_cohort else ""
-    if wanted and wanted not in cases:
-        if all(case.name != wanted for case in opened.study.cases):
-            _gone(f"{opened.title} has no case {wanted}.")
-        cases[wanted] = next(case for case in opened.study.cases if case.name == wanted)  # It is left out.
-    case = cases[wanted] if wanted else next(iter(cases.values()))
-    if opened.study.is_cohort and not wanted:
-        address.fill_in(case=case.name)
-    address.write()
 
-    places: dict[str, tuple[OpenStudy, str]] = {}
-    for one in studies:
-        in_order = cases if one is opened else [case.name for case in one.study.cases]
-        places |= {f"{one.key}/{name}": (one, name if one.study.is_cohort else "") for name in in_order}
-    here = f"{opened.key}/{case.name}"
+    def fits(study: OpenStudy) -> bool:
+        return study.page == page
+
+    shown = _shown(fits)
+    cases = shown.cases()
+    case = _case_in_view(shown.opened, cases)
+    address.write()
+    in_order = list(dict.fromkeys([*cases, case.name]))  # One that is left out can still be asked for.
+    _list_cases(_offered(fits), shown.opened, in_order, case.name)
+    return shown, case
+
+
+def _case_in_view(opened: OpenStudy, cases: dict[str, CaseFiles]) -> CaseFiles:
+    """The one that the view names, or else the first of these."""
+    first = next(iter(cases.values()))
+    if not opened.study.is_cohort:
+        return first
+    wanted = address.view().case
+    if not wanted:
+        address.fill_in(case=first.name)
+        return first
+    every_case = {case.name: case for case in opened.study.cases} | cases
+    if wanted not in every_case:
+        _refuse(f"{opened.title} has no case {wanted}.")
+    return every_case[wanted]
+
+
+def _lines(studies: Sequence[OpenStudy], opened: OpenStudy, in_order: Sequence[str]) -> dict[str, _Listed]:
+    """Every case of these studies, by its key in the list. Those of the open one come ``in_order``."""
+    lines = {}
+    for study in studies:
+        names = in_order if study is opened else [case.name for case in study.study.cases]
+        for name in names:
+            lines[f"{study.key}/{name}"] = _Listed(study, name if study.study.is_cohort else "")
+    return lines
+
+
+def _list_cases(studies: Sequence[OpenStudy], opened: OpenStudy, in_order: Sequence[str], case: str) -> None:
+    lines = _lines(studies, opened, in_order)
+    names = titles(studies)
+    here = f"{opened.key}/{case}"
+    label = _CASE_LABELS[opened.page]
     if opened.study.is_cohort:
-        walk = [key for key, (one, _) in places.items() if one is opened]
+        walk = [key for key, line in lines.items() if line.study is opened]
+        label += f" {walk.index(here) + 1:,} of {len(walk):,}"
     else:
-        walk = [key for key, (_, name) in places.items() if not name]
-    at = walk.index(here)
+        walk = [key for key, line in lines.items() if not line.case]
 
     def go(key: str) -> None:
-        study, name = places[key]
-        address.edit(**({} if study is opened else arriving_at(study)) | {"case": name})
+        line = lines[key]
+        if line.study is opened:
+            address.edit(case=line.case)
+        else:
+            address.edit(**arriving_at(line.study) | {"case": line.case})
 
-    def step(offset: int, icon: str, label: str) -> None:
-        there = at + offset
-        settings: dict[str, Any] = {"disabled": not 0 <= there < len(walk), "help": label, "key": f"step{offset}"}
-        st.button("", icon=icon, on_click=lambda: go(walk[there]), **settings)
+    def step(offset: int, icon: str, hint: str) -> None:
+        there = walk.index(here) + offset
+        is_at_the_end = not 0 <= there < len(walk)
+        on_click = surely(lambda: go(walk[there]))
+        st.button("", icon=icon, help=hint, key=f"step{offset}", disabled=is_at_the_end, on_click=on_click)
 
     def title(key: str) -> str:
-        study, name = places[key]
-        return f"{name} · {names[study.key]}" if name else names[study.key]
+        line = lines[key]
+        return " · ".join(filter(None, [line.case, names[line.study.key]]))
 
-    label = "Pair" if page == "registration" else "Case"
-    label += f" {at + 1:,} of {len(walk):,}" if opened.study.is_cohort else ""
     step(-1, ":material/chevron_left:", "Previous case")
-    linked.shown("case", label, list(places), here, format_func=title, on_change=go)
+    linked.shown("case", label, list(lines), here, format_func=title, on_change=go)
     step(1, ":material/chevron_right:", "Next case")
-    return shown, case
 
 
 def pick_protocol(shown: Shown) -> None:
@@ -195,6 +258,6 @@ def changes_bar(shown: Shown, names: Sequence[str] = ("lesion_rule", "by_method"
             st.button("Undo", on_click=address.edit, kwargs=dict.fromkeys(changed))
 
 
-def change_method(shown: Shown, method: str, **options: Any) -> None:
+def change_method(shown: Shown, method: str, **options: object) -> None:
     """From a widget's callback: read one method's files in another way."""
     address.edit(by_method=shown.study.protocol.with_method_options(method, **options).by_method_text)

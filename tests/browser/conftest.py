@@ -37,9 +37,12 @@ def open_files(server, open_tab):
 
     def open_paths(reference, predictions, image=""):
         tab = open_tab(f"{server.url}/open")
-        for label, path in (("Image (optional)", image), ("Reference", reference), ("Predictions", predictions)):
+        for label, path in (("Image (optional)", image), ("Reference", reference)):
             tab.type(f"{label}: path", path)
-        tab.click("Score and inspect")
+        tab.write("Predictions: path", predictions)
+        tab.click_at_once("Score and inspect")
+        tab.page.locator(".st-key-open").wait_for(state="detached")
+        tab.settle()
         return tab
 
     return open_paths

@@ -170,8 +170,10 @@ class Tab:
         self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
     def drop(self, role, *paths):
-        self.page.locator(f"[class*='st-key-upload-{role}-'] input[type=file]").set_input_files(list(paths))
-        self.page.wait_for_timeout(400)
+        uploader = self.page.locator(f"[class*='st-key-upload-{role}-']")
+        key = re.search(r"st-key-upload-\S+", uploader.get_attribute("class"))[0]
+        uploader.locator("input[type=file]").set_input_files(list(paths))
+        self.page.locator(f".{key}").wait_for(state="detached")  # The page has taken them, and shows a new uploader.
         self.settle()
 
     def viewer(self, expression, argument=None):

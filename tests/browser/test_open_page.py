@@ -1,12 +1,9 @@
-"""Opening files."""
+"""What only a browser shows of the Open page: keys, quick clicks, uploads, and names that might be markup."""
 
 import os
-import shlex
-import time
 
 import clinic
 import numpy as np
-import pandas
 import pytest
 import writers
 from driver import dashboard
@@ -27,18 +24,6 @@ def choose(tab, label, words):
     tab.page.get_by_role("option", name=words).first.wait_for()
     box.press("Enter")
     tab.settle()
-
-
-def test_a_refusal_offers_its_way_out_as_a_button(tmp_path, server, open_tab):
-    tab = open_tab(f"{server.url}/open")
-    tab.type("Reference: path", save(tmp_path / "truth.nii", organs()))
-    tab.type("Predictions: path", f'"{save(tmp_path / "bare.nii", organs(), np.eye(4))}"')
-    assert "identity affine" in tab.text()
-    assert not tab.page.get_by_role("button", name="Score and inspect").count()
-    tab.click("Take the reference's geometry")
-    assert all(words in tab.text() for words in ("20×24×12 at 0.8×1.1×2.5 mm", "2: 1, 2", "took the geometry"))
-    tab.click("Score and inspect")
-    assert "Dice1.000" in tab.text()
 
 
 def test_browsing_and_giving_a_spacing(tmp_path, server, open_tab):
@@ -108,18 +93,6 @@ def test_dropped_sets_of_files_open_and_are_removed_again(tmp_path, open_tab):
     assert not list(temporary.glob("segsight-*"))
 
 
-def test_an_upload_goes_once_no_tab_has_used_it_for_a_while(monkeypatch):
-    from segsight.pages.state import uploads
-
-    folder = uploads.store([], "reference")
-    uploads.remove_unused()
-    assert folder.exists()
-    later = time.monotonic() + uploads.GRACE + 1
-    monkeypatch.setattr(uploads.time, "monotonic", lambda: later)
-    uploads.remove_unused()
-    assert not folder.parent.exists()
-
-
 def test_names_stay_text(tmp_path, open_files):
     path = writers.slicer(tmp_path / "_a_ *b*.seg.nrrd", [organs()], affine(), [(NAME, 0, 1)])
     tab = open_files(path, save(tmp_path / "<b>$x$.nii", np.roll(organs() == 1, 5, axis=0)))
@@ -129,35 +102,24 @@ def test_names_stay_text(tmp_path, open_files):
     assert f"{NAME}, on the reference's grid" in tab.page.get_by_test_id("stPopoverBody").inner_text()
 
 
-@pytest.mark.long
-def test_five_patients_go_from_their_export_folders_to_one_table(tmp_path, server, open_tab, command):
+def test_a_click_scores_what_was_typed_a_moment_before(tmp_path, server, open_tab):
+    reference = save(tmp_path / "truth.nii", organs())
+    tab = open_tab(f"{server.url}/open")
+    tab.type("Reference: path", reference)
+    tab.type("Predictions: path", save(tmp_path / "first.nii", organs(shift=1)))
+    tab.write("Tolerance", 0.5)
+    tab.write("Predictions: path", save(tmp_path / "second.nii", organs()))
+    tab.click_at_once("Score and inspect")
+    tab.page.locator(".ss-tile").first.wait_for()
+    tab.settle()
+    assert "Dice1.000" in tab.text()
+    assert tab.page.get_by_label("Tolerance", exact=True).input_value() == "0.5"
+
+
+def test_the_table_follows_a_pattern_as_it_is_typed(tmp_path, server, open_tab):
     export = clinic.export(tmp_path / "export")
     tab = open_tab(f"{server.url}/open")
-    for role in ("Reference", "Predictions"):
-        tab.type(f"{role}: path", export)
-    assert f"{export}/{{case}}/DL v2" in tab.text()
     tab.type("Reference: path", f"{export}/{{case}}/Approved")
     tab.type("Predictions: path", f"{export}/{{case}}/DL")
-    tab.page.get_by_label("Predictions: path").press_sequentially("*")  # The table follows, with no Enter.
+    tab.page.get_by_label("Predictions: path").press_sequentially("*")
     tab.page.get_by_text("5 cases found").wait_for()
-    tab.click("Suggest aliases")
-    tab.page.get_by_text("Myelon is SpinalCord").wait_for()
-    assert "--aliases" not in tab.text()
-    tab.click("Accept 7 spellings")
-    with tab.page.expect_download() as download:
-        tab.click("Save aliases.csv", exact=False)
-    download.value.save_as(tmp_path / "aliases.csv")
-    for organ in clinic.ORGANS:
-        tab.pick("Only these structures", organ)
-    typed = tab.page.locator("[data-testid=stCode]").inner_text().replace("aliases.csv", str(tmp_path / "aliases.csv"))
-    tab.page.keyboard.press("Escape")
-    tab.click("Score and inspect")
-    tab.click("Export", exact=False)
-    with tab.page.expect_download() as download:
-        tab.click("Every case, CSV", exact=False)
-    assert command(*shlex.split(typed)[1:], "-o", tmp_path / "again.csv")[0] == 0
-    table, again = (pandas.read_csv(path) for path in (download.value.path(), tmp_path / "again.csv"))
-    assert table.pivot(index="case", columns="structure", values="dice").notna().sum().to_dict() == dict.fromkeys(
-        clinic.ORGANS, 5
-    )
-    assert table["hd95"].equals(again["hd95"])

@@ -18,6 +18,7 @@ from urllib.parse import parse_qsl, urlencode
 from streamlit.components.v2.bidi_component.main import _make_trigger_id
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.element_tree import Widget
 from streamlit.util import calc_hash
 from streamlit.web import cli
 
@@ -126,13 +127,12 @@ class Tab:
     def tiles(self):
         """The values in the row of scores."""
         rows = [one.value for one in self.test.html if one.value.startswith('<div class="ss-tiles">')]
-        return [html.unescape(value) for row in rows for value in re.findall("<b>(.*?)</b>", row)]
+        return [html.unescape(value).strip() for row in rows for value in re.findall("<b>(.*?)</b>", row)]
 
     def widgets(self, label):
-        """Those with this label or key."""
-        return [
-            one for one in self.test.main if hasattr(one, "_widget_state") and label in (_plain(one.label), one.key)
-        ]
+        """Those with this label, key or icon. A dialog's are among them."""
+        widgets = [one for one in self.test._tree if isinstance(one, Widget)]
+        return [one for one in widgets if label in (_plain(one.label), one.key, getattr(one.proto, "icon", None))]
 
     def widget(self, label):
         found = self.widgets(label)
@@ -179,10 +179,11 @@ class Tab:
             widget.click()
         self.run()
 
-    def unfold(self, title):
-        """Open an expander whose contents are only made while it is open."""
-        fold = next(one for one in self.test.expander if one.label == title)
-        self.test.session_state[fold.key] = True
+    def unfold(self, *titles):
+        """Open expanders whose contents are only made while they are open."""
+        for title in titles:
+            fold = next(one for one in self.test.expander if one.label == title)
+            self.test.session_state[fold.key] = True
         self.run()
 
     def choose_tab(self, title):
@@ -191,14 +192,22 @@ class Tab:
 
     def drop(self, role, *paths):
         uploader = next(one for one in self.test.file_uploader if one.key.startswith(f"upload-{role}-"))
-        held = uploader._get_files_to_register()
-        dropped = [(Path(path).name, Path(path).read_bytes(), "application/octet-stream") for path in paths]
-        uploader.set_value(dropped)
-        uploader._files[:0] = held
+        uploader.set_value([(Path(path).name, Path(path).read_bytes(), "application/octet-stream") for path in paths])
         self.run()
 
+    def download(self, label):
+        """The bytes behind a link of `show.download`."""
+        return self.test.session_state[f"file {label}"].content()
+
+    def open_files(self, reference, predictions):
+        """Give paths on the Open page, and go on to the page that shows them."""
+        self.visit("open")
+        self.write("Reference: path", reference)
+        self.write("Predictions: path", predictions)
+        self.click("Score and inspect")
+
     def _component(self, key):
-        return next(one.proto for one in self.test.main if one.type == "bidi_component" and one.key == key)
+        return next(one.proto for one in self.test._tree if one.type == "bidi_component" and one.key == key)
 
     def data(self, key):
         """What a component of `viewer/components.py` was given to draw."""

@@ -92,7 +92,7 @@ def _entries(browser: _Browser, folder: Path, *, adds: bool) -> None:
 
 def _row(path: Path) -> Row:
     if path.is_dir():
-        return Row(f"📁 {path.name}", "", [""])
+        return Row(f"{path.name}/", "", [""])
     return Row(path.name, "", [_size(path)])
 
 

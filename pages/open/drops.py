@@ -82,10 +82,10 @@ def remove(draft: Draft, name: str, drop: Drop) -> None:
 
 
 def in_words(drop: Drop) -> str:
-    names = sorted(path.name for path in drop.folder.iterdir())
-    if len(names) <= 2:
-        return listed(names)
-    return f"{counted(len(names), 'file')}: {names[0]} to {names[-1]}"
+    paths = sorted(drop.folder.iterdir())
+    if len(paths) <= 2:
+        return listed(path.name for path in paths)
+    return f"{counted(len(paths), 'file')}: {files.stem(paths[0])} to {files.stem(paths[-1])}"
 
 
 def members(path: str) -> list[str]:

@@ -83,7 +83,7 @@ def _held_rows(option: Option, draft: Draft) -> str:
     rows: Mapping[object, object] | None = draft[option.name].value
     if not rows or (option.name == "names" and draft.paths("names")):
         return ""
-    return f"for {counted(len(rows), 'structure')}"
+    return f"a table of {counted(len(rows), 'structure')}"
 
 
 def _what_is_set(draft: Draft, contents: Contents) -> list[str]:

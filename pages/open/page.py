@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from segsight.errors import InputError
 
@@ -13,6 +14,7 @@ from ..state import address, workspace
 from ..state.callbacks import surely
 from ..widgets.choices import linked
 from . import browsing, drafts, forms, recent, saved
+from .drafts import Draft
 from .refill import can_refill
 
 
@@ -31,14 +33,27 @@ def page() -> None:
         address.write()
         if task := tasks.get(title):
             rest = forms.show_form(task)
-            if drafts.of_task(task).entries:
-                clear = surely(partial(drafts.start_again, task.name))
-                top.button("Clear the form", type="tertiary", on_click=clear)
+            _offer_clearing(drafts.of_task(task), top)
         else:
             rest = saved.show_form()
         with rest, st.container(gap="xsmall"):
             recent.show_studies()
+        if task:
+            _scroll_up_once_filled(drafts.of_task(task))
     browsing.dialog()
+
+
+def _offer_clearing(draft: Draft, place: DeltaGenerator) -> None:
+    if draft.entries:
+        clear = surely(partial(drafts.start_again, draft.name))
+        place.button("Clear the form", key="open-clear", type="tertiary", on_click=clear)
+
+
+def _scroll_up_once_filled(draft: Draft) -> None:
+    """The buttons that fill a form lie below it. The browser runs a script again only when its text changes."""
+    if draft.inherited:
+        script = f"<script>/* {id(draft)} */ document.querySelector('[data-testid=stMain]').scrollTo(0, 0)</script>"
+        st.container(key="open-scrolling").html(script, unsafe_allow_javascript=True)
 
 
 def _refill_if_unscored(key: str) -> None:

@@ -15,7 +15,7 @@ from segsight.study.cohort import Cohort
 from segsight.study.study import CaseFiles, Study
 from segsight.surfaces.conventions import CONVENTIONS
 
-from ..state import address, workspace
+from ..state import address, uploads, workspace
 from ..state.callbacks import surely
 from ..state.studies import Changes, OpenStudy
 from ..state.view import CHANGES
@@ -69,7 +69,7 @@ def titles(studies: Sequence[OpenStudy], title_of: Callable[[OpenStudy], str] = 
     """By key. Those that would read alike say more: their methods, then their folders, then their options."""
     details: list[Callable[[Study], str]] = [
         lambda study: listed(study.judged_methods, 3),
-        lambda study: (study.sources.places or study.cases[0].paths)[-1].parent.name,
+        _folder_name,
         lambda study: "; ".join([study.protocol.convention, *study.protocol.choices()]),
     ]
     words = {study.key: title_of(study) for study in studies}
@@ -81,6 +81,12 @@ def titles(studies: Sequence[OpenStudy], title_of: Callable[[OpenStudy], str] = 
                 words |= {key: f"{title} · {more}" for key, more in alike.items()}
     numbered = distinct(list(words), words.__getitem__)
     return {key: numbered(key) for key in words}
+
+
+def _folder_name(study: Study) -> str:
+    """That of an upload is made up, and tells the user nothing."""
+    path = (study.sources.places or study.cases[0].paths)[-1]
+    return "uploaded" if uploads.is_upload(path) else path.parent.name
 
 
 def distinct(options: Sequence[str], title: Callable[[str], str]) -> Callable[[str], str]:

@@ -18,7 +18,7 @@ MEMBERS = {
     "Cohort": "open table attributes summary compare verdict ranking leaderboard where per with_metadata findings"
     " error_budget confusions failures patterns step_effects subgroups volume_agreement lesions lesion_recall agreement"
     " against_raters suggested_tolerances skipped pairs worst_pairs landmarks volume_changes advice common_space"
-    " review reviews show",
+    " review reviews outdated_reviews show",
     "Registration": "summary table labels landmarks volume_changes worse finding advice notes folds jacobian distance"
     " inverse_error show",
     "Evaluator": "update compute reset",

@@ -8,6 +8,7 @@ import streamlit as st
 from .open import drafts
 from .server import access
 from .state import address, callbacks, uploads, workspace
+from .viewer import components
 from .widgets import notes, show
 from .widgets.pickers import arriving_at
 
@@ -73,6 +74,7 @@ def _set_up() -> None:
     with st.container(key="history"):
         st.html(_ONE_STEP, unsafe_allow_javascript=True)
         notes.keep()
+        components.downloads()
 
 
 def _go_to_the_first_study() -> None:

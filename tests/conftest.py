@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+from app_driver import App
 from hypothesis import HealthCheck, settings
 
 from segsight.cli.main import main
@@ -37,3 +38,11 @@ def command(capsys):
         return status, captured.out, re.sub("segsight is compiling.*\n", "", captured.err)
 
     return run
+
+
+@pytest.fixture
+def app(monkeypatch, tmp_path_factory):
+    """A dashboard without a server, with no recent studies."""
+    started = App(monkeypatch, tmp_path_factory.mktemp("recent") / "studies")
+    yield started
+    started.stop()

@@ -8,7 +8,7 @@ from ..version import __version__
 COMMANDS = {
     "view": "open the dashboard: on the samples, a case, folders or saved results",
     "score": "score a case or folders of cases",
-    "report": "write one HTML page with tables, plots and the worst cases",
+    "report": "write a report with tables, plots and the worst cases",
     "pairs": "show how files are paired, and which are not used, without scoring",
     "aliases": "suggest which differently named structures are the same",
     "registration": "judge registrations by labels, landmarks and their fields",

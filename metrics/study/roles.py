@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import TypeVar
 
-from ..io.read import Source
+Given = TypeVar("Given")  # A path or an image. Naming `Source` would make the command's help wait for NumPy.
 
 
 class Content(Enum):
@@ -74,12 +75,12 @@ def find_role(key: str) -> Role:
     return ROLES[key.partition(" ")[0]]
 
 
-def raters_in(shared: Mapping[str, Source]) -> dict[str, Source]:
+def raters_in(shared: Mapping[str, Given]) -> dict[str, Given]:
     """The raters' inputs among those that all methods share, by each rater's name."""
     return {key.partition(" ")[2]: one for key, one in shared.items() if key.startswith("raters ")}
 
 
-def keyed(role: Role, steps: Sequence[Source]) -> dict[str, Source]:
+def keyed(role: Role, steps: Sequence[Given]) -> dict[str, Given]:
     """One method's inputs for one role, by their keys. Only transforms have several, as the steps of a chain."""
     if role.content is Content.TRANSFORM:
         return {f"{role.name} {number}": step for number, step in enumerate(steps)}

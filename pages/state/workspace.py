@@ -59,7 +59,7 @@ class Workspace:
         if any(map(uploads.is_upload, paths)) and not entry.results:
             entry = replace(entry, key=_OF_UPLOADS + entry.key)
             recent = self.passing
-        study = OpenStudy(entry, recent, overwrites=overwrites)
+        study = OpenStudy(recent.reopen(entry), recent, overwrites=overwrites)
         study.update(opened=time.time())
         if self.is_owners:
             uploads.hold(paths)

@@ -60,6 +60,11 @@ def typed_notes() -> dict[str, Typed]:
     return st.session_state["typing"].get("event") or {}
 
 
+def downloads() -> None:
+    """From then on, a link of `show.download` that fails says why."""
+    _mount("downloads", "downloads", {}, None)
+
+
 def note(subject: str, text: str, saved_up_to: int, placeholder: str) -> None:
     """The field for a note. It shows ``text``, unless it holds keys that are later than the count ``saved_up_to``."""
     _mount("note", "note", {"subject": subject, "text": text, "count": saved_up_to, "placeholder": placeholder}, None)

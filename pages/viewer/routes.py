@@ -72,7 +72,7 @@ def _answering(offered: Mapping[tuple[str, str], Item], respond: Callable[[Item,
         try:
             return respond(item, request)
         except InputError as error:
-            return PlainTextResponse(str(error), 400)
+            return PlainTextResponse(error.message.text, 400)
 
     return endpoint
 

@@ -1,6 +1,6 @@
 """A cohort's case in the inspector: the way back, and the reviewer's mark and note."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Literal
 
@@ -10,6 +10,7 @@ from segsight.errors import InputError
 from segsight.library.cohort import Cohort
 from segsight.study.study import CaseFiles
 from segsight.viewer.sources import digest
+from segsight.wording.notes import OUTDATED
 
 from ..state import address, workspace
 from ..state.studies import OpenStudy
@@ -85,5 +86,16 @@ def _review(opened: OpenStudy, cohort: Cohort, case: str, method: str) -> None:
                 saved[key] = text
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.segmented_control("Mark", MARKS, key=keys["mark"], on_change=marked, label_visibility="collapsed")
+        if (case, method) in cohort.reviewing.outdated([case]):
+            _offer_confirming(partial(save, "mark", saved[keys["mark"]]))
         hint = f"A note on {method} in this case, {_where_kept(opened)}"
         components.note(keys["note"], saved[keys["note"]], saved_up_to, hint)
+
+
+def _offer_confirming(mark_again: Callable[[], None]) -> None:
+    def confirm() -> None:
+        with show.problems():
+            mark_again()
+
+    hint = "The prediction or the reference was written after this review. Click if it still holds."
+    st.button(OUTDATED.capitalize(), icon=":material/history:", help=hint, on_click=confirm, type="primary")

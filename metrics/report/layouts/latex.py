@@ -55,7 +55,7 @@ def _table(cells: pandas.DataFrame) -> str:
     columns = []
     for heading, count in zip(cells, letters, strict=True):
         side = r"\raggedright" if heading in TEXT_COLUMNS else r"\raggedleft"
-        share = count / max(sum(letters), _LINE)
+        share = 0.99 * count / max(sum(letters), _LINE)  # With room for rounding.
         columns.append(rf">{{{side}\arraybackslash}}p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep}}")
     head, *body = (" & ".join(map(breakable, row)) + r" \\" for row in (headings, *rows))
     start = rf"{{\footnotesize\begin{{longtable}}[l]{{{''.join(columns)}}}"

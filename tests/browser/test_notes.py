@@ -21,7 +21,7 @@ def test_clicks_act_and_notes_reach_their_own_cases(tmp_path, open_tab):
         tab.click_at_once(forward)
         expect(tab.page.get_by_text("Case 2 of 3")).to_be_visible(timeout=TIMEOUT)
         tab.settle()
-        assert note.input_value() == ""
+        expect(note).to_have_value("", timeout=TIMEOUT)
 
         note.press_sequentially("two")
         box = note.bounding_box()
@@ -30,8 +30,9 @@ def test_clicks_act_and_notes_reach_their_own_cases(tmp_path, open_tab):
         tab.page.keyboard.type("typed ahead", delay=40)
         expect(note).to_have_value("earlier typed ahead", timeout=TIMEOUT)
 
-        tab.page.keyboard.type("!")
-        tab.click_at_once("Cohort")
+        # A busy browser handles a key and a click together, and Streamlit then sends them as one message.
+        back = tab.page.get_by_role("button", name="Cohort").element_handle()
+        note.evaluate("(field, back) => { document.execCommand('insertText', false, '!'); back.click(); }", back)
         tab.page.wait_for_url("**/cohort*")
         tab.settle()
     notes = {

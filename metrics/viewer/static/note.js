@@ -28,11 +28,19 @@ input.onfocus = () => (isTyping = true);
 input.oninput = () => report(input.value);
 input.onkeydown = (event) => event.stopPropagation(); // Streamlit's shortcuts cannot tell that this is a field.
 
+// What was put in just before the caret. If the earlier text was typed over, all of it is new.
+function typedSinceSettled() {
+  const { value, selectionEnd: end } = input;
+  const start = end - (value.length - settled.length);
+  const isInserted = start >= 0 && value.slice(0, start) + value.slice(end) === settled;
+  return isInserted ? value.slice(start, end) : value;
+}
+
 // Keys that were typed after the user asked for another note are that one's, though the field still showed the last.
 function changeTo(data) {
   let ahead = "";
   if (input.value !== settled) {
-    ahead = input.value.startsWith(settled) ? input.value.slice(settled.length).trimStart() : input.value;
+    ahead = typedSinceSettled().trimStart();
     report(settled);
   }
   subject = data.subject;

@@ -111,7 +111,7 @@ def test_messages_name_the_dashboard_s_controls(app, tmp_path):
     assert "=True" not in text
 
 
-def test_a_results_file_is_followed_and_its_marks_stay_its_own(app, tmp_path):
+def test_a_results_file_is_followed_and_its_later_marks_reach_the_same_files_elsewhere(app, tmp_path):
     truth, a, b = folders(tmp_path, 3)
     results = tmp_path / "rater.segsight"
 
@@ -145,7 +145,11 @@ def test_a_results_file_is_followed_and_its_marks_stay_its_own(app, tmp_path):
     tab.click("Refresh")
     tab.click(COMPARE)
     assert tab.words("lead") == [segsight.evaluate_cohort(truth, [a, b]).verdict("hd95")]
-    assert "Reject" in next(row for row in tab.rows("worst") if "case002 a ·" in row)
+    assert "Reject" not in next(row for row in tab.rows("worst") if "case002 a ·" in row)  # It was taken back.
+    later.review("case002", "a", "mark", "Unsure")
+    tab = app.tab(private)
+    tab.click(COMPARE)
+    assert "Unsure" in next(row for row in tab.rows("worst") if "case002 a ·" in row)
 
 
 def test_a_pair_opens_with_one_bad_method_and_under_any_spelling_of_a_convention(app, tmp_path):

@@ -15,6 +15,7 @@ _PREAMBLE = r"""\documentclass{article}
 \begin{document}
 \raggedright"""
 _WIDEST_CELL = 36  # Letters. A longer cell wraps.
+_PADDING = 3  # Letters, for the gap between columns and for wide letters.
 _LINE = 115  # About how many letters fit across the page.
 
 
@@ -49,7 +50,7 @@ def _table(cells: pandas.DataFrame) -> str:
     rows = [[str(cell).strip() for cell in row] for row in cells.to_numpy()]
     headings = [heading.strip() for heading in cells]
     letters = [
-        2 + min(max(*map(len, column), *map(len, heading.split()), 0), _WIDEST_CELL)
+        _PADDING + min(max(*map(len, column), *map(len, heading.split()), 0), _WIDEST_CELL)
         for heading, column in zip(headings, zip(*rows, strict=True), strict=True)
     ]
     columns = []

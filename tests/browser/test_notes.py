@@ -5,12 +5,13 @@ from phantoms import folders
 from playwright.sync_api import expect
 
 import segsight
+from segsight.library.comparing import worst_first
 
 
 def test_clicks_act_and_notes_reach_their_own_cases(tmp_path, open_tab):
     truth, method = folders(tmp_path, 3, ["a"])
     cohort = segsight.evaluate_cohort(truth, [method], save=tmp_path / "kept.segsight")
-    first, second, third = cohort.worst_first
+    first, second, third = worst_first(cohort)
     cohort.review(third, "a", "note", "earlier")
     with dashboard(tmp_path / "kept.segsight") as server:
         tab = open_tab(server.url)

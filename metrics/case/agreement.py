@@ -27,6 +27,11 @@ class Agreed(NamedTuple):
     values: list[float]
 
 
+def consensus_without(human: str) -> str:
+    """For a method's rows. A human's own say `OTHERS`, which is the same consensus."""
+    return f"consensus without {human}"
+
+
 def _scored(panel: Panel, rater: str, other: str, reference: Drawn, prediction: Drawn) -> Iterator[Agreed]:
     scorer = Scorer(panel.protocol)
     for structure in panel.paired(reference, prediction):
@@ -47,7 +52,10 @@ def among_humans(case: Case) -> Iterator[Agreed]:
 
 
 def with_humans(case: Case, method: str, aligned: AlignedPrediction | None) -> Iterator[Agreed]:
-    """A method against each human but itself. One that has no usable file has drawn nothing."""
+    """A method against each human but itself, and against each consensus by which one of them is judged.
+
+    One that has no usable file has drawn nothing.
+    """
     panel = case.panel
     if not panel:
         return
@@ -58,6 +66,9 @@ def with_humans(case: Case, method: str, aligned: AlignedPrediction | None) -> I
         drawn = aligned.drawn
     for name in panel.others(itself):
         yield from _scored(panel, name, method, panel.humans[name], drawn)
+    if panel.protocol.consensus and len(panel.humans) > 1 and not itself:
+        for name in panel.humans:
+            yield from _scored(panel, consensus_without(name), method, panel.agreed_on(name), drawn)
 
 
 def distance_counts(comparisons: list[Comparison]) -> list[list[float]]:

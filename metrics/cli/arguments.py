@@ -27,7 +27,6 @@ def _options(parser: argparse.ArgumentParser, *, without: Group | None = Group.T
     cohorts.add_argument("--by", metavar="COLUMN", help="Summarise each group of an attribute, such as site or volume.")
     hint = "Summarise only the cases with these values of an attribute. It can be given again for another."
     cohorts.add_argument("--where", action="append", default=[], metavar="site=A,B", help=hint)
-    cohorts.add_argument("--per", metavar="COLUMN", help="Count the cases of one patient or series as one.")
     cohorts.add_argument(
         "--summary",
         action="append",

@@ -12,6 +12,7 @@ from ..io import files, writing
 from ..io.tables.names import find_dataset
 from ..library import diagnosing, rating
 from ..library.cohort import Cohort
+from ..library.contest import Contest
 from ..options import OPTIONS, parse_options, parsing
 from ..report import summaries
 from ..report.choices import Report
@@ -21,6 +22,7 @@ from ..scores.catalog import find_metric
 from ..study.running.analyses import SCORES, SCORES_AND_DIAGNOSIS
 from ..study.running.runner import score_and_save
 from ..study.running.workers import Progress, Resources
+from ..study.sampling import check_unit
 from ..study.storage.store import SUFFIX, Store
 from ..study.study import Study
 from .flags import given_options
@@ -66,6 +68,7 @@ def refuse_options(options: Namespace) -> None:
     given = {"--summary": options.summary, "--cases": options.cases, "--scheduler": options.scheduler}
     given |= {"--by": options.by, "--where": options.where, "--per": options.per}
     given |= {"--figure": options.figure, "--rank-by": options.rank_by, "--scheme": options.scheme}
+    given |= {"--baseline": options.baseline, "--margin": options.margin}
     given["--misses"] = options.misses != "diagonal"
     if names := [name for name, value in given.items() if value]:
         raise InputError(f"{' and '.join(names)} can only be given for folders of cases, and this is one case.")
@@ -94,8 +97,10 @@ def score_cohort(study: Study, options: Namespace, beside: Path | None, *, diagn
 def _check_choices(study: Study, options: Namespace) -> None:
     """Those that only the summaries use, so that a slip in one costs no run."""
     known = [*dict.fromkeys(name for case in study.cases for name in case.attributes), THICKNESS, VOLUME]
-    for name in filter(None, [options.by, options.per, *_wanted(options)]):
+    for name in filter(None, [options.by, *_wanted(options)]):
         find_attribute(name, known)
+    check_unit(study, options.per or "")
+    Contest().changed(study, options.baseline, options.margin)
     scored = {metric.key for metric in chosen_metrics(study.protocol)}
     for key in _ranked_by(options):
         if key not in scored and not find_metric(key).is_of_pair:
@@ -121,7 +126,7 @@ def _announce(study: Study) -> None:
 
 def _say_what_scoring_found(cohort: Cohort, announced: Study) -> None:
     questions = cohort.study.open_questions
-    say_notes(note for note in cohort.notes if note not in (*announced.notes, *questions))
+    say_notes(note for note in cohort.notes if note not in (*announced.notes, *questions, *cohort.unit_notes))
     say_notes(cohort.gathered_notes(_MOST_NOTES))
     say_questions(question for question in questions if question not in announced.open_questions)
 
@@ -144,6 +149,8 @@ def as_chosen(cohort: Cohort, options: Namespace) -> Report:
     if options.per:
         cohort = cohort.per(options.per)
     cohort = cohort.where({name: parsing.items(values) for name, values in _wanted(options).items()})
+    cohort = cohort.compared(options.baseline, margin=options.margin)
+    say_notes(cohort.unit_notes)
     cohort.grouping(options.by)  # It refuses an attribute that the cases lack.
     misses = Misses.of(options.misses)
     rank_by = RankBy(metrics=tuple(_ranked_by(options)), scheme=options.scheme, misses=misses)

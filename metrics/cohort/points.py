@@ -8,7 +8,7 @@ from .values import ALL, Values
 
 @answered_once
 def points(values: Values, structure: str | None) -> pandas.DataFrame:
-    """Worst first: ``case, method, structure, label, status, value, failed``.
+    """Worst first: ``case, method, run, structure, label, status, value, failed``.
 
     No structure means a point for each one. `ALL` means each case's mean, with its worst structure's label.
     """
@@ -18,9 +18,10 @@ def points(values: Values, structure: str | None) -> pandas.DataFrame:
         return rows
     if structure != ALL:
         return rows[rows["structure"] == structure].reset_index(drop=True)
+    rows = rows[~rows["structure"].isin(values.unions)]
     of_the_worst = {"structure": "first", "label": "first", "status": "first"}
     of_all = {"value": "mean", "badness": "mean", "failed": "any"}
-    return _worst_first(rows.groupby(["case", "method"], sort=False).agg(of_the_worst | of_all).reset_index())
+    return _worst_first(rows.groupby(["case", "method", "run"], sort=False).agg(of_the_worst | of_all).reset_index())
 
 
 def _worst_first(rows: pandas.DataFrame) -> pandas.DataFrame:

@@ -1,5 +1,7 @@
 """Which rows of different cases are the same structure."""
 
+from collections.abc import Sequence
+
 import pandas
 
 from ..options import Key, plain_name
@@ -27,6 +29,19 @@ def _usual_spellings(table: pandas.DataFrame) -> dict[str, str]:
     distinct = set(named["plain"][named.duplicated(["case", "method", "plain"])])
     spellings: dict[str, str] = {}
     return {name: name if key in distinct else spellings.setdefault(key, name) for name, key in plain.items()}
+
+
+def unions_of(details: pandas.DataFrame, regions: Sequence[tuple[str, Sequence[Key]]]) -> list[str]:
+    """The structures that are regions, and of which a part is scored too."""
+    rows = details.drop_duplicates(["structure", "label", "name"])
+    is_region = rows["label"].isin([name for name, _ in regions])
+    scored = {*rows["label"][~is_region], *map(plain_name, rows["name"][~is_region])}
+    unions = [name for name, parts in regions if any(_plain(part) in scored for part in parts)]
+    return rows["structure"][rows["label"].isin(unions)].unique().tolist()
+
+
+def _plain(key: Key) -> Key:
+    return plain_name(key) if isinstance(key, str) else key
 
 
 def structure_order(details: pandas.DataFrame) -> list[str]:

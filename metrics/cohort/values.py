@@ -1,8 +1,8 @@
 """One metric's values as summaries count them. Every statistic, sentence and chart starts from here."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..scores.catalog import Better, Metric, Unit
 from ..scores.comparison import Status
 from .answers import Answers
 from .misses import REFERENCE, Misses, have_failed, is_share
+from .units import Sampling
 
 ALL = "All structures"
 Tables = dict[str, np.ndarray]
@@ -34,8 +35,10 @@ class Values:
     """One metric over a cohort, with its failures counted by the rule for ``misses``.
 
     ``table`` has the columns ``case, method, structure, label, status, at_fault, diagonal`` and the metric's key.
-    ``unit`` is that of distances. The ``sampling_unit`` is what the statistics count: a case or, where several cases
-    are one, such as a patient's, what they share. ``units`` then says to which each case belongs.
+    ``unit`` is that of distances. A method that has several ``runs`` has rows under each one's name, and its values are
+    their means. The ``unions`` are structures made of others, and are left out of the mean over all.
+
+    Methods are compared with the ``baseline`` alone, if there is one, and are equivalent within the ``margin``.
     """
 
     table: pandas.DataFrame
@@ -44,8 +47,32 @@ class Values:
     structures: Sequence[str]
     unit: str
     misses: Misses
-    units: pandas.Series | None = None
-    sampling_unit: str = "case"
+    sampling: Sampling = field(default_factory=Sampling)
+    runs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    unions: Collection[str] = ()
+    baseline: str = ""
+    margin: float = 0
+
+    @property
+    def sampling_unit(self) -> str:
+        """What an n counts."""
+        return self.sampling.name
+
+    def runs_of(self, method: str) -> Sequence[str]:
+        return self.runs.get(method, (method,))
+
+    @lazy
+    def by_run(self) -> "Values":
+        """With each run as a method of its own."""
+        if not self.runs:
+            return self
+        names = [run for method in self.methods for run in self.runs_of(method)]
+        return replace(self, methods=names, runs={}, baseline="")
+
+    @property
+    def averaged(self) -> list[str]:
+        """The structures in the mean over all."""
+        return [structure for structure in self.structures if structure not in self.unions]
 
     @lazy
     def answers(self) -> Answers:
@@ -88,9 +115,11 @@ class Values:
 
     @lazy
     def rows(self) -> pandas.DataFrame:
-        """With each row's ``value``, finite or NaN, and whether it ``failed``."""
+        """With each row's ``value``, finite or NaN, whether it ``failed``, and the ``run`` of its method."""
         table = self.table[self.table["at_fault"] != REFERENCE]
-        kept = table[["case", "method", "structure", "label", "status"]]
+        kept = table[["case", "method", "structure", "label", "status"]].assign(run=table["method"])
+        if self.runs:
+            kept["method"] = kept["run"].replace({run: one for one, runs in self.runs.items() for run in runs})
         return kept.assign(value=self.misses.apply(table, self.metric), failed=have_failed(table, self.metric))
 
     @lazy
@@ -109,12 +138,14 @@ class Values:
     @lazy
     def _in_units(self) -> np.ndarray:
         """For each case, the number of its unit."""
-        if self.units is None:
+        if self.sampling.units is None:
             return np.arange(len(self.cases))
-        return pandas.factorize(self.units[self.cases], sort=True)[0]
+        return pandas.factorize(self.sampling.units[self.cases], sort=True)[0]
 
     def of_cases(self, column: pandas.Series) -> Tables:
         """For each structure and for `ALL`, the mean of a column of the rows, as cases by methods."""
+        if self.runs:
+            return {name: self._of_methods(table) for name, table in self.by_run.of_cases(column).items()}
         shape = len(self.structures) + 1, len(self.cases), len(self.methods)
         numbers = column.to_numpy(float)
         is_known = ~np.isnan(numbers)
@@ -122,19 +153,46 @@ class Values:
         sums = np.bincount(places, numbers[is_known], math.prod(shape)).reshape(shape)
         counts = np.bincount(places, minlength=math.prod(shape)).reshape(shape)
         tables = ratio(sums, counts)
-        tables[-1] = mean_of(tables, axis=0)
-        return dict(zip([*self.structures, ALL], tables, strict=True))
+        names = [*self.structures, ALL]
+        tables[-1] = mean_of(tables[[name not in self.unions for name in names]], axis=0)
+        return dict(zip(names, tables, strict=True))
+
+    def _of_methods(self, table: np.ndarray) -> np.ndarray:
+        """From a column for each run, their mean for each method."""
+        starts = np.cumsum([len(self.runs_of(method)) for method in self.methods])[:-1]
+        return np.column_stack([mean_of(runs, axis=1) for runs in np.hsplit(table, starts)])
 
     def of_units(self, table: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
         """From cases by methods, the mean of each unit's cases, or of those that a column of flags lets count."""
         if within is not None:
             table = np.where(within, table, np.nan)
-        if self.units is None:
+        if self.sampling.units is None:
             return table
         sums, counts = np.zeros((2, self._in_units.max(initial=-1) + 1, table.shape[1]))
         np.add.at(sums, self._in_units, np.nan_to_num(table))
         np.add.at(counts, self._in_units, ~np.isnan(table))
         return ratio(sums, counts)
+
+    @lazy
+    def takes_part(self) -> np.ndarray | None:
+        """Subjects by cases, where registered pairs share them."""
+        subjects = self.sampling.subjects
+        return None if subjects is None else subjects.loc[self.cases].to_numpy(float).T
+
+    def independent(self, table: np.ndarray) -> np.ndarray:
+        """From a row for each unit, rows that can be resampled, with the same means.
+
+        Those are the units themselves, unless pairs share their subjects. Each subject then gets its pseudo-value of
+        the jackknife: how far the mean moves without its pairs, scaled so that their spread gives the mean's error.
+        """
+        if self.takes_part is None:
+            return table
+        is_known = ~np.isnan(table)
+        is_left = 1 - self.takes_part
+        without = ratio(is_left @ np.nan_to_num(table), is_left @ is_known)
+        without[self.takes_part @ is_known == 0] = np.nan
+        count = (~np.isnan(without)).sum(axis=0)
+        return mean_of(table) + (count - 1) * (mean_of(without) - without)
 
     def _by_structure(self, column: pandas.Series) -> Tables:
         return {structure: self.of_units(table) for structure, table in self.of_cases(column).items()}
@@ -159,9 +217,9 @@ class Values:
 
     @lazy
     def weights(self) -> Tables:
-        """For each method, about what share each structure has in the mean over all."""
+        """For each method, about what share each structure has in the mean over all, or a union would have."""
         counts = {structure: (~np.isnan(self.by_case[structure])).sum(axis=0) for structure in self.structures}
-        total = np.maximum(sum(counts.values()), 1)
+        total = np.maximum(sum(counts[structure] for structure in self.averaged), 1)
         return {structure: count / total for structure, count in counts.items()}
 
     @lazy
@@ -193,9 +251,15 @@ class Values:
         """
         sides = [self.methods.index(method), self.methods.index(other)]
         values, failed, is_rightly_empty = (stack[sides] for stack in self._stacked)
-        if self.metric.unit in (Unit.FRACTION, Unit.DISTANCE):
-            values[is_rightly_empty & failed[::-1] & np.isnan(values)] = float(self.metric.better is Better.HIGHER)
+        values[is_rightly_empty & failed[::-1] & np.isnan(values)] = self.perfect
         return values, failed
+
+    @property
+    def perfect(self) -> float:
+        """The score of rightly leaving a structure out, or NaN if the metric has none."""
+        if self.metric.unit not in (Unit.FRACTION, Unit.DISTANCE):
+            return math.nan
+        return float(self.metric.better is Better.HIGHER)
 
     def paired(self, structure: str, method: str, other: str) -> tuple[np.ndarray, np.ndarray]:
         """Of one structure's `pairs`, as two columns, the units that have a value under both methods."""

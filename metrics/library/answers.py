@@ -9,10 +9,18 @@ import pandas
 
 from ..cohort.diagnosis.findings import Finding
 from ..cohort.diagnosis.patterns import RecurringError
+from ..cohort.raters.against_humans import against_humans
+from ..cohort.raters.inter_rater import InterRater
 from ..cohort.statistics import leaderboard
 from ..cohort.statistics.subgroups import Subgroups, WorseGroup
 from ..cohort.values import Values
+from ..scores.catalog import Better
 from ..wording import comparisons, findings
+
+_AGAINST_RATERS = [
+    *("structure", "method", "n", "mean", "humans_mean", "humans_best", "humans_worst"),
+    *("excess", "ci_low", "ci_high", "verdict", "is_shown", "set_aside"),
+]
 
 
 class Leaderboard(leaderboard.Leaderboard):
@@ -61,6 +69,19 @@ def recurring_table(errors: Iterable[RecurringError], sampling_unit: str) -> pan
         text = findings.recurrence(one, sampling_unit)
         rows.append((one.method, one.structure, findings.side(one), one.place, one.count, one.n, text, list(one.cases)))
     return pandas.DataFrame(rows, columns=["method", "structure", "error", "place", "count", "n", "text", "cases"])
+
+
+def against_raters_table(agreement: InterRater) -> pandas.DataFrame:
+    sign = -1 if agreement.values.metric.better is Better.HIGHER else 1
+    rows = []
+    for one in against_humans(agreement):
+        difference = one.difference
+        names = (difference.structure, difference.method, difference.n)
+        means = (one.mean, one.humans_mean, *agreement.range(difference.structure))
+        excess = (sign * difference.mean, *sorted([sign * difference.low, sign * difference.high]))
+        outcome = (difference.outcome.value, difference.outcome.is_shown, [apart.human for apart in one.set_aside])
+        rows.append((*names, *means, *excess, *outcome))
+    return pandas.DataFrame(rows, columns=_AGAINST_RATERS)
 
 
 def subgroups_table(found: Subgroups) -> pandas.DataFrame:

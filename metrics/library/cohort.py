@@ -18,11 +18,12 @@ from ..cohort.diagnosis.shapes import ErrorMap
 from ..cohort.groups import Attributes, Grouping
 from ..cohort.misses import Misses
 from ..cohort.raters import drawn
-from ..cohort.raters.inter_rater import AgainstRaters, tolerances
-from ..cohort.statistics import means, volumes
+from ..cohort.raters.inter_rater import tolerances
+from ..cohort.statistics import differences, means, volumes
 from ..cohort.statistics.leaderboard import BY_MEANS, RankBy
 from ..cohort.statistics.steps import StepEffect
-from ..cohort.structures import structure_order
+from ..cohort.structures import structure_order, unions_of
+from ..cohort.units import Sampling
 from ..cohort.values import ALL, Values
 from ..copies import kept
 from ..errors import InputError, listed
@@ -31,6 +32,7 @@ from ..io.decoding.reading import reading_lines
 from ..io.read import Source
 from ..kernels.lazy import lazy
 from ..options import Key, Protocol, as_text
+from ..options.runs import by_method
 from ..registration.check import Advice
 from ..registration.common_space import CommonSpace
 from ..scores.catalog import Better, Metric, find_metric
@@ -42,6 +44,7 @@ from ..study.running import analyses
 from ..study.running.loading import Loaded, open_case
 from ..study.running.passes import Gaps, further_pass
 from ..study.running.workers import Progress, Resources
+from ..study.sampling import check_unit, sampling_of
 from ..study.storage.records import Outcomes, Record
 from ..study.storage.runs import Run
 from ..study.storage.store import Review, Saved, Store
@@ -49,6 +52,7 @@ from ..study.study import CaseFiles, Study
 from ..wording import notes
 from . import answers, comparing, diagnosing, display, rating, registering
 from .answers import Leaderboard, Patterns
+from .contest import Contest, Margin
 from .reviewing import Reviewing
 
 if TYPE_CHECKING:
@@ -75,7 +79,9 @@ class Cohort:
     whole: Self | None = None
     """The cohort that this one was cut from, whose rows and further passes it takes."""
     unit_attribute: str = ""
-    """The attribute that says which cases are one patient."""
+    """The attribute that says which cases are one patient. Without it, their names and files say."""
+    contest: Contest = field(default_factory=Contest)
+    pools_runs: bool = True
     rank_by: RankBy = field(default_factory=RankBy)
     resources: Resources = field(default_factory=Resources)
     """For a further pass, unless that is given others."""
@@ -109,7 +115,29 @@ class Cohort:
 
     @property
     def methods(self) -> list[str]:
-        return self.study.methods
+        """One that has several `runs` comes once."""
+        return self.methods_of(self.study.methods)
+
+    @kept
+    def runs(self) -> dict[str, tuple[str, ...]]:
+        """For each method that has runs, their names in the tables of cases, the diagnosis and the marks."""
+        every = by_method(self.study.methods) if self.pools_runs else {}
+        return {method: runs for method, runs in every.items() if runs != (method,)}
+
+    def methods_of(self, runs: Sequence[str]) -> list[str]:
+        return list(by_method(runs)) if self.pools_runs else list(runs)
+
+    def runs_of(self, methods: Collection[str]) -> list[str]:
+        """A run's own name stands for itself."""
+        runs = by_method(self.study.methods)
+        return [run for method in methods for run in runs.get(method, (method,))]
+
+    @lazy
+    def by_run(self) -> Self:
+        """With each run as a method of its own."""
+        if not self.runs:
+            return self
+        return replace(self.cut_to(self.study), pools_runs=False, contest=replace(self.contest, baseline=""))
 
     @property
     def protocol(self) -> Protocol:
@@ -170,7 +198,12 @@ class Cohort:
     def notes(self) -> tuple[str, ...]:
         """On the run as a whole. Each case's are in `case_notes`."""
         advice = [one.text for one in self.advice.values()]
-        return *self.study.notes, *rating.unusable_raters(self)[:_MOST_ON_RATERS], *advice
+        return *self.study.notes, *self.unit_notes, *rating.unusable_raters(self)[:_MOST_ON_RATERS], *advice
+
+    @kept
+    def unit_notes(self) -> list[str]:
+        """Which cases were taken for one patient's, or could be."""
+        return notes.on_units(self.sampling, list(self.cases))
 
     def case_notes(self, case: str, method: str) -> tuple[str, ...]:
         record = self.outcomes[case, method]
@@ -180,7 +213,7 @@ class Cohort:
 
     @lazy
     def _reading_notes(self) -> dict[str, list[str]]:
-        return {method: notes.on_readings(self.study, method) for method in self.methods}
+        return {run: notes.on_readings(self.study, run) for run in self.study.methods}
 
     def gathered_notes(self, most: int) -> list[str]:
         return notes.gathered(self.study, self.outcomes, most)
@@ -237,7 +270,24 @@ class Cohort:
             structures = self.structures
         else:
             raise InputError(f"{key} was not scored for this cohort.", "Score again with it.", [{"metrics": None}])
-        return Values(table, metric, self.methods, structures, self.unit, misses, self.units, self.sampling_unit)
+        return Values(
+            table,
+            metric,
+            self.methods,
+            structures,
+            self.unit,
+            misses,
+            sampling=self.sampling,
+            runs=self.runs,
+            unions=self.unions,
+            baseline=self.contest.baseline,
+            margin=self.contest.margin_for(metric.key),
+        )
+
+    @kept
+    def unions(self) -> list[str]:
+        """The regions that are scored beside a part of their own, and so are not in the mean over all structures."""
+        return unions_of(self.details, self.protocol.regions)
 
     @lazy
     def _shared_details(self) -> pandas.DataFrame:
@@ -262,11 +312,19 @@ class Cohort:
         return self.cut_to(self.study.only(names, told))
 
     def per(self, attribute: str) -> Self:
-        """With all the cases that share a value of this attribute, such as a patient, as one unit of the statistics."""
-        name = self.known.find(attribute)
-        if name not in self.known.table:
-            raise InputError(f"The {name} does not say which cases are one patient.")
-        return replace(self.cut_to(self.study), unit_attribute=name)
+        """With all the cases that share a value of this attribute, such as a patient, as one unit of the statistics.
+
+        With ``"prefix"`` it is the start of their names, and with ``"case"`` each counts by itself.
+        """
+        check_unit(self.study, attribute)
+        return replace(self.cut_to(self.study), unit_attribute=attribute)
+
+    def compared(self, baseline: str | None = None, *, margin: Margin = None) -> Self:
+        """With each method set against the ``baseline`` alone, and equivalent within a ``margin`` for each metric."""
+        contest = self.contest.changed(self.study, baseline, margin)
+        if contest == self.contest:
+            return self
+        return self.answers.get(contest, lambda: replace(self.cut_to(self.study), contest=contest))
 
     def with_metadata(self, table: Source) -> Self:
         """With the attributes of a CSV or Excel file, or of a DataFrame. Nothing is scored again."""
@@ -287,20 +345,24 @@ class Cohort:
     @lazy
     def known(self) -> Attributes:
         """The `attributes`, with those that the files give: the slice thickness and the structures' volumes."""
-        return tables.all_attributes(self.study, self.outcomes, self._all_volumes, self.unit_attribute)
+        return tables.all_attributes(self.study, self.outcomes, self._all_volumes, self.sampling.units)
 
     def grouping(self, by: str | None) -> Grouping | None:
         return Grouping(self.known, self.known.find(by)) if by else None
 
+    @lazy
+    def sampling(self) -> Sampling:
+        return sampling_of(self.study, self.unit_attribute)
+
     @kept
     def units(self) -> pandas.Series | None:
         """Each case's unit, where several are one. A case that does not say is its own."""
-        return self.known.units if self.unit_attribute else None
+        return self.sampling.units
 
     @property
     def sampling_unit(self) -> str:
         """What an n counts."""
-        return self.unit_attribute or "case"
+        return self.sampling.name
 
     def cut_to(self, study: Study) -> Self:
         return replace(self, run=replace(self.run, study=study), whole=self.whole or self)
@@ -317,14 +379,37 @@ class Cohort:
         """For each metric, structure and method: n, failures, errors, mean, SD, median, quartiles and an interval."""
         return means.summarise(self._each(metrics, misses), self.grouping(by))
 
-    def compare(self, metrics: str | list[str] | None = None, *, misses: float | str = "diagonal") -> pandas.DataFrame:
-        """For each two methods: the paired difference, the cases won and lost, and Wilcoxon's test."""
-        return means.compare(self._each(metrics, misses))
+    def compare(
+        self,
+        metrics: str | list[str] | None = None,
+        *,
+        misses: float | str = "diagonal",
+        baseline: str | None = None,
+        margin: Margin | float = None,
+    ) -> pandas.DataFrame:
+        """For each two methods: the paired difference, its interval and its ``verdict``, and Wilcoxon's test."""
+        return differences.compare(self._within(metrics, baseline, margin)._each(metrics, misses))
 
-    def verdict(self, metric: str, structure: str | None = None, *, misses: float | str = "diagonal") -> str:
-        """In words: who has the best mean, whom the paired test favours, and why the two differ if they do."""
-        values = self.values(metric, Misses.of(misses))
-        return " ".join(comparing.verdict_sentences(self, values, structure))
+    def verdict(
+        self,
+        metric: str,
+        structure: str | None = None,
+        *,
+        misses: float | str = "diagonal",
+        baseline: str | None = None,
+        margin: Margin | float = None,
+    ) -> str:
+        """In words: how far the best two methods differ, or each from the baseline, and what that shows."""
+        cohort = self._within(metric, baseline, margin)
+        return " ".join(comparing.verdict_sentences(cohort, cohort.values(metric, Misses.of(misses)), structure))
+
+    def _within(self, metrics: str | list[str] | None, baseline: str | None, margin: Margin | float) -> Self:
+        """Where one metric is asked for, its margin can be a bare number."""
+        if not isinstance(margin, int | float):
+            return self.compared(baseline, margin=margin)
+        if len(keys := _as_tuple(metrics)) != 1:
+            raise InputError("Each metric needs a margin of its own.", "Name it.", [{"margin": {"dice": margin}}])
+        return self.compared(baseline, margin={keys[0]: margin})
 
     def ranking(
         self,
@@ -334,7 +419,7 @@ class Cohort:
         scheme: str | None = None,
         misses: float | str = "diagonal",
     ) -> pandas.DataFrame:
-        """The methods, best first, with how often each keeps its rank and comes first when cases are resampled.
+        """The methods, best first, with the ranks that cannot be told apart for each, and how often it keeps its own.
 
         One metric ranks by its mean. A list of them, or a ``scheme``, gives the table of the `leaderboard`.
         """
@@ -355,6 +440,11 @@ class Cohort:
         It has a ``table``, the ``duels`` of who beats whom, and ``words``.
         """
         return comparing.leaderboard(self, RankBy(_as_tuple(metrics), _as_tuple(structures), scheme, Misses.of(misses)))
+
+    @property
+    def is_contest(self) -> bool:
+        """Whether there are methods to compare. Raters are no contestants, and nor are one method's runs."""
+        return len(self.methods) > 1 and not self.study.has_only_raters
 
     @kept
     def ranked_methods(self) -> list[str]:
@@ -388,15 +478,15 @@ class Cohort:
 
     def check_methods(self, methods: Collection[str]) -> None:
         for method in methods:
-            if method not in self.methods:
+            if not set(self.runs_of([method])) <= set(self.study.methods):
                 raise InputError(f"There is no method {method}.", f"The methods are {listed(self.methods)}.")
 
     def one_method(self, method: str | None, candidates: Sequence[str]) -> str:
         """It need not be named where there is only one candidate."""
         if not method and len(candidates) == 1:
             return candidates[0]
-        if method not in self.methods:
-            raise InputError(f"Say which method: {listed(self.methods)}.")
+        if method not in self.study.methods:
+            raise InputError(f"Say which method: {listed(self.study.methods)}.")
         return method
 
     def further_pass(self, analysis: analyses.Analysis, resources: Resources | None = None) -> tuple[Outcomes, Gaps]:
@@ -411,7 +501,7 @@ class Cohort:
         if case not in self.cases:
             raise InputError(f"There is no case {case}.", f"The cases are {listed(self.cases)}.")
         self.check_methods(methods)
-        methods = methods or self.methods
+        methods = self.runs_of(methods) or self.study.methods
         unusable = [method for method in methods if self.outcomes[case, method].error]
         return open_case(self.run, case, methods, unusable=unusable)
 
@@ -431,7 +521,8 @@ class Cohort:
         height: int = display.HEIGHT,
     ) -> "Viewer":
         """One case as `Result.show` draws it, by default the worst that has a prediction. It is read again."""
-        return display.notebook().cohort_viewer(self, case, structure, _as_tuple(method), percentile, height)
+        runs = self.runs_of(_as_tuple(method))
+        return display.notebook().cohort_viewer(self.by_run, case, structure, runs, percentile, height)
 
     # Why it fails. All of this comes from one further pass, which the first such question starts.
 
@@ -443,7 +534,9 @@ class Cohort:
         They are on all methods but the post-processed ones, unless such a ``method`` is asked for.
         """
         values = comparing.judged_values(self, metric, misses)
-        found = [one for one in diagnosing.findings(self, values, method) if one.method == method or not method]
+        found = diagnosing.findings(self, values, method)
+        if method:
+            found = tuple(one for one in found if one.method in self.runs_of([method]))
         return answers.findings_table(found, values)
 
     def error_budget(
@@ -457,7 +550,7 @@ class Cohort:
         """Where errors recur, and of which kinds they are."""
         gaps = diagnosing.diagnose(self, resources)
         recurring = answers.recurring_table(diagnosing.recurring(self), self.sampling_unit)
-        return Patterns(diagnosing.diagnosis(self).kinds(self.methods), recurring, gaps.cases)
+        return Patterns(diagnosing.diagnosis(self).kinds(self.study.methods), recurring, gaps.cases)
 
     def failures(self) -> pandas.DataFrame:
         """A row for each failure region, the largest error first. Of one kind in one structure, ten are listed."""
@@ -474,13 +567,13 @@ class Cohort:
 
     def error_map(self, structure: str | None = None, method: str | None = None) -> ErrorMap:
         """The errors on a structure's mean shape or, by default, on all of them in their places."""
-        return diagnosing.error_map(self, structure, self.one_method(method, self.methods))
+        return diagnosing.error_map(self, structure, self.one_method(method, self.study.methods))
 
     # Raters. The humans are the reference and the raters, and their agreement takes one further pass.
 
     def agreement(self) -> pandas.DataFrame:
         """For each case and structure, the scores of ``other`` with ``rater`` as the reference: of each two humans,
-        and of each method with each human. With a consensus, also of each human against that of the others."""
+        and of each method with each human. With a consensus, also of both against that without each human."""
         return tables.one_way(rating.agreements(self), self.study.humans)
 
     @kept
@@ -489,9 +582,9 @@ class Cohort:
         return drawn.skipped_structures(rating.agreements(self), self.study.humans)
 
     def against_raters(self, metric: str | None = None, *, misses: float | str = "diagonal") -> pandas.DataFrame:
-        """For each structure and method: its ``mean`` with the humans, the range of their means with each other, and
-        the ``excess`` over the worst pair with its 95% interval. ``is_shown`` if that bears the ``verdict`` out."""
-        return answers.as_table(rating.inter_rater(self, metric, misses).verdicts, AgainstRaters._fields)
+        """For each structure and method: its ``mean`` with the humans, theirs with each other, and the ``excess`` by
+        which it is worse, with an interval and the ``verdict`` from that. Humans who are ``set_aside`` do not count."""
+        return answers.against_raters_table(rating.inter_rater(self, metric, misses))
 
     def suggested_tolerances(self) -> dict[str, float]:
         """For each structure, the distance within which 95% of its raters' surfaces lie of each other."""
@@ -560,7 +653,7 @@ class Cohort:
         return store.to_bytes()
 
     def __reduce__(self) -> tuple[Callable[..., "Cohort"], tuple[object, ...]]:
-        return _from_bytes, (type(self), self.to_bytes(), self.unit_attribute)
+        return _from_bytes, (type(self), self.to_bytes(), self.unit_attribute, self.contest)
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.table), *self.notes, *self.gathered_notes(_MOST_NOTES)])
@@ -573,6 +666,6 @@ def _as_tuple(given: str | Sequence[str] | None) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given or ())
 
 
-def _from_bytes(kind: type[Cohort], content: bytes, unit_attribute: str) -> Cohort:
+def _from_bytes(kind: type[Cohort], content: bytes, unit_attribute: str, contest: Contest) -> Cohort:
     store = Store.from_bytes(content)
-    return kind(*store.finished(), store, unit_attribute=unit_attribute)
+    return kind(*store.finished(), store, unit_attribute=unit_attribute, contest=contest)

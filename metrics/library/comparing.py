@@ -34,9 +34,9 @@ def judged_values(cohort: Cohort, metric: str | None, misses: float | str) -> Va
 @answered_once
 def verdict_sentences(cohort: Cohort, values: Values, structure: str | None = None) -> list[str]:
     """None where there is no contest."""
-    if not cohort.study.is_contest:
+    if not cohort.is_contest:
         return []
-    return comparisons.verdict(verdict(values, structure), values)
+    return comparisons.verdict(verdict(values, structure), values, cohort.study.task.single_runs)
 
 
 def leaderboard(cohort: Cohort, choice: RankBy) -> Leaderboard:
@@ -48,7 +48,7 @@ def leaderboard(cohort: Cohort, choice: RankBy) -> Leaderboard:
 
 
 def ranked_methods(cohort: Cohort) -> list[str]:
-    if cohort.study.is_contest and (cohort.rank_by.metrics or cohort.ranked_metrics):
+    if cohort.is_contest and (cohort.rank_by.metrics or cohort.ranked_metrics):
         return leaderboard(cohort, cohort.rank_by).order
     return cohort.methods
 
@@ -65,17 +65,17 @@ def worst_first(cohort: Cohort) -> list[str]:
         return list(cohort.cases)
     values = cohort.values(cohort.headline_metrics[-1], Misses())
     rows = points(values, ALL)
-    ranked = rows["case"][rows["method"].isin(cohort.study.judged_methods)]
+    ranked = rows["case"][rows["run"].isin(cohort.study.judged_methods)]
     return list(dict.fromkeys([*values.unscored, *ranked, *cohort.cases]))
 
 
 def family(cohort: Cohort, method: str | None) -> tuple[str, ...]:
     """The methods whose claims are corrected together with this one's. A post-processed one stands alone."""
-    originals = tuple(one for one in cohort.study.originals if one in cohort.study.judged_methods)
-    if not method or method in originals:
-        return originals
-    cohort.check_methods([method])
-    return (method,)
+    runs = [one for one in cohort.study.originals if one in cohort.study.judged_methods]
+    if method and not set(cohort.runs_of([method])) <= set(runs):
+        cohort.check_methods([method])
+        runs = cohort.runs_of([method])
+    return tuple(cohort.methods_of(runs))
 
 
 def worse_groups(cohort: Cohort, values: Values, method: str | None = None) -> Subgroups:
@@ -86,5 +86,5 @@ def worse_groups(cohort: Cohort, values: Values, method: str | None = None) -> S
 
 
 def step_effects(cohort: Cohort, values: Values) -> list[StepEffect]:
-    processed = [method for method in cohort.methods if method not in cohort.study.originals]
-    return list(steps.step_effects(values, {method: cohort.protocol.origin_of(method) for method in processed}))
+    origins = {method: cohort.protocol.origin_of(method) for method in values.methods}
+    return list(steps.step_effects(values, {method: origin for method, origin in origins.items() if origin[1]}))

@@ -55,7 +55,11 @@ def _diagnosed(cohort: Cohort, resources: Resources | None = None) -> _Diagnosed
 
 
 def _examined(cohort: Cohort) -> Cohort:
-    """Without the cases that the diagnosis leaves out, which would otherwise count as having no failure."""
+    """Without the cases that the diagnosis leaves out, which would otherwise count as having no failure.
+
+    Each run is examined by itself.
+    """
+    cohort = cohort.by_run
     gaps = diagnose(cohort)
     if not gaps.cases:
         return cohort
@@ -73,7 +77,7 @@ def diagnosis(cohort: Cohort) -> Diagnosis:
 
 def findings(cohort: Cohort, values: Values, method: str | None = None) -> tuple[Finding, ...]:
     """Of that method's whole family, the costliest first."""
-    return _findings(_examined(cohort), values.metric.key, values.misses, comparing.family(cohort, method))
+    return _findings(_examined(cohort), values.metric.key, values.misses, comparing.family(cohort.by_run, method))
 
 
 @answered_once

@@ -16,11 +16,13 @@ from ..study.aliases import suggested_aliases
 from ..study.running.loading import load_one
 from ..study.running.runner import score_and_save
 from ..study.running.workers import Progress, Resources
+from ..study.sampling import check_unit
 from ..study.storage.store import Store
 from ..study.study import Study
 from ..study.tasks import OF_THE_CASES
 from .arrays import without_arrays
 from .cohort import Cohort
+from .contest import Contest
 from .results import Registration, Result, shown_as
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -231,6 +233,9 @@ def _run(study: Study, save: Source, progress: Progress | None, options: dict[st
     if not all(map(is_path, study.sources.paths)):
         raise InputError("A cohort is a folder of references and at least one folder of predictions.")
     overwrite = options.pop("overwrite", False)
+    per = options.pop("per", None) or ""
+    check_unit(study, per)
+    contest = Contest().changed(study, options.pop("baseline", None), options.pop("margin", None))
     store = Store(None if save is None else files.as_path(save))
     scored = score_and_save(study, store, Resources(**options, progress=progress), overwrite=overwrite)
-    return Cohort(*scored, store, resources=Resources(**options))
+    return Cohort(*scored, store, unit_attribute=per, contest=contest, resources=Resources(**options))

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import pandas
 
-from ..case.agreement import OTHERS
 from ..cohort.answers import answered_once
 from ..cohort.misses import Misses
 from ..cohort.raters.inter_rater import InterRater
@@ -54,19 +53,22 @@ def _inter_rater(cohort: Cohort, values: Values) -> InterRater:
     table = agreements(cohort)
     if table.empty:
         raise InputError("No case has two raters' files that can be read.")
-    return InterRater.of(values, table, cohort.study.humans, cohort.study.automatic_methods)
+    return InterRater.of(values, table, cohort.study.humans, cohort.methods_of(cohort.study.automatic_methods))
 
 
 def humans_range(
     cohort: Cohort, metric: str, structure: str = ALL, misses: Misses | None = None
 ) -> tuple[float, float] | None:
-    """What humans score where a method is scored as here: against one human, or against the others' consensus."""
+    """What humans score where a method is scored as here, against one human.
+
+    There is none beside a consensus: a method meets that of all the humans, which is nearer the truth than any of theirs.
+    """
     values = cohort.values(metric, misses or Misses())
     is_comparable = headline.has_budget(values.metric, cohort.protocol) and not values.is_absolute
-    if not (cohort.study.raters and is_comparable) or agreements(cohort).empty:
+    if cohort.protocol.consensus or not (cohort.study.raters and is_comparable) or agreements(cohort).empty:
         return None
     agreement = _inter_rater(cohort, values)
-    best, worst = agreement.range(agreement.values.resolve(structure), OTHERS if cohort.protocol.consensus else "")
+    best, worst = agreement.range(agreement.values.resolve(structure))
     if pandas.isna(best):
         return None
     return best, worst

@@ -48,7 +48,7 @@ def worst_pairs(cohort: Cohort, metric: str | None, structure: str) -> pandas.Da
     pairs = pairs[pairs["method"].isin(cohort.study.judged_methods)]
     if not metric:
         return outliers.worst_pairs(pairs, None)
-    values = cohort.values(metric, Misses())
+    values = cohort.by_run.values(metric, Misses())
     return outliers.worst_pairs(pairs, points(values, values.resolve(structure)))
 
 

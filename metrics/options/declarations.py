@@ -202,6 +202,15 @@ class CohortOptions(TypedDict, total=False):
     metadata: Annotated[File | None, Option(
         Group.COHORT, "Table of the cases", "A CSV or Excel table with a row for each case, such as its site and age.",
         _as_given, "cases.csv", is_file=True)]
+    per: Annotated[str | None, Option(
+        Group.COHORT, "Unit", "Count the cases that share this attribute as one patient, or with case each by itself.",
+        str, "patient")]
+    baseline: Annotated[str | None, Option(
+        Group.COHORT, "Baseline", "Compare each method with this one, and make no other comparison.",
+        str, "unet")]
+    margin: Annotated[str | Mapping[str, float] | None, Option(
+        Group.COHORT, "Margin", "The smallest difference that matters. Within it, two methods are equivalent.",
+        parsing.margins, "dice=0.01,hd95=1")]
     overwrite: Annotated[bool, _switch(
         Group.COHORT, "Replace these results", "Replace saved results, though marks or cases in them are lost.")]
     jobs: Annotated[int | None, Option(

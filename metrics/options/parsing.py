@@ -98,6 +98,12 @@ def tolerances(given: Any) -> tuple[tuple[Key, float], ...]:
     return tuple((as_key(key), distance(value)) for key, value in entries(given))
 
 
+def margins(given: Any) -> tuple[tuple[str, float], ...]:
+    return tuple(
+        (word(key), positive(value)) for key, value in entries(items(given) if isinstance(given, str) else given)
+    )
+
+
 def split_tolerance(given: Any) -> dict[str, Any]:
     """``{"liver": 5, "default": 1}``, or as text ``1,liver=5``, into the common tolerance and the others."""
     if isinstance(given, str) and "=" in given:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ..errors import InputError
 from . import parsing
 from .declarations import OPTIONS, Group, Option
+from .runs import method_of_run
 
 # No one passes these. The first comes with the tolerance, and only results of formats 1 and 2 have the second.
 # The others belong to a study of series, to one case and to one method.
@@ -116,9 +117,12 @@ class Protocol:
         return changed
 
     def method_options(self, method: str) -> dict[str, Any]:
-        """Those that were given for this method alone. One that is post-processed has its original's, and its step."""
+        """Those that were given for this method alone. A run has its method's too, and one that is post-processed has
+        its original's, and its step."""
         original, step = self.origin_of(method)
-        return dict(dict(self.by_method).get(original, ())) | ({"step": step} if step else {})
+        given = dict(self.by_method)
+        options = dict(given.get(method_of_run(original), ())) | dict(given.get(original, ()))
+        return options | ({"step": step} if step else {})
 
     def origin_of(self, method: str) -> tuple[str, str]:
         """The method whose files it has, and the step that cleans them, if any."""

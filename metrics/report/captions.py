@@ -53,7 +53,7 @@ def caption(cohort: Cohort, every: Sequence[Values], *, median: bool, by: str | 
     if cohort.study.has_only_raters:
         against = "the consensus of the others" if cohort.protocol.consensus else cohort.study.humans[0]
         sentences.append(f"Each rater is scored against {against}.")
-    if cohort.study.is_contest:
+    if cohort.is_contest:
         sentences.append("The best is in bold.")
         if by:
             sentences.append("Methods were not tested within the groups.")

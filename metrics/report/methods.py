@@ -24,7 +24,7 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
     sentences += [summaries.failure_counts(cohort), _on_intervals(cohort)]
     if cohort.study.raters:
         sentences += _on_raters(cohort)
-    if cohort.study.is_contest:
+    if cohort.is_contest:
         sentences += _on_tests(cohort)
     if choices := cohort.protocol.choices():
         sentences.append(f"Further choices: {'; '.join(choices)}.")

@@ -138,7 +138,7 @@ def _entries(cohort: Cohort, values: Values, *, median: bool, by: str | None) ->
     groups = summary[summary.attrs["by"]] if by else [""] * len(summary)
     subjects = list(map(_Subject, summary["structure"], groups))
     best: dict[_Subject, list[str]] = {}
-    if cohort.study.is_contest and values.metric.better is not Better.NEITHER:
+    if cohort.is_contest and values.metric.better is not Better.NEITHER:
         compared = summary
         if values.is_absolute:
             compared = summarise([values.absolute], cohort.grouping(by), with_intervals=False)

@@ -27,6 +27,7 @@ class Unit(Enum):
 
 
 _LEAST_PERCENT = 1e-5  # A share that is less, but not 0, must not read as none.
+_LIMITS = {"rvd": (-1, math.inf), "ncc": (-1, 1), "nmi": (1, 2)}
 _DIGITS = {Unit.FRACTION: ".3f", Unit.NUMBER: ".3f", Unit.COUNT: ",.0f"}
 
 
@@ -61,6 +62,15 @@ class Metric:
     def is_of_pair(self) -> bool:
         """Whether it scores a registration as a whole, and not one structure."""
         return self.takes == "registered"
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the most that it can be."""
+        if self.key in _LIMITS:
+            return _LIMITS[self.key]
+        if self.better is Better.ZERO or (self.better, self.unit) == (Better.NEITHER, Unit.NUMBER):
+            return -math.inf, math.inf
+        return 0, 1 if self.unit is Unit.FRACTION else math.inf
 
     def score(self, comparison: Comparison, tolerance: float) -> float:
         status = comparison.status

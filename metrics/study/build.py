@@ -13,6 +13,7 @@ from ..io.tables.aliases import read_aliases
 from ..io.tables.names import find_dataset, with_names
 from ..io.tables.text import read_column
 from ..options import OBJECT_METRICS, Protocol, find_option
+from ..options.runs import method_of_run
 from ..scores.catalog import find_metric
 from .discovery import learn2reg
 from .discovery.cases import find_cases
@@ -180,8 +181,9 @@ def check_options(study: Study) -> None:
         raise InputError("A consensus takes several raters.", "Give theirs.", [{"raters": None}])
     if protocol.frames and not study.task.has_frames:
         raise InputError("A registration has no time points.", fix="Give each frame as a pair of its own.")
+    runs = (*study.originals, *study.questions)
     for method, options in protocol.by_method:
-        if method not in (*study.originals, *study.questions):
+        if method not in (*runs, *map(method_of_run, runs)):
             raise InputError(f"There is no method {method}.", fix=f"The methods are {listed(study.originals)}.")
         for name, _ in options:
             find_option(name, known)

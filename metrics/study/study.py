@@ -153,11 +153,6 @@ class Study:
         return [method for method in self.methods if method != self.task.baseline] or self.methods
 
     @property
-    def is_contest(self) -> bool:
-        """Whether there are methods to compare. Raters are no contestants."""
-        return len(self.methods) > 1 and not self.has_only_raters
-
-    @property
     def is_diagnosable(self) -> bool:
         """Whether there are methods' segmentations to examine."""
         return self.task.is_diagnosed and self.has_files and not self.has_only_raters

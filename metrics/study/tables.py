@@ -79,18 +79,16 @@ def attributes(study: Study) -> pandas.DataFrame:
     return pandas.DataFrame(rows, pandas.Index([case.name for case in study.cases], name="case")).fillna("")
 
 
-def all_attributes(study: Study, outcomes: Outcomes, volumes: pandas.DataFrame, unit_attribute: str) -> Attributes:
+def all_attributes(
+    study: Study, outcomes: Outcomes, volumes: pandas.DataFrame, units: pandas.Series | None
+) -> Attributes:
     """The `attributes`, with those that the files give: the slice thickness and the structures' volumes."""
     table = attributes(study)
     thicknesses = {case: f"{record.thickness:.3g}" for (case, _), record in outcomes.items() if record.thickness}
     if thicknesses and THICKNESS not in table:
         table[THICKNESS] = [thicknesses.get(case, "") for case in table.index]
     by_structure = volumes.groupby(["case", "structure"])["reference"].max().unstack().reindex(table.index)
-    if not unit_attribute:
-        return Attributes(table, by_structure)
-    units = table[unit_attribute]
-    of_its_own = "\0" + table.index  # For a case that does not say whose it is.
-    return Attributes(table, by_structure, units.mask(units == "", of_its_own))
+    return Attributes(table, by_structure, units)
 
 
 def lesions(details: pandas.DataFrame, found: Outcomes) -> pandas.DataFrame:

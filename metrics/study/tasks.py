@@ -20,6 +20,8 @@ class Task:
     reference_role: str
     """The role of the labels that are taken as right."""
     unnamed_method: str
+    single_runs: str
+    """What a verdict is about where each method was run once."""
     needs_reference: bool
     """Whether the references say which cases there are. If not, any input may, and one file may serve every case."""
     matches_loosely: bool
@@ -68,6 +70,7 @@ SEGMENTATION = Task(
     roles=SEGMENTATION_ROLES,
     reference_role="reference",
     unnamed_method="prediction",
+    single_runs="trained models",
     needs_reference=True,
     matches_loosely=True,
     has_transforms=False,
@@ -90,6 +93,7 @@ REGISTRATION = Task(
     roles=REGISTRATION_ROLES,
     reference_role="fixed_labels",
     unnamed_method="after",
+    single_runs="runs",
     needs_reference=False,
     matches_loosely=False,
     has_transforms=True,

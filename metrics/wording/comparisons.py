@@ -1,113 +1,193 @@
 """Which method is better, in words: the verdict on two, the leaderboard's, and that across conventions."""
 
-from ..cohort.statistics.leaderboard import BY_CASES, BY_MEANS, Leaderboard, Standing
+import math
+from collections.abc import Sequence
+
+import pandas
+
+from ..cohort.statistics.differences import Difference, Outcome
+from ..cohort.statistics.leaderboard import BY_CASES, BY_MEANS, Leaderboard
 from ..cohort.statistics.robustness import Robustness
-from ..cohort.statistics.significance import p_text
-from ..cohort.statistics.verdict import PairedTest, Reversal, Verdict
-from ..cohort.values import Values
+from ..cohort.statistics.verdict import Reversal, Verdict
+from ..cohort.values import ALL, Values
 from ..errors import counted, listed
-from ..scores.catalog import Metric
+from ..scores.catalog import Metric, Unit
 
 _SCHEMES = {BY_MEANS: "by means, then ranks", BY_CASES: "by ranks in each case, then means"}
+_MOST_TOLD = 6  # Differences from a baseline.
+_MOST_DECIMALS = 8
 
 
-def verdict(found: Verdict | None, values: Values) -> list[str]:
+def signed(metric: Metric, value: float, margin: float = 0) -> str:
+    """With as many decimals as show on which side of 0, and of the margin, it lies."""
+    text = metric.format(value)
+    if not math.isfinite(value) or metric.digits.endswith("%"):
+        return text
+    decimals = len(text.partition(".")[2])
+    for more in range(decimals, _MOST_DECIMALS):
+        size = abs(round(value, more))
+        if size and (size < margin) == (abs(value) < margin):
+            return f"{value:,.{more}f}"
+    return metric.format(abs(value)) if abs(value) < 10**-_MOST_DECIMALS else text
+
+
+def interval(difference: Difference, values: Values) -> str:
+    if difference.outcome is Outcome.TOO_FEW:
+        return "–"
+    return " to ".join(signed(values.metric, end, values.margin) for end in (difference.low, difference.high))
+
+
+def _with_unit(text: str, values: Values) -> str:
+    return f"{text} {values.unit}" if values.metric.unit in (Unit.DISTANCE, Unit.LENGTH) else text
+
+
+def size_of(difference: Difference, values: Values) -> str:
+    """It completes "the difference is"."""
+    size = f"{_with_unit(signed(values.metric, difference.mean), values)} in {values.mean_name}"
+    if difference.structure != ALL and len(values.structures) > 1:
+        size += f" of {difference.structure}"
+    n = counted(difference.n, values.sampling_unit)
+    if difference.outcome is Outcome.TOO_FEW:
+        return f"{size} ({n})"
+    return f"{size} (95% interval {interval(difference, values)}; {n})"
+
+
+def outcome_of(difference: Difference, values: Values) -> str:
+    match difference.outcome:
+        case Outcome.TOO_FEW:
+            units = "subject" if values.sampling.subjects is not None else values.sampling_unit
+            return f"that is too few for any verdict, which takes {counted(difference.fewest, units)}"
+        case Outcome.EQUIVALENT:
+            return f"they are equivalent within {_with_unit(f'{values.margin:g}', values)}"
+        case Outcome.UNDECIDED:
+            return "they cannot be told apart"
+        case _:
+            return f"{difference.method} is {difference.outcome.value}"
+
+
+def on_family(size: int) -> str:
+    return f"Intervals are widened to hold for all {size:,} comparisons at once." if size > 1 else ""
+
+
+def verdict(found: Verdict | None, values: Values, single_runs: str) -> list[str]:
+    """``single_runs`` is what a method is that was run once."""
     if found is None:
         return []
-    sentences = [*_means(found, values), _test(found.test, values.sampling_unit)]
+    told = found.differences[:_MOST_TOLD]
+    sentences = [_of_difference(difference, values) for difference in told]
+    if more := len(found.differences) - len(told):
+        sentences.append(f"The table of differences has {more:,} more.")
+    if len(values.methods) > 2 and not values.baseline:
+        sentences.append(f"These two have the best means of the {len(values.methods)}.")
     if found.reversal:
-        sentences.append(_reversal(found.reversal, found.second.method, values.sampling_unit))
-    for other in found.other_leaders:
-        rule = other.misses.describe(values.unit)
-        leaders = " and ".join(other.methods)
-        sentences.append(f"The best mean changes with the rule for misses: if they {rule}, it is {leaders}.")
-    return sentences
+        sentences.append(_reversal(found.reversal, told[0], values.sampling_unit))
+    for other in found.under_other_rules:
+        sentences.append(f"If misses {other.misses.describe(values.unit)}, {outcome_of(other.difference, values)}.")
+    judged = [difference for difference in told if difference.outcome is not Outcome.TOO_FEW]
+    if judged:
+        sentences += [on_family(judged[0].family), *_on_runs(judged, values, single_runs)]
+    return list(filter(None, sentences))
 
 
-def _means(found: Verdict, values: Values) -> list[str]:
-    first = found.first
-    second = found.second
-    best = values.words(first.mean)
-    if found.is_tie:
-        counts = f"n = {first.n}" if first.n == second.n else f"n = {first.n} and {second.n}"
-        both = f"{first.method} and {second.method}"
-        return [f"{both} share the best {values.mean_name}, to the digits shown: {best} ({counts})."]
-    if first.n != second.n:
-        best += f" (n = {first.n})"
-    runner_up = f"{values.words(second.mean)} for {second.method} (n = {second.n})"
-    return [
-        f"{first.method} has the best {values.mean_name}: {best} against {runner_up}.",
-        f"It comes first in {first.comes_first:.0%} of resamples.",
-    ]
+def _of_difference(difference: Difference, values: Values) -> str:
+    if not difference.n:
+        return f"No case has a value under both {difference.method} and {difference.other}."
+    size = size_of(difference, values)
+    return f"{difference.method} minus {difference.other} is {size}: {outcome_of(difference, values)}."
 
 
-def _test(test: PairedTest, sampling_unit: str) -> str:
-    if not test.n:
-        return "No case has a value under both, so there is no paired test."
-    if not test.favours_either:
-        outcome = "favours neither"
-    elif test.is_significant:
-        outcome = f"significantly favours {test.method}"
-    else:
-        outcome = f"favours {test.method}, but not significantly"
-    wins = counted(test.wins, sampling_unit)
-    if test.favours_either and test.wins < test.losses:
-        wins += ", by larger margins"
-    return (
-        f"The paired test {outcome} (Holm's p = {p_text(test.p_holm)}, n = {test.n}):"
-        f" {test.method} is better in {wins}, and {test.other} in {test.losses}."
-    )
+def _on_runs(differences: Sequence[Difference], values: Values, single_runs: str) -> list[str]:
+    sentences = []
+    for difference in differences:
+        fewer, more = sorted((difference.method, difference.other), key=lambda method: len(values.runs_of(method)))
+        if len(values.runs_of(fewer)) > 1:
+            sentences.append("The variation between runs is allowed for.")
+        elif len(values.runs_of(more)) > 1:
+            sentences.append(f"{fewer} has one run, and is taken to vary as the runs of {more} do.")
+        elif values.runs:
+            sentences.append(f"For {difference.method} and {difference.other}, this is about these {single_runs} only.")
+        else:
+            sentences.append(f"This is about these {single_runs} only.")
+    return list(dict.fromkeys(sentences))
 
 
-def _reversal(reversal: Reversal, favoured: str, sampling_unit: str) -> str:
-    if not reversal.cases:
-        return "The mean points the other way only because it is not taken over the test's cases."
+def spread_of_runs(summary: pandas.DataFrame, metrics: Sequence[Values]) -> str:
+    """From a summary's rows over all structures."""
+    sentences = []
+    for method, rows in summary[summary["runs"] > 1].groupby("method", sort=False):
+        spreads = []
+        for values in metrics:
+            for row in rows[
+                (rows["metric"] == values.metric.key) & (rows["structure"] == values.summarised[0])
+            ].itertuples():
+                spreads.append(
+                    f"{values.metric.short} {values.metric.format(row.run_low)} to {values.words(row.run_high)}"
+                )
+        sentences.append(f"{method} is the mean of {rows['runs'].max()} runs: {listed(spreads, len(spreads))}.")
+    return " ".join(sentences)
+
+
+def _reversal(reversal: Reversal, difference: Difference, sampling_unit: str) -> str:
+    behind = difference.seen_from(reversal.behind)
     if reversal.failures == reversal.cases:
         how = "fails"
     elif reversal.failures:
         how = f"is much worse, failing in {reversal.failures}"
     else:
         how = "is much worse"
-    cases = counted(reversal.cases, sampling_unit)
-    return f"The mean points the other way because of {cases} in which {favoured} {how}."
+    return (
+        f"{behind.method} is ahead in {counted(behind.wins, sampling_unit)} and behind in {behind.losses:,}, but loses"
+        f" the mean by {counted(reversal.cases, sampling_unit)} in which it {how}."
+    )
 
 
 def leaderboard(board: Leaderboard) -> list[str]:
-    """Who wins, how surely, and whether the other scheme agrees."""
+    """Who is first if anyone is, and whether the other scheme agrees."""
     standing = board.standing
-    if len(standing.winners) > 1:
-        sentences = [f"{listed(standing.winners)} share the first rank over {_contests(board)}."]
-    else:
-        beaten = _beaten(standing, len(board.methods) - 1)
-        sentences = [
-            f"{standing.winners[0]} ranks first over {_contests(board)}.",
-            f"It does so in {standing.comes_first:.0%} of resamples, and case by case significantly beats {beaten}.",
-        ]
+    over = f"Over {_contests(board)}"
+    first, *others = standing.contenders
+    baseline = board.metrics[0].baseline
     if standing.are_too_few:
         units = counted(standing.n, board.metrics[0].sampling_unit)
-        sentences.append(f"{units} cannot show a significant difference among {len(board.methods)} methods.")
-    if standing.other_winners == standing.winners:
-        return [*sentences, "The other scheme has the same winner."]
-    scheme = _SCHEMES[board.other_scheme]
-    return [*sentences, f"The winner depends on the scheme: {scheme}, it is {listed(standing.other_winners)}."]
+        return [f"{over}, no method can be shown to be first with only {units}."]
+    if standing.is_winner:
+        sentences = [f"{over}, {first} is first: it beats every other method."]
+    elif baseline:
+        sentences = _against_baseline(board, baseline, over)
+    elif others:
+        sentences = [f"{over}, no method is first: {with_and(standing.contenders)} cannot be told apart."]
+    else:
+        unbeaten = [method for method in board.order[1:] if (first, method) not in board.beaten]
+        sentences = [f"{over}, no method is first: {first} cannot be told apart from {listed(unbeaten, _MOST_TOLD)}."]
+    if standing.is_winner and standing.other_leaders != standing.leaders:
+        scheme = _SCHEMES[board.other_scheme]
+        sentences.append(f"The order depends on the scheme: {scheme}, it starts with {listed(standing.other_leaders)}.")
+    return sentences
+
+
+def _against_baseline(board: Leaderboard, baseline: str, over: str) -> list[str]:
+    winners = [method for method in board.order if (method, baseline) in board.beaten]
+    losers = [method for method in board.order if (baseline, method) in board.beaten]
+    sentences = [f"{over}, {baseline} is beaten by {with_and(winners) or 'no method'}."]
+    if losers:
+        sentences.append(f"It beats {with_and(losers)}.")
+    return sentences
+
+
+def with_and(words: Sequence[str]) -> str:
+    if len(words) > _MOST_TOLD:
+        return listed(words, _MOST_TOLD)
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def _contests(board: Leaderboard) -> str:
     metrics = " and ".join(values.metric.short for values in board.metrics)
-    every = board.metrics[-1].structures
-    if len(every) <= 1:
+    every = board.metrics[-1].averaged
+    if len(board.metrics[-1].structures) <= 1:
         return metrics
     if len(board.structures) == 1:
         return f"{metrics} of {board.structures[0]}"
     return f"{metrics} of {counted(len(board.structures or every), 'structure')}"
-
-
-def _beaten(standing: Standing, opponents: int) -> str:
-    if not standing.unbeaten:
-        return "every other method"
-    if len(standing.unbeaten) == opponents:
-        return "no other method"
-    return f"all but {listed(standing.unbeaten, 4)}"
 
 
 def across_conventions(found: Robustness, metric: Metric) -> str:
@@ -115,10 +195,10 @@ def across_conventions(found: Robustness, metric: Metric) -> str:
     if found.methods == 1:
         return f"With one method there is no ranking. Its {mean} is given under each convention."
     if found.is_same_ranking:
-        return f"The ranking by {mean} is the same under all {found.conventions} conventions."
+        return f"The order by {mean} is the same under all {found.conventions} conventions."
     (winner, its_wins), *others = found.wins.items()
     if len(its_wins) == found.conventions:
         jointly = ", at times jointly" if others else ""
         return f"{winner} has the best {mean} under every convention{jointly}, but others change places."
     rest = "; ".join(f"{method} under {', '.join(conventions)}" for method, conventions in others)
-    return f"The winner by {mean} depends on the convention: {winner} under {len(its_wins)} of them; {rest}."
+    return f"Which has the best {mean} depends on the convention: {winner} under {len(its_wins)} of them; {rest}."

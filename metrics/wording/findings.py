@@ -116,10 +116,10 @@ def worse_group(group: WorseGroup, values: Values) -> list[str]:
         median += f" on {group.structure}"
     inside = f"{values.words(group.median)} in {counted(group.n, values.sampling_unit)}"
     outside = f"{values.words(group.median_rest)} in the other {group.n_rest:,}"
-    return [
-        f"It does worse for {cases}: {median} of {inside}, against {outside}.",
-        f"Corrected for all groups that were tried, p = {p_text(group.p)}.",
-    ]
+    sentences = [f"It does worse for {cases}: {median} of {inside}, against {outside}."]
+    if group.also:
+        sentences.append(f"Their {' or '.join(group.also)} would explain that as well.")
+    return [*sentences, f"Corrected for all groups that were tried, p = {p_text(group.p)}."]
 
 
 def whose_shape(errors: ErrorMap) -> str:

@@ -1,9 +1,10 @@
 """What is said of a cohort's files: the notes of many cases gathered into a few, and the cases that are left out."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
-from ..errors import MessageKind, kind_of, listed, prefixed
+from ..cohort.units import CASE, PREFIX, Basis, Sampling, prefixes
+from ..errors import Message, MessageKind, counted, kind_of, listed, prefixed
 from ..io.decoding.reading import method_of, reading_notes
 from ..study.running.passes import Gaps
 from ..study.storage.records import Outcomes
@@ -13,6 +14,13 @@ from ..study.study import Study
 OUTDATED = "older than its files"  # Of a mark.
 _CASES_NAMED = 5  # In one note.
 _METHODS_NAMED = 3
+
+_GROUNDS = {
+    Basis.ATTRIBUTE: "by that attribute",
+    Basis.NAMES: "by their names",
+    Basis.FRAMES: "of which they are frames",
+    Basis.SHARED_SUBJECTS: "since pairs share their images",
+}
 
 
 def gathered(study: Study, outcomes: Outcomes, most: int) -> list[str]:
@@ -62,6 +70,31 @@ def reviews(
     for key in filter(given.__contains__, outdated):
         found[key] = given[key]._replace(mark=f"{given[key].mark} ({OUTDATED})".strip())
     return found
+
+
+def on_units(sampling: Sampling, cases: Sequence[str]) -> list[str]:
+    """What was grouped without being asked, or else what could be."""
+    if sampling.basis is Basis.CHOICE:
+        return []
+    if sampling.basis is Basis.NOTHING:
+        return _offer_of_prefixes(cases)
+    if sampling.units is None:
+        assert sampling.subjects is not None
+        subjects = counted(len(sampling.subjects.columns), "subject")
+        done = f"The {len(cases):,} pairs share {subjects}, so intervals and verdicts resample those."
+    else:
+        units = counted(sampling.units.nunique(), sampling.name)
+        done = f"The {len(cases):,} cases count as {units}, {_GROUNDS[sampling.basis]}."
+    return [Message(f"{done} You can count each by itself.", {"per": CASE})]
+
+
+def _offer_of_prefixes(cases: Sequence[str]) -> list[str]:
+    found = prefixes(cases)
+    if found is None:
+        return []
+    example = found[found.duplicated()].iloc[0]
+    text = f"Several cases' names start alike, as with {example}. If those are one patient's, count them as one."
+    return [Message(text, {"per": PREFIX})]
 
 
 def left_out(gaps: Gaps) -> str:

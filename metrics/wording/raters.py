@@ -1,13 +1,16 @@
 """How far the humans agree, and where a method stands beside them, in words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas
 
-from ..cohort.raters.inter_rater import FEWEST_TO_SHOW, AgainstRaters, InterRater, Position
+from ..cohort.raters.against_humans import AgainstHumans
+from ..cohort.raters.inter_rater import InterRater
+from ..cohort.statistics.differences import Outcome
 from ..cohort.values import Values
 from ..errors import counted, listed
+from . import comparisons
 
 TOLERANCE = "95% of the raters' surfaces lie within these distances of each other, which would suit as tolerances"
 
@@ -24,50 +27,44 @@ def among_humans(agreement: InterRater, structure: str) -> str:
     best, worst = agreement.range(structure)
     if math.isnan(best):
         return "No case has this structure from two humans."
-    words = (
-        f"In pairs, the {len(agreement.humans)} humans agree with a {values.mean_name} of {span(values, best, worst)}"
-    )
-    counts = agreement.means(structure)["n"][: len(agreement.human_pairs)]
+    humans = agreement.counted(structure)
+    who = f"the {len(humans)} humans" if len(humans) == len(agreement.humans) else comparisons.with_and(humans)
+    words = f"In pairs, {who} agree with a {values.mean_name} of {span(values, best, worst)}"
+    counts = agreement.means(structure)["n"][: len(agreement.pairs_among(agreement.humans))]
     if counts[counts > 0].nunique() > 1:
         words += ", allowing for the different cases that they drew"
     return f"{words}."
 
 
-def verdict(found: AgainstRaters, values: Values) -> list[str]:
-    theirs = span(values, found.humans_best, found.humans_worst)
-    means = f"its {values.mean_name} with them is {values.words(found.mean)}, and theirs with each other {theirs}"
-    interval = _interval(found, values)
-    if found.verdict is Position.BETTER:
-        return [f"{found.method} agrees with the humans better than they do with each other: {means}.", interval]
-    if found.is_at_good_end(values):
-        place = "at or beyond the good end of the humans' range"
-    elif found.verdict is Position.WITHIN:
-        place = "within the humans' range"
-    else:
-        place = "outside the humans' range"
-    if found.is_shown:
-        return [f"{found.method} lies {place}: {means}.", interval]
+def set_aside(agreement: InterRater, structure: str) -> list[str]:
+    values = agreement.values
     return [
-        f"{found.method} lies {place}, but these cases do not establish it: {means}.",
-        interval,
-        "A difference that is not significant is not equivalence.",
+        f"{one.human} is set aside: their {values.mean_name} with the others is {values.words(one.mean)}, against"
+        f" {values.words(one.among_others)} among those."
+        for one in agreement.set_aside(structure)
     ]
 
 
-def _interval(found: AgainstRaters, values: Values) -> str:
-    def end(excess: float) -> str:
-        return values.metric.format(abs(excess)) + (" worse" if excess > 0 else " better")
+def verdict(found: AgainstHumans, values: Values) -> list[str]:
+    difference = found.difference
+    size = comparisons.size_of(difference, values)
+    sentences = [f"{difference.method} minus the humans is {size}: {comparisons.outcome_of(difference, values)}."]
+    own = values.words(found.mean)
+    theirs = values.words(found.humans_mean)
+    if found.is_by_consensus:
+        sentences.append(f"Against the consensus without each human in turn, it has {own} and that human {theirs}.")
+    else:
+        sentences.append(f"It has {own} with them, and they have {theirs} with each other.")
+    return sentences
 
-    cases = counted(found.n, values.sampling_unit)
-    if found.n < FEWEST_TO_SHOW:
-        return f"There are too few for an interval ({cases})."
-    return f"Beside the worst pair, the 95% interval runs from {end(found.ci_low)} to {end(found.ci_high)} ({cases})."
 
-
-def brief_verdict(found: AgainstRaters, values: Values) -> str:
-    """For a table's cell."""
-    words = "at least as good" if found.is_at_good_end(values) else found.verdict.value
-    return words if found.is_shown else f"{words}, not established"
+def cautions(verdicts: Sequence[AgainstHumans], values: Values) -> list[str]:
+    """Said once for the verdicts on one structure."""
+    judged = [one.difference for one in verdicts if one.difference.outcome is not Outcome.TOO_FEW]
+    sentences = [comparisons.on_family(judged[0].family)] if judged else []
+    if not values.margin and any(one.outcome is Outcome.UNDECIDED for one in judged):
+        sentences.append("To show that a method is as good takes a margin.")
+    return list(filter(None, sentences))
 
 
 def skipped(rows: pandas.DataFrame) -> str:
@@ -76,7 +73,7 @@ def skipped(rows: pandas.DataFrame) -> str:
         return ""
     counts = rows.groupby(["rater", "structure"], sort=False).size()
     each = (f"{rater} lacks {structure} in {counted(count, 'case')}" for (rater, structure), count in counts.items())
-    return f"A human counts only where they drew the structure: {listed(each, 6)}."
+    return f"{listed(each, 6)}. That is a failure, as for a method, unless they drew it in no case."
 
 
 def tolerances(by_structure: Mapping[str, float], unit: str) -> str:

@@ -50,7 +50,7 @@ def _panels(scope: Scope) -> dict[str, Callable[[], None]]:
     def add(name: str, chart: Callable[[Scope], None]) -> None:
         panels[name] = partial(_beside_the_cases, chart, scope)
 
-    has_board = cohort.study.is_contest and cohort.ranked_metrics
+    has_board = cohort.is_contest and cohort.ranked_metrics
     if has_board and len(cohort.study.judged_methods) > 2:
         panels[_BOARD] = partial(leaderboard.panel, scope)
     add("Distributions", _distributions)
@@ -139,7 +139,7 @@ def _statistics(scope: Scope) -> None:
         summary = scope.summary(scope.by, scope.structure if is_long else None)
         show.cells(summaries.statistics_cells(cohort, summary))
         show.words(summaries.miss_rule(cohort, misses), "quiet")
-        if cohort.study.is_contest:
+        if cohort.is_contest:
             tests = summaries.listed_tests(cohort, key, misses)
             show.cells(summaries.comparison_cells(tests[tests["structure"] == scope.structure] if is_long else tests))
             show.cells(summaries.ranking_cells(cohort.ranking(key, scope.structure, misses=misses.rule), key))

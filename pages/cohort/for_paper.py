@@ -107,7 +107,7 @@ def _figures(scope: Scope) -> dict[str, _Figure]:
     found["Distributions"] = _Figure(partial(plots.distributions, *subject, methods=chosen, **scope.settings))
     if study.raters:
         found["Agreement with the raters"] = _Figure(partial(plots.agreement, *subject, methods=chosen, misses=rule))
-    if study.is_contest and cohort.ranked_metrics:
+    if cohort.is_contest and cohort.ranked_metrics:
         board = chosen_board(scope)
         found["Stability of the ranks"] = _Figure(partial(plots.stability, board))
         found["Who beats whom"] = _Figure(partial(plots.duels, board))

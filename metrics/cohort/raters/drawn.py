@@ -1,4 +1,7 @@
-"""Where a human counts: only where they drew the structure. One who skipped it would make any method look human."""
+"""Which rows of the agreements count. Leaving a structure out is a failure, for a human as for a method.
+
+But a human who drew it in no case was not asked to, and would make any method look human.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +12,7 @@ import pandas
 from ...scores.comparison import Status
 
 _PLACE = ["case", "structure"]
+_SIDES = ["rater", "other"]
 # By the column that names a side, the statuses under which that side has the structure.
 _HAS_DRAWN = {"rater": (Status.OK, Status.MISSED), "other": (Status.OK, Status.SPURIOUS)}
 
@@ -20,22 +24,35 @@ class Drawn(NamedTuple):
     for_all: pandas.Series
 
 
+def with_absent_rows(agreements: pandas.DataFrame) -> pandas.DataFrame:
+    """With a row also where two sides both lack a structure that anyone has in that case."""
+    present = pandas.concat([agreements[["case", side]].set_axis(["case", "rater"], axis=1) for side in _SIDES])
+    present = present.drop_duplicates()
+    pairs = present.merge(agreements[_SIDES].drop_duplicates()).merge(present.rename(columns={"rater": "other"}))
+    every = pairs.merge(agreements.drop_duplicates(_PLACE)[[*_PLACE, "label", "diagonal"]])
+    keys = [*_PLACE, *_SIDES]
+    is_new = ~pandas.MultiIndex.from_frame(every[keys]).isin(pandas.MultiIndex.from_frame(agreements[keys]))
+    if not is_new.any():
+        return agreements
+    return pandas.concat([agreements, every[is_new].assign(status=Status.ABSENT.value)], ignore_index=True)
+
+
 def drawn_rows(agreements: pandas.DataFrame, humans: Sequence[str]) -> Drawn:
-    drew = _who_drew(agreements, humans)
-    counts = drew.groupby(_PLACE).sum()
-    by_how_many = counts.reindex(drew.index.droplevel("human")).to_numpy()
-    skipped = drew.index[~drew & (by_how_many > 0)]
-    incomplete = drew.index[~drew & (by_how_many > 1)].droplevel("structure")
+    was_asked = _who_drew(agreements, humans).groupby(["structure", "human"]).transform("any")
+    counts = was_asked.groupby(_PLACE).sum()
+    how_many = counts.reindex(was_asked.index.droplevel("human")).to_numpy()
+    unasked = was_asked.index[~was_asked & (how_many > 0)]
+    incomplete = was_asked.index[~was_asked & (how_many > 1)].droplevel("structure")
 
     def among(keys: pandas.MultiIndex, *columns: str) -> np.ndarray:
         return pandas.MultiIndex.from_frame(agreements[list(columns)]).isin(keys)
 
-    is_skipped = among(skipped, *_PLACE, "rater") | among(skipped, *_PLACE, "other")
+    is_unasked = among(unasked, *_PLACE, "rater") | among(unasked, *_PLACE, "other")
     is_partial = among(incomplete, "case", "rater") | among(incomplete, "case", "other")
     is_lone = among(counts.index[counts == 1], *_PLACE)
     return Drawn(
-        for_a_structure=pandas.Series(~is_skipped, agreements.index),
-        for_all=pandas.Series(~is_skipped & ~is_partial & ~is_lone, agreements.index),
+        for_a_structure=pandas.Series(~is_unasked, agreements.index),
+        for_all=pandas.Series(~is_unasked & ~is_partial & ~is_lone, agreements.index),
     )
 
 
@@ -51,7 +68,6 @@ def _who_drew(agreements: pandas.DataFrame, humans: Sequence[str]) -> pandas.Ser
 
 def skipped_structures(agreements: pandas.DataFrame, humans: Sequence[str]) -> pandas.DataFrame:
     """Each ``case`` and ``structure`` that a ``rater`` did not draw, though another human did."""
-    rows = agreements[~drawn_rows(agreements, humans).for_a_structure]
-    is_among_humans = rows["rater"].isin(humans) & rows["other"].isin(humans)
-    is_lacking = rows["status"] == Status.SPURIOUS
-    return rows[is_among_humans & is_lacking][["rater", "case", "structure"]].drop_duplicates()
+    is_among_humans = agreements["rater"].isin(humans) & agreements["other"].isin(humans)
+    is_lacking = agreements["status"] == Status.SPURIOUS
+    return agreements[is_among_humans & is_lacking][["rater", "case", "structure"]].drop_duplicates()

@@ -2,6 +2,8 @@
 
 Tied methods share the better rank. A failure counts by the rule for misses or, where that leaves it out, comes last
 in its case, and enters a mean as the contest's worst value. Leaving out a structure that is not there comes first.
+
+Ranks alone show nothing. A method beats another only where the verdicts on their differences bear that out.
 """
 
 import itertools
@@ -17,7 +19,8 @@ from ...errors import InputError
 from ...kernels.lazy import lazy
 from ..misses import Misses
 from ..values import Values, mean_of
-from . import bootstrap
+from . import bootstrap, differences
+from .differences import Difference, Outcome
 from .means import ranks_of, share_of_wins
 from .significance import LEVEL, holm, wilcoxon
 
@@ -44,18 +47,18 @@ class RankBy:
 
 @dataclass(frozen=True)
 class Standing:
-    """Who wins a leaderboard, how surely, and who wins under the other scheme.
+    """The ``contenders`` are the methods that no other beats. One ``is_winner`` only if it beats them all.
 
-    The first winner ``comes_first`` in that share of resamples. It does not significantly beat the ``unbeaten``.
-    With ``are_too_few`` of the ``n`` cases, no difference could be significant.
+    With ``are_too_few`` of the ``n`` units, none could beat another. The ``leaders`` have the best mean rank, and the
+    ``other_leaders`` have it under the other scheme.
     """
 
-    winners: tuple[str, ...]
-    comes_first: float
-    unbeaten: tuple[str, ...]
+    contenders: tuple[str, ...]
+    is_winner: bool
     n: int
     are_too_few: bool
-    other_winners: tuple[str, ...]
+    leaders: tuple[str, ...]
+    other_leaders: tuple[str, ...]
 
 
 class _Contest(NamedTuple):
@@ -92,33 +95,41 @@ class Leaderboard:
     def methods(self) -> Sequence[str]:
         return self.metrics[0].methods
 
+    def _chosen(self, values: Values) -> list[str]:
+        """None where it is over all. A score of whole registrations has its one structure, whatever was chosen."""
+        return [structure for structure in values.structures if structure in self.structures]
+
     @lazy
     def _contests(self) -> list[_Contest]:
         contests = []
         for values in self.metrics:
-            for structure in values.structures:
+            for structure in self._chosen(values) or values.averaged:
                 badness = values.badness(values.compared[structure])
                 stands_in = np.where(values.rightly_empty[structure], _FIRST, _LAST)
                 is_contested = (values.failed[structure] | ~np.isnan(badness)).any(axis=1, keepdims=True)
-                is_chosen = not self.structures or structure in self.structures or len(values.structures) == 1
-                if is_chosen and is_contested.any():
+                if is_contested.any():
                     contests.append(_Contest(badness, stands_in, is_contested))
         return contests
 
     @lazy
+    def _ranks_by_unit(self) -> np.ndarray:
+        """Units by methods: the mean rank over the contests that the unit has, or NaN."""
+        return mean_of(np.array([contest.ranks_in_each_unit() for contest in self._contests]))
+
+    @lazy
     def case_ranks(self) -> np.ndarray:
-        """Units by methods: the mean rank over the contests that the unit has."""
-        means = mean_of(np.array([contest.ranks_in_each_unit() for contest in self._contests]))
-        return means[~np.isnan(means[:, 0])]
+        return self._ranks_by_unit[~np.isnan(self._ranks_by_unit[:, 0])]
 
     def _mean_ranks(self, scheme: str, *, resampled: bool) -> np.ndarray:
         """Samples by methods, of the one real sample or of the bootstrap's."""
 
         def means(table: np.ndarray) -> np.ndarray:
-            return bootstrap.means_of_resamples(table) if resampled else mean_of(table)[None]
+            if not resampled:
+                return mean_of(table)[None]
+            return bootstrap.means_of_resamples(self.metrics[0].independent(table))
 
         if scheme == BY_CASES:
-            return means(self.case_ranks)
+            return means(self.case_ranks if self.metrics[0].takes_part is None else self._ranks_by_unit)
         sums = counts = np.zeros((1, 1))
         for contest in self._contests:
             own = means(contest.with_failures_as_the_worst())
@@ -146,12 +157,12 @@ class Leaderboard:
 
     @kept
     def table(self) -> pandas.DataFrame:
-        """The methods, best first."""
+        """The methods, best first. ``rank_low`` to ``rank_high`` are the ranks that cannot be told apart for each."""
         if not self._contests:
             raise InputError("There are no scores to rank.")
         ranks = self.ranks(self.scheme)
         resampled = self.resampled_ranks
-        low, high = np.quantile(resampled, [0.025, 0.975], axis=0, method="inverted_cdf")
+        low, high = differences.possible_ranks(self.methods, self.beaten).T
         columns = {
             "method": self.methods,
             "rank": ranks,
@@ -164,34 +175,55 @@ class Leaderboard:
         }
         return pandas.DataFrame(columns).sort_values("rank", kind="stable", ignore_index=True)
 
+    def _differences(self, *, is_shared: bool) -> list[Difference]:
+        """Over all structures or in each chosen one, for each metric. The metrics can have the level as ``is_shared``."""
+        level = LEVEL / len(self.metrics) if is_shared else LEVEL
+        return [
+            difference
+            for values in self.metrics
+            for structure in self._chosen(values) or values.summarised[:1]
+            for difference in differences.in_structure(values, structure, level)
+        ]
+
+    @lazy
+    def beaten(self) -> tuple[tuple[str, str], ...]:
+        """Each winner and loser. A winner has the better rank, is better in some metric, and is worse in none."""
+        ranks = dict(zip(self.methods, self.ranks(self.scheme), strict=True))
+        better = dict.fromkeys(
+            (one.winner, one.loser) for one in differences.victories(self._differences(is_shared=True))
+        )
+        worse = {(one.loser, one.winner) for one in differences.victories(self._differences(is_shared=False))}
+        return tuple(pair for pair in better if pair not in worse and ranks[pair[0]] < ranks[pair[1]])
+
     @kept
     def duels(self) -> pandas.DataFrame:
-        """Who beats whom, for each two methods in the order of their ranks, by each case's mean rank."""
-        pairs = list(itertools.combinations(self.order, 2))
+        """For each two methods in the order of their ranks, who ``beats`` whom.
+
+        The ``wins``, the ``losses`` and Wilcoxon's p are by each unit's mean rank.
+        """
+        compared = set(map(frozenset, differences.compared_pairs(self.metrics[0])))
+        pairs = [pair for pair in itertools.combinations(self.order, 2) if frozenset(pair) in compared]
         first = [self.methods.index(method) for method, _ in pairs]
         second = [self.methods.index(other) for _, other in pairs]
-        gains = (self.case_ranks[:, second] - self.case_ranks[:, first]).T.round(9)
-        p, directions = wilcoxon(gains)
-        table = pandas.DataFrame(pairs, columns=["method", "other"])
-        table = table.assign(
-            wins=(gains > 0).sum(axis=1), losses=(gains < 0).sum(axis=1), n=gains.shape[1], p_holm=holm(p)
+        gains = (self._ranks_by_unit[:, second] - self._ranks_by_unit[:, first]).round(9)
+        p, _ = wilcoxon(self.metrics[0].independent(gains).T)
+        beaten = set(self.beaten)
+        return pandas.DataFrame(pairs, columns=["method", "other"]).assign(
+            wins=(gains > 0).sum(axis=0),
+            losses=(gains < 0).sum(axis=0),
+            n=len(self.case_ranks),
+            p_holm=holm(p),
+            beats=[pair[0] if pair in beaten else "" for pair in pairs],
         )
-        winners = np.where(directions > 0, table["method"], table["other"])
-        return table.assign(beats=np.where(table["p_holm"] < LEVEL, winners, ""))
 
     @property
     def standing(self) -> Standing:
         table = self.table
-        winners = tuple(table["method"][table["rank"] == 1])
-        duels = self.duels
-        own_duels = duels[duels["method"] == winners[0]]
-        n = len(self.case_ranks)
-        least_p = len(duels) * 2.0 ** (1 - n)  # After Holm's correction, if one method wins every case.
         return Standing(
-            winners=winners,
-            comes_first=table["comes_first"][0],
-            unbeaten=tuple(own_duels["other"][own_duels["beats"] != winners[0]]),
-            n=n,
-            are_too_few=least_p >= LEVEL,
-            other_winners=tuple(table["method"][table["other_scheme"] == 1]),
+            contenders=tuple(table["method"][table["rank_low"] == 1]),
+            is_winner=table["rank_high"][0] == 1,
+            n=len(self.case_ranks),
+            are_too_few=all(one.outcome is Outcome.TOO_FEW for one in self._differences(is_shared=True)),
+            leaders=tuple(table["method"][table["rank"] == 1]),
+            other_leaders=tuple(table["method"][table["other_scheme"] == 1]),
         )

@@ -1,51 +1,91 @@
-"""The mean and spread of one metric, and methods compared and ranked by it. All resampling is seeded."""
+"""The mean and spread of one metric, and methods ranked by it. All resampling is seeded."""
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas
 
-from ...scores.catalog import Better
-from ..answers import answered_once
 from ..groups import Grouping, parts, with_groups
-from ..values import ALL, Values, mean_of
-from . import bootstrap
-from .significance import holm, wilcoxon
+from ..values import Values, mean_of
+from . import bootstrap, differences
 
 _SAME_MEAN = 1e-12
 _SUMMARY = ["metric", "structure", "method", "n", "failures", "errors", "mean", "sd", "median", "q1", "q3"]
-_RANKING = ["method", "mean", "rank", "keeps_rank", "comes_first", "n"]
+_OF_RUNS = ["runs", "run_low", "run_high"]
+_RANKING = ["method", "mean", "rank", "keeps_rank", "comes_first", "n", "rank_low", "rank_high"]
 
 
 def summarise(
     metrics: Sequence[Values], by: Grouping | None = None, only: str | None = None, *, with_intervals: bool = True
 ) -> pandas.DataFrame:
-    """``failures`` and ``errors`` count cases: with any failure, and left out because of their reference.
+    """``per`` is what ``n`` and ``failures`` count, and ``errors`` are the cases left out because of their reference.
 
-    It is of all structures, unless ``only`` one is named.
+    ``run_low`` and ``run_high`` are the least and the greatest mean of a run. It is of all structures, unless ``only``
+    one is named.
     """
-    rows = []
-    samples = []
-    groups = []
-    for values in metrics:
-        scores = values.of_cases(values.rows["value"])
-        failures = values.of_cases(values.rows["failed"])
-        for structure in [only] if only else values.summarised:
-            for part in parts(values, structure, by):
-                table = values.of_units(scores[structure], part.within)
-                failed = values.of_units(failures[structure], part.within) > 0
-                for column, method in enumerate(values.methods):
-                    sample = _known(table[:, column])
-                    counts = len(sample), int(failed[:, column].sum()), part.unscored
-                    rows.append((values.metric.key, structure, method, *counts, *_moments(sample)))
-                    samples.append(sample)
-                    groups.append(part.group)
-    summary = pandas.DataFrame(rows, columns=_SUMMARY).assign(ci_low=math.nan, ci_high=math.nan)
-    if with_intervals:
-        summary[["ci_low", "ci_high"]] = bootstrap.intervals(samples)
-    return with_groups(summary.assign(misses=str(metrics[0].misses.rule)), by, groups)
+    lines = [line for values in metrics for line in _lines(values, by, only)]
+    summary = pandas.DataFrame([line.cells for line in lines], columns=_SUMMARY)
+    summary[["ci_low", "ci_high"]] = _intervals(lines) if with_intervals else math.nan
+    summary = summary.assign(misses=str(metrics[0].misses.rule), per=metrics[0].sampling_unit)
+    summary[_OF_RUNS] = pandas.DataFrame([_spread(line.of_runs) for line in lines], columns=_OF_RUNS)
+    return with_groups(summary, by, [line.group for line in lines])
+
+
+class _Line(NamedTuple):
+    """One row of a summary. Its interval comes from the ``sample`` and the means ``of_runs``, within the ``limits``."""
+
+    cells: tuple[object, ...]
+    group: str
+    sample: np.ndarray
+    of_runs: np.ndarray
+    limits: tuple[float, float]
+
+
+def _lines(values: Values, by: Grouping | None, only: str | None) -> Iterator[_Line]:
+    scores = values.of_cases(values.rows["value"])
+    failures = values.of_cases(values.rows["failed"])
+    runs_scores = values.by_run.of_cases(values.rows["value"]) if values.runs else scores
+    columns_of_runs = [list(map(values.by_run.methods.index, values.runs_of(method))) for method in values.methods]
+    for structure in [only] if only else values.summarised:
+        for part in parts(values, structure, by):
+            table = values.of_units(scores[structure], part.within)
+            failed = values.of_units(failures[structure], part.within) > 0
+            samples = values.independent(table)
+            means_of_runs = mean_of(values.of_units(runs_scores[structure], part.within))
+            for column, method in enumerate(values.methods):
+                known = _known(table[:, column])
+                counts = len(known), int(failed[:, column].sum()), part.unscored
+                yield _Line(
+                    cells=(values.metric.key, structure, method, *counts, *_moments(known)),
+                    group=part.group,
+                    sample=_known(samples[:, column]),
+                    of_runs=_known(means_of_runs[columns_of_runs[column]]),
+                    limits=values.metric.limits,
+                )
+
+
+def _spread(of_runs: np.ndarray) -> tuple[int, float, float]:
+    if len(of_runs) < 2:
+        return 1, math.nan, math.nan
+    return len(of_runs), of_runs.min(), of_runs.max()
+
+
+def _intervals(lines: Sequence[_Line]) -> np.ndarray:
+    """With several runs, each arm grows by that of Student's interval over them, as independent errors add."""
+    from scipy.special import stdtrit
+
+    ends = bootstrap.intervals([line.sample for line in lines])
+    for own, line in zip(ends, lines, strict=True):
+        count = len(line.of_runs)
+        if count > 1 and len(line.sample):
+            mean = line.sample.mean()
+            arm = stdtrit(count - 1, 0.975) * line.of_runs.std(ddof=1) / math.sqrt(count)
+            own[:] = mean + np.hypot(own - mean, arm) * [-1, 1]
+        own[:] = own.clip(*line.limits)
+    return ends
 
 
 def _known(values: np.ndarray) -> np.ndarray:
@@ -57,55 +97,6 @@ def _moments(sample: np.ndarray) -> list[float]:
         return [math.nan] * 5
     deviation = sample.std(ddof=1) if len(sample) > 1 else math.nan
     return [sample.mean(), deviation, *np.quantile(sample, [0.5, 0.25, 0.75])]
-
-
-def _differences(values: Values) -> tuple[pandas.DataFrame, np.ndarray]:
-    """A row for each structure and pair of methods, and those rows by units, with NaN where either has no value."""
-    pairs = list(itertools.combinations(values.methods, 2))
-    names = [(structure, *pair) for structure in values.summarised for pair in pairs]
-    differences = np.empty((len(values.summarised), len(pairs), len(values.compared[ALL])))
-    for number, pair in enumerate(pairs):
-        differences[:, number] = np.subtract(*values.pairs(*pair)[0])
-    table = pandas.DataFrame(names, columns=["structure", "method", "other"])
-    return table, differences.reshape(len(names), differences.shape[2])
-
-
-@answered_once
-def paired_tests(values: Values) -> pandas.DataFrame:
-    """A metric's structures and pairs of methods are one family for Holm's correction.
-
-    ``wins`` and ``losses`` count the cases in which ``method`` is better and worse than ``other``.
-    """
-    better = values.metric.better
-    table, differences = _differences(values)
-    gains = differences if better in (Better.HIGHER, Better.NEITHER) else -differences
-    p, directions = wilcoxon(gains)
-    if better is Better.NEITHER:
-        directions[:] = 0
-    table.insert(0, "metric", values.metric.key)
-    return table.assign(
-        n=(~np.isnan(gains)).sum(axis=1),
-        difference=mean_of(differences, axis=1),
-        p=p,
-        p_holm=holm(p),
-        wins=(gains > 0).sum(axis=1),
-        losses=(gains < 0).sum(axis=1),
-        favours=table["method"].where(directions > 0, table["other"]).where(directions != 0, ""),
-        absolute=values.is_absolute,
-        misses=str(values.misses.rule),
-    )
-
-
-def compare(metrics: Sequence[Values], only: str | None = None) -> pandas.DataFrame:
-    """The `paired_tests`, of all methods or ``only`` of one, with an interval for each difference."""
-    table = pandas.concat(map(paired_tests, metrics), ignore_index=True)
-    is_kept = (table[["method", "other"]] == only).any(axis=1) | (only is None)
-    table = table[is_kept].reset_index(drop=True)
-    differences = itertools.compress((row for values in metrics for row in _differences(values)[1]), is_kept)
-    ends = bootstrap.intervals([_known(row) for row in differences])
-    for name, column in zip(("ci_low", "ci_high"), ends.T, strict=True):
-        table.insert(table.columns.get_loc("p"), name, column)
-    return table
 
 
 def ranks_of(costs: np.ndarray) -> np.ndarray:
@@ -120,27 +111,41 @@ def share_of_wins(ranks: np.ndarray) -> np.ndarray:
 
 
 def rank(values: Values, structure: str | None, *, stability: bool = True) -> pandas.DataFrame:
-    """By the summary's means, or those of the absolute values. ``stability`` resamples the cases."""
-    table = values.compared[values.resolve(structure)]
+    """By the summary's means, or those of the absolute values.
+
+    With ``stability``, the cases are resampled, and ``rank_low`` to ``rank_high`` are the ranks that the verdicts leave.
+    """
+    structure = values.resolve(structure)
+    table = values.compared[structure]
     has_value = ~np.isnan(table)
     is_ranked = has_value.any(axis=0)
     if not is_ranked.any():
         return pandas.DataFrame(columns=_RANKING)
-    table = table[has_value.any(axis=1)][:, is_ranked]
+    table = table[:, is_ranked]
+    methods = list(itertools.compress(values.methods, np.ravel(is_ranked)))
     means = np.array([_known(column).mean() for column in table.T])
 
     actual = ranks_of(values.badness(means))
     resampled = actual[None]
-    if stability and len(table) > 1:
-        resampled = ranks_of(np.nan_to_num(bootstrap.means_of_resamples(values.badness(table)), nan=np.inf))
+    beaten = []
+    if stability:
+        rows = values.independent(values.badness(table))
+        rows = rows[~np.isnan(rows).all(axis=1)]
+        if len(rows) > 1:
+            resampled = ranks_of(np.nan_to_num(bootstrap.means_of_resamples(rows), nan=np.inf))
+        shown = differences.victories(differences.in_structure(values, structure))
+        beaten = [(one.winner, one.loser) for one in shown]
+    low, high = differences.possible_ranks(methods, beaten).T
     ranking = pandas.DataFrame(
         {
-            "method": list(itertools.compress(values.methods, np.ravel(is_ranked))),
+            "method": methods,
             "mean": means,
             "rank": actual,
             "keeps_rank": (resampled == actual).mean(axis=0),
             "comes_first": share_of_wins(resampled),
             "n": has_value.sum(axis=0)[is_ranked],
+            "rank_low": low,
+            "rank_high": high,
         }
     )
     return ranking.sort_values("rank", kind="stable", ignore_index=True)

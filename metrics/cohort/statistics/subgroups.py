@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas
 
 from ..groups import UNKNOWN, Attributes
-from ..values import ALL, Values, mean_of
+from ..values import ALL, Values, mean_of, ratio
 from .significance import LEVEL
 
 _FEWEST = 3  # Cases in a group, and in the rest.
@@ -19,7 +20,8 @@ _MOST_EXACT = 2000  # The product of the two sizes, up to which p is exact.
 class WorseGroup(NamedTuple):
     """The ``cases`` of one ``group`` by an ``attribute``, on which a method does worse than on the rest.
 
-    ``cost`` is the difference of the medians, times the group's share of the cases.
+    ``cost`` is the difference of the medians, times the group's share of the cases. The attributes in ``also`` would
+    explain it as well.
     """
 
     method: str
@@ -33,6 +35,7 @@ class WorseGroup(NamedTuple):
     cost: float
     p: float
     cases: tuple[str, ...]
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,16 +55,20 @@ class _Group(NamedTuple):
     cases: tuple[str, ...]
 
 
+def _membership(values: Values, groups: pandas.Series) -> np.ndarray:
+    """Cases by groups, as 1 or 0."""
+    return np.eye(len(groups.cat.categories))[groups.cat.codes[values.cases]]
+
+
 def _testable_groups(values: Values, attributes: Attributes, structure: str) -> Iterator[_Group]:
     """A group that parts one patient's cases cannot be tested."""
     for attribute in attributes.grouping:
         groups = attributes.groups(attribute, structure)
-        codes = groups.cat.codes[values.cases].to_numpy()
-        are_in = codes[:, None] == np.arange(len(groups.cat.categories))
-        of_units = values.of_units(are_in.astype(float))
+        are_in = _membership(values, groups)
+        of_units = values.of_units(are_in)
         for name, cases, units in zip(groups.cat.categories, are_in.T, of_units.T, strict=True):
             if name != UNKNOWN and np.isin(units, (0, 1)).all():
-                yield _Group(attribute, name, units == 1, tuple(values.cases[cases]))
+                yield _Group(attribute, name, units == 1, tuple(values.cases[cases == 1]))
 
 
 def _standing(values: Values, structure: str) -> np.ndarray:
@@ -71,7 +78,7 @@ def _standing(values: Values, structure: str) -> np.ndarray:
 
     if structure != ALL:
         return values.badness(values.compared[structure])
-    tables = values.badness(np.array([values.compared[one] for one in values.structures]))
+    tables = values.badness(np.array([values.compared[one] for one in values.averaged]))
     ranks = stats.rankdata(tables, axis=1, nan_policy="omit")
     return mean_of(ranks / ((~np.isnan(ranks)).sum(axis=1, keepdims=True) + 1))
 
@@ -110,8 +117,56 @@ def worse_subgroups(values: Values, attributes: Attributes, methods: Sequence[st
                 if suspect:
                     suspects.append(suspect)
     corrected = [one._replace(p=one.p * (len(tests) * tests[one.structure == ALL])) for one in suspects]
-    worse = sorted((one for one in corrected if one.p < LEVEL), key=lambda one: -one.cost)
-    return Subgroups(tuple(worse), tuple(tried))
+    worse = [one._replace(also=_rivals(values, attributes, one)) for one in corrected if one.p < LEVEL]
+    return Subgroups(tuple(sorted(_told_once(worse), key=lambda one: -one.cost)), tuple(tried))
+
+
+def _rivals(values: Values, attributes: Attributes, worse: WorseGroup) -> tuple[str, ...]:
+    """The other attributes within whose groups this one is no longer significantly worse."""
+    column = values.methods.index(worse.method)
+    standing = _standing(values, worse.structure)[:, column]
+    is_known = ~np.isnan(standing) & ~values.lacks_file[:, column]
+    members = values.of_units(values.cases.isin(worse.cases)[:, None].astype(float))
+    rivals = []
+    for attribute in attributes.grouping:
+        strata = values.of_units(_membership(values, attributes.groups(attribute, worse.structure)))
+        if attribute != worse.attribute and _explains(strata[is_known], members[is_known, 0], standing[is_known]):
+            rivals.append(attribute)
+    return tuple(rivals)
+
+
+def _explains(strata: np.ndarray, members: np.ndarray, standing: np.ndarray) -> bool:
+    """By the regression of the ranks on the strata's columns: whether they fit, and the group adds nothing to that."""
+    from scipy import special, stats
+
+    ranks = stats.rankdata(standing)
+    total = ((ranks - ranks.mean()) ** 2).sum()
+
+    def unexplained(columns: np.ndarray) -> tuple[float, int]:
+        weights, _, count, _ = np.linalg.lstsq(columns, ranks)
+        return ((ranks - columns @ weights) ** 2).sum(), len(ranks) - int(count)
+
+    def is_significant(before: tuple[float, int], after: tuple[float, int]) -> bool:
+        added = before[1] - after[1]
+        if not (added and after[1]):
+            return False
+        f = (before[0] - after[0]) / added / max(after[0] / after[1], np.finfo(float).eps)
+        return special.fdtrc(added, after[1], max(f, 0)) < LEVEL
+
+    by_strata = unexplained(strata)
+    by_both = unexplained(np.column_stack([strata, members]))
+    return is_significant((total, len(ranks) - 1), by_strata) and not is_significant(by_strata, by_both)
+
+
+def _told_once(worse: Sequence[WorseGroup]) -> list[WorseGroup]:
+    """Without those that a surer one explains. Of two alike, that of the earlier attribute stays."""
+    told: list[WorseGroup] = []
+    for group in sorted(worse, key=lambda one: one.p):
+        subject = (group.method, group.structure)
+        surer = (one for one in told if (one.method, one.structure) == subject and one.attribute in group.also)
+        if all(set(one.cases).isdisjoint(group.cases) for one in surer):
+            told.append(group)
+    return told
 
 
 def _test_each(
@@ -135,6 +190,9 @@ def _test_each(
         if excess <= _LEAST_EXCESS * values.shortfall(median_rest):
             yield group, None
             continue
+        p = _exact_p(standing[inside], standing[~inside]) or p
+        if values.takes_part is not None:
+            p = max(p, _p_by_subjects(values.takes_part[:, is_known], standing, inside))
         worse = WorseGroup(
             method=method,
             structure=structure,
@@ -145,10 +203,25 @@ def _test_each(
             median=median,
             median_rest=median_rest,
             cost=excess * inside.mean(),
-            p=_exact_p(standing[inside], standing[~inside]) or p,
+            p=p,
             cases=group.cases,
         )
         yield group, worse
+
+
+def _p_by_subjects(takes_part: np.ndarray, standing: np.ndarray, inside: np.ndarray) -> float:
+    """For pairs that share subjects: the group's excess in mean rank, over its error by leaving out each subject."""
+    from scipy import special, stats
+
+    ranks = stats.rankdata(standing)
+    sides = np.column_stack([inside, ~inside]).astype(float)
+    is_left = 1 - takes_part[takes_part.any(axis=1)]
+    excesses = np.subtract(*ratio(is_left @ (sides * ranks[:, None]), is_left @ sides).T)
+    if np.isnan(excesses).any():  # All of one side hangs on one subject.
+        return 1
+    error = np.sqrt((len(excesses) - 1) * excesses.var())
+    freedom = (takes_part @ sides > 0).sum(axis=0).min() - 1
+    return special.stdtr(freedom, (ranks[~inside].mean() - ranks[inside].mean()) / max(error, np.finfo(float).eps))
 
 
 def _exact_p(group: np.ndarray, rest: np.ndarray) -> float | None:

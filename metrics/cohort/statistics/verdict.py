@@ -1,118 +1,85 @@
-"""Who leads by the mean, whom the paired test favours, and why the two may differ."""
+"""The verdict on the two methods with the best means, or on each against the baseline, and what it hangs on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...scores.catalog import Better, Unit
 from ..misses import Misses
 from ..values import Values
-from .means import paired_tests, rank
-from .significance import LEVEL
-
-
-@dataclass(frozen=True)
-class Contender:
-    """``comes_first`` is the share of resamples in which it has the best mean."""
-
-    method: str
-    mean: float
-    n: int
-    comes_first: float
-
-
-@dataclass(frozen=True)
-class PairedTest:
-    """``method`` is better than ``other`` in ``wins`` of the ``n`` cases. If the test favours either, it is that."""
-
-    method: str
-    other: str
-    wins: int
-    losses: int
-    n: int
-    p_holm: float
-    favours_either: bool
-
-    @property
-    def is_significant(self) -> bool:
-        return self.p_holm < LEVEL
+from .differences import Difference, Outcome, in_structure
+from .means import rank
 
 
 @dataclass(frozen=True)
 class Reversal:
-    """The mean and the test disagree because of so many ``cases``, of which some are ``failures``.
+    """The method with the better mean is worse in most cases. The mean is owed to so many ``cases``, of which some are
+    the ``failures`` of the method that is ``behind``."""
 
-    With no such case, it is only because the mean is not taken over the test's cases.
-    """
-
+    behind: str
     cases: int
     failures: int
 
 
 @dataclass(frozen=True)
-class OtherLeaders:
-    """The ``methods`` that have the best mean under another rule for ``misses``."""
+class UnderOtherRule:
+    """The ``difference`` under another rule for ``misses``, where its outcome is another."""
 
     misses: Misses
-    methods: tuple[str, ...]
+    difference: Difference
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """On the two methods with the best means. It ``is_tie`` if those are equal to the digits that are shown."""
+    """With several ``differences``, nothing more is said of any."""
 
-    first: Contender
-    second: Contender
-    is_tie: bool
-    test: PairedTest
+    differences: tuple[Difference, ...]
     reversal: Reversal | None = None
-    other_leaders: tuple[OtherLeaders, ...] = ()
+    under_other_rules: tuple[UnderOtherRule, ...] = ()
 
 
 def verdict(values: Values, structure: str | None) -> Verdict | None:
     """None where there is no contest: with one method, or a metric that is neither better nor worse when higher."""
     structure = values.resolve(structure)
-    ranking = rank(values, structure)
-    if len(ranking) < 2 or values.metric.better is Better.NEITHER:
+    best_first = rank(values, structure, stability=False)["method"].tolist()
+    if len(best_first) < 2 or values.metric.better is Better.NEITHER:
         return None
-    first, second = (Contender(row.method, row.mean, row.n, row.comes_first) for row in ranking[:2].itertuples())
-    test = _test_between(values, structure, [first.method, second.method])
-    is_tie = values.metric.format(first.mean) == values.metric.format(second.mean)
-    found = Verdict(first, second, is_tie, test)
-    if is_tie:
-        return found
-    if test.favours_either and test.method == second.method:
-        found = replace(found, reversal=_reversal(values, structure, first.method, second.method))
-    return replace(found, other_leaders=_other_leaders(values, structure, first.method))
+    pairs = [best_first[:2]]
+    if values.baseline:
+        pairs = [[method, values.baseline] for method in best_first if method != values.baseline]
+    differences = tuple(_between(values, structure, *pair) for pair in pairs)
+    if len(differences) > 1:
+        return Verdict(differences)
+    return Verdict(differences, _reversal(values, differences[0]), _under_other_rules(values, differences[0]))
 
 
-def _test_between(values: Values, structure: str, methods: list[str]) -> PairedTest:
-    tests = paired_tests(values)
-    is_theirs = tests["method"].isin(methods) & tests["other"].isin(methods)
-    (row,) = tests[is_theirs & (tests["structure"] == structure)].itertuples()
-    if row.favours == row.other:
-        return PairedTest(row.other, row.method, row.losses, row.wins, row.n, row.p_holm, favours_either=True)
-    return PairedTest(row.method, row.other, row.wins, row.losses, row.n, row.p_holm, bool(row.favours))
+def _between(values: Values, structure: str, method: str, other: str) -> Difference:
+    (found,) = (one for one in in_structure(values, structure) if {one.method, one.other} == {method, other})
+    return found.seen_from(method)
 
 
-def _reversal(values: Values, structure: str, leader: str, favoured: str) -> Reversal:
-    """Ranks give no weight to how far off a case is, so a few large differences can turn the mean alone."""
-    pairs, failed = values.paired(structure, leader, favoured)
+def _reversal(values: Values, difference: Difference) -> Reversal | None:
+    """A few large differences can turn the mean alone. It is told where the other wins twice as often."""
+    is_ahead = (difference.mean > 0) == (values.metric.better is Better.HIGHER)
+    leader = difference.seen_from(difference.method if is_ahead else difference.other)
+    if leader.outcome in (Outcome.TOO_FEW, Outcome.EQUIVALENT) or leader.losses < 2 * leader.wins or not leader.wins:
+        return None
+    pairs, failed = values.paired(leader.structure, leader.method, leader.other)
     leads = np.diff(values.badness(pairs), axis=1)[:, 0]
-    if leads.sum() <= 0:
-        return Reversal(cases=0, failures=0)
     largest = np.argsort(-leads, kind="stable")
     count = int(np.argmax(np.cumsum(leads[largest]) >= leads.sum())) + 1
-    return Reversal(cases=count, failures=int(failed[largest[:count], 1].sum()))
+    return Reversal(leader.other, cases=count, failures=int(failed[largest[:count], 1].sum()))
 
 
-def _other_leaders(values: Values, structure: str, leader: str) -> tuple[OtherLeaders, ...]:
+def _under_other_rules(values: Values, difference: Difference) -> tuple[UnderOtherRule, ...]:
+    structure = difference.structure
     if values.metric.unit is not Unit.DISTANCE or not values.failed[structure].any():
         return ()
     found = []
     for misses in (Misses("diagonal"), Misses("exclude")):
-        ranking = rank(values.under(misses), structure, stability=False)
-        leaders = tuple(ranking["method"][ranking["rank"] == 1])
-        if leaders and leader not in leaders:
-            found.append(OtherLeaders(misses, leaders))
+        if misses == values.misses:
+            continue
+        other = _between(values.under(misses), structure, difference.method, difference.other)
+        if other.outcome is not difference.outcome and (other.outcome.is_shown or difference.outcome.is_shown):
+            found.append(UnderOtherRule(misses, other))
     return tuple(found)

@@ -37,7 +37,7 @@ def leaderboard(report: Report) -> Iterator[Part]:
     cohort = report.cohort
     is_wanted = len(cohort.methods) > 2 or cohort.rank_by.is_chosen
     can_rank = cohort.has_scores and (cohort.rank_by.metrics or cohort.ranked_metrics)
-    if cohort.study.is_contest and is_wanted and can_rank:
+    if cohort.is_contest and is_wanted and can_rank:
         board = comparing.leaderboard(cohort, replace(cohort.rank_by, misses=report.misses))
         yield Conclusion(" ".join([*comparisons.leaderboard(board), f"The scheme is {board.scheme}."]))
         yield Cells(summaries.leaderboard_cells(board))
@@ -51,7 +51,7 @@ def one_metric(report: Report, key: str) -> Iterator[Part]:
     yield _verdict(report, key)
     yield Drawing("distributions", cohort, key, rule)
     yield Cells(summaries.statistics_cells(cohort, cohort.summary([key], misses=rule)))
-    if cohort.study.is_contest:
+    if cohort.is_contest:
         yield Cells(summaries.comparison_cells(summaries.listed_tests(cohort, key, report.misses)))
         yield Cells(summaries.ranking_cells(cohort.ranking(key, misses=rule), key))
 

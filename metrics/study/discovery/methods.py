@@ -1,5 +1,6 @@
 """Telling the methods apart, and naming them: from the library's arguments, or from paths as they are typed."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +10,14 @@ import numpy as np
 from ...errors import InputError
 from ...io import files, patterns, words
 from ...io.read import Source, is_path
+from ...options.runs import run_name
 from ..roles import ROLES, Content, keyed
 from ..tasks import REGISTRATION, SEGMENTATION
 from .listing import fitting
 from .names import words_of
 
 Methods = dict[str, dict[str, Source]]
+_SEED_FIELD = re.compile(r"((?<![a-z])(seed|run|fold|s)[_=-]?)?\{seed\}", re.IGNORECASE)  # With its word.
 
 
 def with_absolute_paths(given: Mapping[str, Source]) -> dict[str, Source]:
@@ -22,45 +25,52 @@ def with_absolute_paths(given: Mapping[str, Source]) -> dict[str, Source]:
 
 
 def _own_name(path: Path) -> str:
-    """A file's stem. A pattern goes by the fixed words of its file's name, or else by the folder it begins in."""
+    """A file's stem. A pattern goes by the fixed words of its runs' folder or of its file's name, or else by the
+    folder it begins in."""
     if not patterns.is_pattern(path):
         return files.stem(path)
-    fixed = patterns.FIELD.sub("", files.stem(path)).replace("*", "").strip("_-. ")
-    if set(words_of(fixed)) - words.LABELS:
-        return fixed
-    return patterns.root_of(path).name
+    root = patterns.root_of(path)
+    with_seed = [part for part in path.relative_to(root).parts[:-1] if "{seed}" in part]
+    for part in (*with_seed, files.stem(path)):
+        fixed = patterns.FIELD.sub("", _SEED_FIELD.sub("", part)).replace("*", "").strip("_-. ")
+        if set(words_of(fixed)) - words.LABELS:
+            return fixed
+    return root.name
 
 
-def _methods_in(pattern: Path, shared: Sequence[Path]) -> set[str]:
-    """The texts that fit ``{method}`` in a pattern, among the files that are not given as references or scans."""
+def _texts_in(pattern: Path, field: str, shared: Sequence[Path]) -> set[str]:
+    """The texts that fit a field of a pattern, among the files that are not given as references or scans."""
     root = patterns.root_of(pattern)
     taken = {path for source in shared if patterns.is_pattern(source) for path, _ in fitting(source)}
     taken |= {source for source in shared if not root.is_relative_to(source)}
-    return {fields["method"] for path, fields in fitting(pattern) if taken.isdisjoint((path, *path.parents))}
+    return {fields[field] for path, fields in fitting(pattern) if taken.isdisjoint((path, *path.parents))}
 
 
 def expanded(methods: Methods, shared: Sequence[Path]) -> Methods:
-    """The methods, where a pattern with ``{method}`` becomes one method for each text that fits there."""
+    """The methods, where each text that fits a pattern's ``{method}`` is one, and each for ``{seed}`` one of its runs."""
     found: Methods = {}
     for name, given in methods.items():
-        for own_name, own in _expand(name, given, shared):
-            if own_name in found:
-                raise InputError(f"Two methods are called {own_name}.", fix="Name each one, as in NAME=PATH.")
-            found[own_name] = own
+        for method, of_method in _each_text("method", given, shared):
+            for seed, of_run in _each_text("seed", of_method, shared):
+                own_name = run_name(method or name, seed) if seed else method or name
+                if own_name in found:
+                    raise InputError(f"Two methods are called {own_name}.", fix="Name each one, as in NAME=PATH.")
+                found[own_name] = of_run
     return found
 
 
-def _expand(name: str, given: dict[str, Source], shared: Sequence[Path]) -> Iterator[tuple[str, dict[str, Source]]]:
-    unfilled = {key: path for key, path in given.items() if is_path(path) and "method" in patterns.fields_of(path)}
+def _each_text(field: str, given: dict[str, Source], shared: Sequence[Path]) -> Iterator[tuple[str, dict[str, Source]]]:
+    """Each text that fits the field, and the inputs with it filled in. Without the field, they come once as they are."""
+    unfilled = {key: path for key, path in given.items() if is_path(path) and field in patterns.fields_of(path)}
     if not unfilled:
-        yield name, dict(given)
+        yield "", dict(given)
         return
-    texts = {text for pattern in unfilled.values() for text in _methods_in(pattern, shared)}
+    texts = {text for pattern in unfilled.values() for text in _texts_in(pattern, field, shared)}
     if not texts:
         raise InputError(f"No file fits the pattern {next(iter(unfilled.values()))}.")
     for text in sorted(texts):
-        filled = {key: patterns.filled(pattern, {"method": text}) for key, pattern in unfilled.items()}
-        yield files.stem(Path(text)), given | filled
+        filled = {key: patterns.filled(pattern, {field: text}) for key, pattern in unfilled.items()}
+        yield files.stem(Path(text)) if files.format_of(Path(text)) else text, given | filled
 
 
 def names_for(paths: Sequence[Path]) -> list[str]:

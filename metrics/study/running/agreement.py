@@ -89,4 +89,4 @@ def _stored(every: Iterable[Agreed]) -> list[list[object]]:
     return rows
 
 
-AGREEMENT = _Agreement("agreement", revision=1, describe=_agreement)
+AGREEMENT = _Agreement("agreement", revision=2, describe=_agreement, oldest_usable=1)

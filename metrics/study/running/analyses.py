@@ -29,6 +29,7 @@ class Analysis:
     """``describe`` makes one method's record of one case, which is stored under the analysis's ``name``.
 
     Raise the ``revision`` whenever that would give something else. Stored records of another one are then made again.
+    Where their files are gone, those from the ``oldest_usable`` revision on still serve.
     ``python_time`` is about how many seconds it spends in Python on each structure.
     """
 
@@ -36,6 +37,10 @@ class Analysis:
     revision: int
     describe: Callable[[Loaded, str], Record]
     python_time: float = 0
+    oldest_usable: int | None = None
+
+    def can_use(self, record: Record | None) -> bool:
+        return bool(record and not record.error and self.oldest_usable and record.revision >= self.oldest_usable)
 
     def keys(self, run: Run, case: str) -> dict[str, str]:
         """By method, where its records of one case are stored."""

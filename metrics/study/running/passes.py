@@ -91,7 +91,11 @@ def complete(
             if isinstance(outcome, str):
                 outcome = dict.fromkeys(lacking[case], Record(error=outcome))
             for method, record in outcome.items():
-                records[keys[case][method]] = saver.add(keys[case][method], record)
+                key = keys[case][method]
+                if record.error and analysis.can_use(stored.get(key)):
+                    records[key] = stored[key]
+                else:
+                    records[key] = saver.add(key, record)
             saver.save_if_due()
             done += 1
             resources.report(done, len(run.cases))

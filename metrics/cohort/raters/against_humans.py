@@ -1,0 +1,127 @@
+"""Whether a method agrees with the humans as well as they do with each other.
+
+Each human in turn is the reference, and the method's score is set against the other humans' in the same case. With a
+consensus, each human in turn is left out of it, and the method's score against that consensus is set against theirs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...case.agreement import OTHERS, consensus_without
+from ...scores.comparison import Status
+from ..answers import answered_once
+from ..statistics.differences import Contrast, Difference, judged
+from ..statistics.paired import run_variance
+from ..values import ALL, Tables, mean_of
+from .inter_rater import InterRater, SetAside
+
+HUMANS = "the humans"
+
+
+@dataclass(frozen=True)
+class AgainstHumans:
+    """The ``difference`` is the method's ``mean`` less the ``humans_mean``, without those who are ``set_aside``."""
+
+    difference: Difference
+    mean: float
+    humans_mean: float
+    is_by_consensus: bool
+    set_aside: tuple[SetAside, ...]
+
+
+class _Turn(NamedTuple):
+    """For one reference: the column of a run's scores, and those of the humans' that it is set against."""
+
+    own: int
+    humans: list[int]
+
+
+@answered_once
+def against_humans(agreement: InterRater) -> tuple[AgainstHumans, ...]:
+    """The methods over all structures are one family, and in single structures another."""
+    overall, *single = agreement.values.summarised
+    return (*_of_family(agreement, [overall]), *_of_family(agreement, single))
+
+
+def _of_family(agreement: InterRater, structures: Sequence[str]) -> list[AgainstHumans]:
+    found = []
+    for structure in structures:
+        for method, runs in agreement.runs.items():
+            own, humans = np.stack([_sides(agreement, structure, run) for run in runs], axis=1)
+            if np.isnan(own).all():
+                continue
+            of_runs = (run_variance(own - humans),) if len(runs) > 1 else ()
+            contrast = Contrast(structure, method, HUMANS, mean_of(own - humans), of_runs)
+            found.append((contrast, float(np.nanmean(mean_of(own))), float(np.nanmean(mean_of(humans)))))
+    if not found:
+        return []
+    values = agreement.values_of(structures[0])
+    differences = judged(values, [contrast for contrast, _, _ in found])
+    return [
+        AgainstHumans(
+            difference,
+            mean,
+            humans_mean,
+            is_by_consensus=_is_by_consensus(agreement, difference.structure, agreement.runs[difference.method][0]),
+            set_aside=tuple(agreement.set_aside(difference.structure)),
+        )
+        for difference, (_, mean, humans_mean) in zip(differences, found, strict=True)
+    ]
+
+
+def _is_by_consensus(agreement: InterRater, structure: str, run: str) -> bool:
+    """Not if it has a human in it who is set aside."""
+    is_scored = agreement.columns_of([(consensus_without(human), run) for human in agreement.humans])
+    return bool(is_scored) and not agreement.set_aside(structure)
+
+
+def _turns(agreement: InterRater, structure: str, run: str) -> list[_Turn]:
+    humans = agreement.counted(structure)
+    is_by_consensus = _is_by_consensus(agreement, structure, run)
+    turns = []
+    for human in humans:
+        if is_by_consensus:
+            own = agreement.columns_of([(consensus_without(human), run)])
+            theirs = agreement.columns_of([(OTHERS, human)])
+        else:
+            own = agreement.columns_of([(human, run)])
+            theirs = agreement.columns_of([(human, other) for other in humans])
+        if own and theirs:
+            turns.append(_Turn(own[0], theirs))
+    return turns
+
+
+def _sides(agreement: InterRater, structure: str, run: str) -> np.ndarray:
+    """Two rows by units: the run's mean, and the humans' over the same references, structures and cases."""
+    values = agreement.values_of(structure)
+    scores, is_absent = _by_case(agreement, structure == ALL)
+    turns = _turns(agreement, structure, run)
+    each = [
+        _in_structure(scores[name], is_absent[name] > 0, turns, values.perfect)
+        for name in (values.averaged if structure == ALL else [structure])
+    ]
+    return values.of_units(mean_of(np.array(each))).T
+
+
+@answered_once
+def _by_case(agreement: InterRater, is_overall: bool) -> tuple[Tables, Tables]:
+    """Each pair's scores, and where neither side has the structure."""
+    values = agreement.complete if is_overall else agreement.values
+    scores = values.of_cases(values.as_compared(values.rows["value"]))
+    return scores, values.of_cases(values.rows["status"] == Status.ABSENT.value)
+
+
+def _in_structure(scores: np.ndarray, is_absent: np.ndarray, turns: Sequence[_Turn], perfect: float) -> np.ndarray:
+    """Cases by the two sides. Where any of them has the structure, two who both leave it out agree perfectly."""
+    used = [column for turn in turns for column in (turn.own, *turn.humans)]
+    is_contested = (~np.isnan(scores[:, used])).any(axis=1, keepdims=True)
+    scores = np.where(is_absent & is_contested & np.isnan(scores), perfect, scores)
+    sides = np.empty((len(turns), len(scores), 2))
+    for side, turn in zip(sides, turns, strict=True):
+        side[:, 0] = scores[:, turn.own]
+        side[:, 1] = mean_of(scores[:, turn.humans], axis=1)
+    sides[np.isnan(sides).any(axis=2)] = np.nan
+    return mean_of(sides)

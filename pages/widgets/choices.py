@@ -29,6 +29,26 @@ def _key(name: str) -> str:
     return f"widget-{name}-{_versions()[name]}"
 
 
+def bind(name: str, value: Value, choose: Callable[[Value], object]) -> tuple[str, Callable[[], None]]:
+    """The key and the callback for a widget that shows ``value``, and gives the user's choices to ``choose``.
+
+    A widget whose value was changed by something else is replaced, and the old one's value is then ignored. The browser
+    sends every widget's value with each message. One that leaves before the change has arrived, as by typing straight
+    after Next, would otherwise look like the user's choice of the old value, and undo the change.
+    """
+    if st.session_state.get(_key(name), value) != value:
+        _versions()[name] += 1
+    key = _key(name)
+
+    def changed() -> None:
+        chosen = st.session_state.get(key, value)
+        if key == _key(name) or chosen != value:
+            choose(chosen)
+
+    st.session_state[key] = value
+    return key, surely(changed)
+
+
 @dataclass(frozen=True)
 class Choices:
     """Each method shows a widget for the value with this name, and returns the value. ``settings`` are Streamlit's."""
@@ -37,23 +57,9 @@ class Choices:
     write: Callable[..., None]
 
     def _widget(self, widget: Callable[..., Any], name: str, value: Value, *arguments: Any, **settings: Any) -> Value:
-        """A widget whose value was changed by something else is replaced, and the old one's value is then ignored.
-
-        The browser sends every widget's value with each message. One that leaves before the change has arrived, as by
-        typing straight after Next, would otherwise look like the user's choice of the old value, and undo the change.
-        """
         choose = settings.pop("on_change", lambda chosen: self.write(**{name: _as_text(chosen)}))
-        if st.session_state.get(_key(name), value) != value:
-            _versions()[name] += 1
-        key = _key(name)
-
-        def changed() -> None:
-            chosen = st.session_state.get(key, value)
-            if key == _key(name) or chosen != value:
-                choose(chosen)
-
-        st.session_state[key] = value
-        widget(*arguments, key=key, on_change=surely(changed), **settings)
+        key, on_change = bind(name, value, choose)
+        widget(*arguments, key=key, on_change=on_change, **settings)
         return value
 
     def one_of(

@@ -18,6 +18,7 @@ from segsight.viewer.sources import digest
 
 from ..state import address
 from ..viewer.routes import offer_file
+from .choices import bind
 
 
 def _as_controls(remedy: Remedy) -> str:
@@ -125,10 +126,12 @@ def cells(table: pandas.DataFrame, marked: Sequence[int] = ()) -> None:
 
 def tabs(panels: Mapping[str, Callable[[], None]]) -> None:
     """Only the open tab is computed."""
-    key = f"tabs-{address.view().page}-{digest(list(panels))[:6]}"
+    titles = list(panels)
     wanted = address.view().get("tab")
-    st.session_state[key] = wanted if wanted in panels else next(iter(panels))
-    made = st.tabs(list(panels), key=key, on_change=lambda: address.edit(tab=st.session_state[key]))
+    opened = wanted if wanted in panels else titles[0]
+    name = f"tabs-{address.view().page}-{digest(titles)[:6]}"
+    key, on_change = bind(name, opened, lambda title: address.edit(tab=title))
+    made = st.tabs(titles, key=key, on_change=on_change)
     for tab, panel in zip(made, panels.values(), strict=True):
         if tab.open:
             with tab:

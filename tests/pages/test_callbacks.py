@@ -42,3 +42,24 @@ def test_a_message_that_left_before_the_page_moved_on_does_not_move_it_back(app)
     tab.run(before)
     assert tab.address == moved
     assert "case_01" not in moved
+
+
+def with_tab(tab, title):
+    """The widgets' values as a browser sends them while this one of the page's tabs is open."""
+    row = next(block for block in tab.test.main if block.type == "tab_container")
+    states = tab.test._tree.get_widget_states()
+    states.widgets.add(id=row.proto.tab_container.id, string_value=title)
+    return states
+
+
+def test_a_message_that_left_before_a_link_opened_another_tab_does_not_close_it(app):
+    tab = app.tab("registration?pair=t1-t2&method=folding")
+    tab.run(with_tab(tab, "Folds"))
+    assert "tab=Folds" in tab.address
+    before = with_tab(tab, "Folds")
+    worst_structure = next(number for _, number in tab.data("finding")["parts"] if number is not None)
+    tab.event("finding", worst_structure)
+    tab.run(before)
+    assert "tab=Failures" in tab.address
+    tab.run(with_tab(tab, "Folds"))
+    assert "tab=Folds" in tab.address

@@ -76,43 +76,60 @@ def _pad(reference: Segmentation, other: Segmentation, placement: Placement) -> 
 
 
 def _by_axes(reference: Segmentation, other: Segmentation, protocol: Protocol) -> tuple[Segmentation, Segmentation]:
-    straight = place_by_axes(other.grid, reference.grid)
-    crossed = place_by_axes(other.grid, reference.grid, transposed=True)
-    bare, known = (other, reference) if other.grid.frame is Frame.INDEX else (reference, other)
-    # Tools disagree on whether a picture's rows or its columns are a volume file's first axis.
-    picture_and_header = bare.is_picture and known.grid.frame is not Frame.INDEX
-    if other.axis_order == "reversed":
-        straight = None
-    elif picture_and_header and straight and crossed and not (other.axis_order or protocol.reference_geometry):
-        raise InputError(
-            f"{bare.name} is square, so nothing says whether its rows or its columns are the first axis of "
-            f"{known.name}.",
-            "Save both in one format, or say how the axes lie: reversed if ITK wrote one from the other's array.",
-            [{"axis_order": None}],
-        )
-    placement = straight or (crossed if picture_and_header or other.axis_order == "reversed" else None)
-    if placement is None:
-        raise _diagnose(reference, other)
-    if reference.grid.unit == other.grid.unit == "mm" and not (protocol.reference_geometry or protocol.spacing):
-        axes = list(reference.grid.axes)
-        if not np.allclose(reference.grid.spacing[axes], other.grid.spacing[list(placement.axes)][axes], rtol=1e-3):
-            raise _refusal(reference, other, f"{other.name} states another voxel size than {reference.name}.", "")
-    if reference.keeps_unit and (reference.grid.unit, other.grid.unit, other.grid.frame) == ("px", "mm", Frame.INDEX):
+    """Voxel on voxel, for when one has no header or the prediction's is not trusted."""
+    placement, is_reversed = _match_axes(reference, other, protocol)
+    if not (protocol.reference_geometry or protocol.spacing):
+        _check_voxel_sizes(reference, other, placement)
+    has_only_a_voxel_size = other.grid.unit == "mm" and other.grid.frame is Frame.INDEX
+    if reference.keeps_unit and reference.grid.unit == "px" and has_only_a_voxel_size:
         # Whether a TIFF keeps its voxel size depends on the program that wrote it, and other methods' may not.
         text = f"{reference.name} has no voxel size, so distances are in pixels and that of {other.name} is not used."
         note = Message(f"{text} For mm, give the spacing.", {"spacing": None})
         return reference, other.placed(placement, reference.grid, reference.order).noted(note)
+
+    how = "with its axes in reverse order" if is_reversed else "axis for axis"
+    notes = []
     if _knows_more(other.grid, reference.grid):
-        bare, known = reference, other
-        affine = known.grid.affine[:, [*placement.axes, 3]]
-        reference = replace(reference, grid=replace(known.grid, shape=reference.grid.shape, affine=affine))
+        affine = other.grid.affine[:, [*placement.axes, 3]]
+        reference = replace(reference, grid=replace(other.grid, shape=reference.grid.shape, affine=affine))
+        notes.append(f"{reference.name} took the geometry of {other.name}, {how}.")
+    elif reference.grid.frame is not Frame.INDEX or _knows_more(reference.grid, other.grid):
+        notes.append(f"{other.name} took the geometry of {reference.name}, {how}.")
+    return reference, other.placed(placement, reference.grid, reference.order).noted(*notes)
+
+
+def _match_axes(reference: Segmentation, other: Segmentation, protocol: Protocol) -> tuple[Placement, bool]:
+    """How the other's axes lie on the reference's, by their shapes, and whether that is in reverse order."""
+    straight = place_by_axes(other.grid, reference.grid)
+    crossed = place_by_axes(other.grid, reference.grid, transposed=True)
+    bare, known = (other, reference) if other.grid.frame is Frame.INDEX else (reference, other)
+    if other.axis_order == "reversed":
+        straight = None
+    elif bare.is_picture and known.grid.frame is not Frame.INDEX:
+        # Tools disagree on whether a picture's rows or its columns are a volume file's first axis.
+        if straight and crossed and not (other.axis_order or protocol.reference_geometry):
+            raise InputError(
+                f"{bare.name} is square, so nothing says whether its rows or its columns are the first axis of "
+                f"{known.name}.",
+                "Save both in one format, or say how the axes lie: reversed if ITK wrote one from the other's array.",
+                [{"axis_order": None}],
+            )
     else:
-        bare, known = other, reference
-    other = other.placed(placement, reference.grid, reference.order)
-    if known.grid.frame is Frame.INDEX and not _knows_more(known.grid, bare.grid):
-        return reference, other
-    how = "axis for axis" if straight else "with its axes in reverse order"
-    return reference, other.noted(f"{bare.name} took the geometry of {known.name}, {how}.")
+        crossed = None
+    placement = straight or crossed
+    if placement is None:
+        raise _diagnose(reference, other)
+    return placement, straight is None
+
+
+def _check_voxel_sizes(reference: Segmentation, other: Segmentation, placement: Placement) -> None:
+    """Only if both state one."""
+    if not reference.grid.unit == other.grid.unit == "mm":
+        return
+    axes = list(reference.grid.axes)
+    other_spacing = other.grid.spacing[list(placement.axes)]
+    if not np.allclose(reference.grid.spacing[axes], other_spacing[axes], rtol=1e-3):
+        raise _refusal(reference, other, f"{other.name} states another voxel size than {reference.name}.", "")
 
 
 def _knows_more(grid: Grid, other: Grid) -> bool:

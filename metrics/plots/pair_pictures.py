@@ -11,6 +11,7 @@ from scipy import ndimage
 from ..errors import InputError
 from ..geometry.anatomy import Plane, planes
 from ..geometry.grid import Grid
+from ..geometry.volume import Volume
 from ..masks.mask import paint
 from ..masks.segmentation import Segmentation
 from ..registration.pair import Pair
@@ -24,21 +25,39 @@ _SOBEL_PEAK = 8 / np.sqrt(2 * np.pi)  # What Canny's detector measures at a step
 _AROUND_LABELS = 1.5  # Times the side of their box.
 
 
+def _framing(pair: Pair, grid: Grid, plane: Plane, *, is_close: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The middle and the size of what is shown, in voxels.
+
+    The slice goes through the middle of the fixed labels, if there are any. One that ``is_close`` shows little else.
+    """
+    size = np.array(grid.shape, float)
+    middle = size / 2
+    masks = pair.fixed.labels.masks.values() if pair.fixed.labels else []
+    bounds = [mask.bounds() for mask in masks if mask]
+    if not bounds:
+        return middle, size
+    low = np.min(bounds, axis=(0, 1))
+    high = np.max(bounds, axis=(0, 1))
+    middle_of_labels = (low + high) / 2
+    if is_close:
+        return middle_of_labels, np.minimum(_AROUND_LABELS * (high - low), size)
+    middle[plane.across] = middle_of_labels[plane.across]
+    return middle, size
+
+
 def _screen(pair: Pair, grid: Grid, plane: Plane, *, is_close: bool) -> Grid:
-    """The picture's pixels, as columns and rows: through the middle of the fixed labels, or of the grid."""
-    start, stop = np.zeros(3), np.array(grid.shape, float)
-    middle = (start + stop) / 2
-    if pair.fixed.labels and (bounds := [mask.bounds() for mask in pair.fixed.labels.masks.values() if mask]):
-        low, high = np.min(bounds, axis=(0, 1)), np.max(bounds, axis=(0, 1))
-        middle = np.where(is_close | (np.arange(3) == plane.across), (low + high) / 2, middle)
-        stop = np.minimum(_AROUND_LABELS * (high - low), stop) if is_close else stop
-    pixel = (stop * grid.spacing)[[plane.right, plane.down]].max() / SIDE
-    steps = np.zeros((4, 4))
+    """The picture's pixels as a grid of columns and rows, onto which anything can be resampled."""
+    middle, size = _framing(pair, grid, plane, is_close=is_close)
+    middle[plane.across] = int(middle[plane.across]) + 0.5  # Through the centres of one slice's voxels.
+    pixel_size = (size * grid.spacing)[[plane.right, plane.down]].max() / SIDE
+    to_voxels = np.zeros((4, 4))
     for column, (axis, is_flipped) in enumerate([(plane.right, plane.flip_right), (plane.down, plane.flip_down)]):
-        steps[axis, column] = (-pixel if is_flipped else pixel) / grid.spacing[axis]
-    steps[plane.across, 2], middle[plane.across] = 1, int(middle[plane.across]) + 0.5
-    steps[:, 3] = *(middle - 0.5 - steps[:3, :2].sum(axis=1) * (SIDE - 1) / 2), 1
-    return replace(grid, shape=(SIDE, SIDE, 1), affine=grid.affine @ steps)
+        to_voxels[axis, column] = (-pixel_size if is_flipped else pixel_size) / grid.spacing[axis]
+    to_voxels[plane.across, 2] = 1
+    corner_to_middle = to_voxels[:3, :2].sum(axis=1) * (SIDE - 1) / 2
+    to_voxels[:3, 3] = middle - 0.5 - corner_to_middle
+    to_voxels[3, 3] = 1
+    return replace(grid, shape=(SIDE, SIDE, 1), affine=grid.affine @ to_voxels)
 
 
 def _grey(levels: np.ndarray, brightest: str = "#ffffff") -> Image.Image:
@@ -47,18 +66,58 @@ def _grey(levels: np.ndarray, brightest: str = "#ffffff") -> Image.Image:
 
 
 def _edges(levels: np.ndarray, pixels_per_voxel: float) -> np.ndarray:
+    """Blurred by about a voxel, so that the steps between enlarged voxels are not taken for edges."""
     from skimage.feature import canny
 
-    known, blur = ~np.isnan(levels), max(1.6, 0.8 * pixels_per_voxel)
-    return canny(np.nan_to_num(levels), blur, *np.multiply(_EDGE_CONTRASTS, _SOBEL_PEAK / blur), mask=known)
+    blur = max(1.6, 0.8 * pixels_per_voxel)
+    low, high = np.multiply(_EDGE_CONTRASTS, _SOBEL_PEAK / blur)
+    return canny(np.nan_to_num(levels), blur, low, high, mask=~np.isnan(levels))
 
 
 def _outlines(labels: Segmentation, screen: Grid) -> np.ndarray:
     seen = labels.resampled(screen, labels.order)
-    codes = paint(
-        [(mask, code) for code, mask in enumerate(seen.masks.values(), 1)], seen.order, (0, 0, 0), screen.shape
-    )
+    numbered = [(mask, code) for code, mask in enumerate(seen.masks.values(), 1)]
+    codes = paint(numbered, seen.order, (0, 0, 0), screen.shape)
     return ndimage.morphological_gradient(codes[:, :, 0], 3) > 0
+
+
+def _has_both_images(pair: Pair, method: str) -> bool:
+    """The warped one may have been delivered, or can be made from the moving image and the transform."""
+    delivered = pair.methods[method]
+    has_warped = delivered.image or (pair.moving.image and delivered.transform)
+    return bool(pair.fixed.image and has_warped)
+
+
+def _background(fixed: Volume | None, screen: Grid, look: Look) -> Image.Image:
+    """The fixed image, dimmed where lines go on top of it."""
+    if not fixed:
+        return Image.new("RGB", (SIDE, SIDE), style.BACKDROP)
+    outside = None if fixed.shares_lattice(screen) else np.nan
+    levels = fixed.scaled(fixed.grey().on(screen, fill=outside))
+    return _grey(levels, "#ffffff" if look == "flicker" else style.DIMMED)
+
+
+def _draw(picture: Image.Image, pixels: np.ndarray, colour: str) -> None:
+    picture.paste(colour, mask=Image.fromarray(pixels.T))
+
+
+def _write_letters(picture: Image.Image, plane: Plane) -> None:
+    """At the left and the top. A grid without patient coordinates has none."""
+    if not plane.letters:
+        return
+    left, _, top, _ = plane.letters
+    for letter, place in ((left, (9, SIDE / 2)), (top, (SIDE / 2, 11))):
+        ImageDraw.Draw(picture).text(place, letter, anchor="mm", font_size=16, stroke_width=2, stroke_fill="black")
+
+
+def _encoded(frames: list[Image.Image]) -> bytes:
+    first, *others = frames
+    buffer = io.BytesIO()
+    if others:
+        first.save(buffer, "webp", save_all=True, append_images=others, duration=_FLICKER_MS, quality=85)
+    else:
+        first.save(buffer, "jpeg", quality=88, subsampling=0)
+    return buffer.getvalue()
 
 
 def pair_picture(pair: Pair, method: str, look: Look = "edges", plane: int = 0) -> bytes:
@@ -66,31 +125,28 @@ def pair_picture(pair: Pair, method: str, look: Look = "edges", plane: int = 0) 
 
     What the pair's files do not allow gives way to what they do.
     """
-    fixed, grid = pair.fixed.image, pair.grid
-    has_images = bool(fixed and (pair.methods[method].image or (pair.moving.image and pair.methods[method].transform)))
-    if grid is None or not (has_images or method in pair.aligned):
+    grid = pair.grid
+    has_images = _has_both_images(pair, method)
+    has_labels = method in pair.aligned
+    if grid is None or not (has_images or has_labels):
         raise InputError("It has neither both images nor labels to show.")
-    has_labels = not has_images or (look == "labels" and method in pair.aligned)
+    shows_labels = has_labels and (look == "labels" or not has_images)
     view = planes(grid)[plane if grid.ndim == 3 else 0]
-    screen = _screen(pair, grid, view, is_close=has_labels)
-    frames = [Image.new("RGB", (SIDE, SIDE), style.BACKDROP)]
-    if fixed:
-        levels = fixed.scaled(fixed.grey().on(screen, fill=np.nan if not fixed.shares_lattice(screen) else None))
-        frames = [_grey(levels, "#ffffff" if look == "flicker" else style.DIMMED)]
-    if has_labels:
-        for labels, colour in zip(pair.aligned[method].stored, (style.REFERENCE, style.PREDICTION), strict=True):
-            frames[0].paste(colour, mask=Image.fromarray(_outlines(labels, screen).T))
-    elif (warped := pair.scaled(method, screen)) is not None and look == "flicker":
-        frames.append(_grey(warped))
-    elif warped is not None:
-        lines = _edges(warped[:, :, 0], grid.spacing[[view.right, view.down]].max() / screen.spacing[0])
-        frames[0].paste(style.PREDICTION, mask=Image.fromarray(ndimage.maximum_filter(lines, 2).T))
+    screen = _screen(pair, grid, view, is_close=shows_labels)
+
+    picture = _background(pair.fixed.image, screen, look)
+    frames = [picture]
+    if shows_labels:
+        fixed_labels, warped_labels = pair.aligned[method].stored
+        _draw(picture, _outlines(fixed_labels, screen), style.REFERENCE)
+        _draw(picture, _outlines(warped_labels, screen), style.PREDICTION)
+    elif (warped := pair.scaled(method, screen)) is not None:
+        if look == "flicker":
+            frames.append(_grey(warped))
+        else:
+            pixels_per_voxel = grid.spacing[[view.right, view.down]].max() / screen.spacing[0]
+            edges = _edges(warped[:, :, 0], pixels_per_voxel)
+            _draw(picture, ndimage.maximum_filter(edges, 2), style.PREDICTION)
     for frame in frames:
-        for letter, place in zip(view.letters[::2], ((9, SIDE / 2), (SIDE / 2, 11)), strict=False):
-            ImageDraw.Draw(frame).text(place, letter, anchor="mm", font_size=16, stroke_width=2, stroke_fill="black")
-    buffer = io.BytesIO()
-    if len(frames) > 1:
-        frames[0].save(buffer, "webp", save_all=True, append_images=frames[1:], duration=_FLICKER_MS, quality=85)
-    else:
-        frames[0].save(buffer, "jpeg", quality=88, subsampling=0)
-    return buffer.getvalue()
+        _write_letters(frame, view)
+    return _encoded(frames)

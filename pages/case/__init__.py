@@ -1,1 +1,1 @@
-"""The Case page."""
+"""The Case page: where one case's segmentation is wrong. The Registration page shares its panels."""

@@ -1,11 +1,12 @@
 """Below the viewer: every structure's scores."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from segsight.case.result import Result
+from segsight.case.result import Result, StructureScores
 from segsight.case.scoring import chosen_metrics
 from segsight.report import display, export
 from segsight.scores.catalog import Metric, percentile_key, structure_metrics
@@ -19,9 +20,11 @@ from ..widgets.selection import Selection, naming
 
 
 def _pick_columns(request: cache.Request) -> list[str]:
+    """The keys of the table's metrics: those that the view names, or else the study's."""
     usual = [metric.key for metric in chosen_metrics(request.protocol)]
     offered = list(dict.fromkeys([*(metric.key for metric in structure_metrics()), *usual]))
-    wanted = [key for key in (address.view().get("columns") or "").split(",") if key in offered] or usual
+    named = (address.view().get("columns") or "").split(",")
+    wanted = [key for key in named if key in offered] or usual
     st.session_state["columns"] = wanted
     with st.popover("Metrics", size="small"):
         st.pills(
@@ -36,6 +39,7 @@ def _pick_columns(request: cache.Request) -> list[str]:
 
 
 def all_structures(selection: Selection, notes: tuple[str, ...] = ()) -> None:
+    """The table, and its downloads. These also carry the ``notes``."""
     request = selection.request
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show.words("Every structure", "heading")
@@ -44,21 +48,42 @@ def all_structures(selection: Selection, notes: tuple[str, ...] = ()) -> None:
         show.download("CSV", f"{request.case.name} scores.csv", partial(export.scores_csv, result))
         show.download("Lesions, CSV", f"{request.case.name} lesions.csv", partial(export.lesions_csv, result))
         show.download("JSON", f"{request.case.name} scores.json", partial(export.scores_json, result))
-    metrics, rows, chosen = chosen_metrics(result.protocol), [], None
+    _table(selection, result)
+
+
+def _table(selection: Selection, result: Result) -> None:
+    metrics = chosen_metrics(result.protocol)
+    has_several_methods = len(result.case.predictions) > 1
+    rows = []
+    chosen = None
     for number, (scored, scores) in enumerate(zip(result.scored, result.values, strict=True)):
-        structure, status = scored.structure, scored.comparison.status
-        about = [f"label {structure.label}"] if structure.name else []
-        about += [scored.method] if len(result.case.predictions) > 1 else []
-        about += [] if status is Status.OK else [status.value]
+        title = scored.structure.title
         cells = list(map(Metric.format, metrics, scores))
-        rows.append(Row(structure.title, " · ".join(about), cells, values=[structure.title, *scores]))
-        if (scored.method, structure.label) == selection.key[1:]:
+        rows.append(Row(title, _detail(scored, with_method=has_several_methods), cells, values=[title, *scores]))
+        if scored.method == selection.scored.method and scored.structure.label == selection.scored.structure.label:
             chosen = number
 
     def clicked(row: int) -> None:
         address.edit(method=result.scored[row].method, **naming(result.scored[row]))
 
-    headings, hints = ["Structure", *map(result.heading, metrics)], ["", *map(show.metric_help, metrics)]
+    headings = ["Structure", *map(result.heading, metrics)]
+    hints = ["", *map(show.metric_help, metrics)]
     components.places(headings, rows, "every-structure", clicked, chosen, look="table", hints=hints)
-    meanings = " ".join(f"{metric.short}: {metric.meaning[0].lower()}{metric.meaning[1:]}" for metric in metrics)
-    show.words(f"Click a row to see it above, or a heading to sort. {meanings}\n{display.definition(result)}", "quiet")
+    help_text = f"Click a row to see it above, or a heading to sort. {_meanings(metrics)}"
+    show.words(f"{help_text}\n{display.definition(result)}", "quiet")
+
+
+def _detail(scored: StructureScores, *, with_method: bool) -> str:
+    """A row's second line. A structure without a name already has its label as its title."""
+    parts = []
+    if scored.structure.name:
+        parts.append(f"label {scored.structure.label}")
+    if with_method:
+        parts.append(scored.method)
+    if scored.comparison.status is not Status.OK:
+        parts.append(scored.comparison.status.value)
+    return " · ".join(parts)
+
+
+def _meanings(metrics: Sequence[Metric]) -> str:
+    return " ".join(f"{metric.short}: {metric.meaning[0].lower()}{metric.meaning[1:]}" for metric in metrics)

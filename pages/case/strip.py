@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -15,8 +17,8 @@ from ..state import address
 from ..viewer import components
 from ..widgets.selection import Selection, naming
 
-# In CSS pixels: a row of the strip, and all else that the page needs above and below it to share the panels' column.
-_ROW, _OTHER_HEIGHT = 23, 610
+_ROW_HEIGHT = 23  # In CSS pixels.
+_OTHER_HEIGHT = 610  # All else that the page needs, above and below a strip that shares the panels' column.
 _ALWAYS_SHARED = 4  # Structures.
 _SHARED = """<style>@media (min-height: %dpx) {
 .st-key-screen .st-key-stage { display: grid; grid-template: %dpx 1fr / minmax(0, 1fr) var(--ss-panels); row-gap: 0; }
@@ -25,7 +27,15 @@ _SHARED = """<style>@media (min-height: %dpx) {
 }</style>"""
 
 
+class _Column(NamedTuple):
+    """A metric of the strip, and the `_badness` at which its bars are full."""
+
+    key: str
+    worst: float
+
+
 def problems(selection: Selection) -> None:
+    """A sentence in which each structure's name leads to it."""
     every = selection.result.worst_first(selection.scored.method, selection.percentile)
     numbers = {scored.structure: number for number, scored in enumerate(every)}
     parts = [
@@ -46,25 +56,13 @@ def strip(selection: Selection) -> None:
     """Each bar is as long as the score is bad, beside the worst of the case."""
     ranked = selection.result.worst_first(selection.scored.method, selection.percentile)
     metrics = [find_metric(key) for key in ("dice", percentile_key(selection.percentile), "hd")]
-    scores = [[scored.score(metric.key) for metric in metrics] for scored in ranked]
-    faults = [[1 - dice, *distances] for dice, *distances in scores]
-    is_found = [scored.comparison.status is Status.OK for scored in ranked]
-    worst = [max((row[at] for row, ok in zip(faults, is_found, strict=True) if ok), default=0) for at in range(3)]
-    rows = []
-    for scored, values, sizes, flag in zip(ranked, scores, faults, _flags(ranked, selection.percentile), strict=True):
-        dice, *distances = values
-        status = scored.comparison.status
-        cells = ["–" if math.isnan(dice) else f"{dice:.2f}"]
-        cells += [length_text(value, int(value < 100)) if math.isfinite(value) else "–" for value in distances]
-        bars = [0 if math.isnan(size) else min(size / (most or 1), 1) for size, most in zip(sizes, worst, strict=True)]
-        detail = "" if status is Status.OK else status.value
-        rows.append(Row(scored.structure.title, detail, cells, flag, [scored.structure.title, *values], bars))
-    # A strip that would leave most of its own column empty goes above the panels.
-    height = _ROW * (len(rows) + 1) + _ROW // 2
-    st.html(_SHARED % (_OTHER_HEIGHT + height if len(rows) > _ALWAYS_SHARED else 0, height))
-    unit = selection.scored.aligned.grid.unit
+    found = [scored for scored in ranked if scored.comparison.status is Status.OK]
+    columns = [_Column(one.key, max((_badness(scored, one.key) for scored in found), default=0)) for one in metrics]
+    flags = _flags(ranked, selection.percentile)
+    rows = [_row(scored, columns, flag) for scored, flag in zip(ranked, flags, strict=True)]
+    _share_a_column(len(rows))
     components.places(
-        [f"Distances in {unit}", *(metric.short for metric in metrics)],
+        [f"Distances in {selection.scored.aligned.grid.unit}", *(metric.short for metric in metrics)],
         rows,
         "strip",
         lambda row: address.edit(**naming(ranked[row])),
@@ -72,3 +70,45 @@ def strip(selection: Selection) -> None:
         look="strip",
         hints=["", *(f"{metric.meaning} A longer bar is worse." for metric in metrics)],
     )
+
+
+def _badness(scored: StructureScores, key: str) -> float:
+    """0 for a perfect score."""
+    score = scored.score(key)
+    return 1 - score if key == "dice" else score
+
+
+def _row(scored: StructureScores, columns: Sequence[_Column], flag: str) -> Row:
+    title = scored.structure.title
+    status = scored.comparison.status
+    return Row(
+        title,
+        detail="" if status is Status.OK else status.value,
+        cells=[_cell(scored, column.key) for column in columns],
+        flag=flag,
+        values=[title, *(scored.score(column.key) for column in columns)],
+        bars=[_bar(_badness(scored, column.key), column.worst) for column in columns],
+    )
+
+
+def _cell(scored: StructureScores, key: str) -> str:
+    """With fewer decimals than elsewhere, as the strip is narrow."""
+    score = scored.score(key)
+    if not math.isfinite(score):
+        return "–"
+    if key == "dice":
+        return f"{score:.2f}"
+    return length_text(score, 1 if score < 100 else 0)
+
+
+def _bar(badness: float, worst: float) -> float:
+    if math.isnan(badness):
+        return 0
+    return min(badness / (worst or 1), 1)
+
+
+def _share_a_column(structures: int) -> None:
+    """A strip that would leave most of its own column empty goes above the panels, if the window is high enough."""
+    height = _ROW_HEIGHT * (structures + 1) + _ROW_HEIGHT // 2
+    least_window_height = _OTHER_HEIGHT + height if structures > _ALWAYS_SHARED else 0
+    st.html(_SHARED % (least_window_height, height))

@@ -1,4 +1,4 @@
-"""Which metric should I report?"""
+"""Which metric should I report? Facts to tick, and the metrics that follow from them."""
 
 import pandas
 import streamlit as st
@@ -20,12 +20,9 @@ def advice_view() -> None:
             "raters", "How far two raters' contours typically differ (mm)", 2, 0, 100, step=0.5, format="%g", width=330
         )
     advice = recommend(facts, tolerance)
+    reasons = [(find_metric(key).name, reason) for key, reason in advice.reasons.items()]
     with right:
-        show.cells(
-            pandas.DataFrame(
-                [(find_metric(key).name, why) for key, why in advice.reasons.items()], columns=["Metric", "Reason"]
-            )
-        )
+        show.cells(pandas.DataFrame(reasons, columns=["Metric", "Reason"]))
         show.notes(advice.remarks)
         st.code(advice.command, language=None, wrap_lines=True)
         show.words("After Metrics Reloaded: Maier-Hein et al., Nature Methods 21, 195–212 (2024).", "quiet")

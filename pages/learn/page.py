@@ -1,4 +1,7 @@
-"""The Learn page."""
+"""The Learn page: the list of lessons and exercises, beside the one that is open."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -16,11 +19,26 @@ from .own_case import own_case_view
 from .sandbox import sandbox_view
 
 OWN_CASE = "my-case"
-_PRACTICE = {
-    "guess": ("Guess first", guessing_view),
-    "sandbox": ("Sandbox", sandbox_view),
-    OWN_CASE: ("Try it on my case", own_case_view),
-    "which": ("Which metric to report?", advice_view),
+
+
+class _Exercise(NamedTuple):
+    title: str
+    view: Callable[[], None]
+
+
+class _Entry(NamedTuple):
+    """A lesson or an exercise in the list, under the heading of its ``part``."""
+
+    key: str
+    part: str
+    title: str
+
+
+_EXERCISES = {
+    "guess": _Exercise("Guess first", guessing_view),
+    "sandbox": _Exercise("Sandbox", sandbox_view),
+    OWN_CASE: _Exercise("Try it on my case", own_case_view),
+    "which": _Exercise("Which metric to report?", advice_view),
 }
 
 
@@ -33,27 +51,37 @@ def _choose(key: str) -> None:
 def page() -> None:
     address.resume(lambda study: not study)
     key = address.view().get("lesson") or ""
-    key = key if key in COURSE or key in _PRACTICE else next(iter(COURSE))
+    if key not in COURSE and key not in _EXERCISES:
+        key = next(iter(COURSE))
     address.fill_in(lesson=key)
     address.write()
-    entries = [
-        (name, lesson.part, f"{number}. {lesson.title}") for number, (name, lesson) in enumerate(COURSE.items(), 1)
-    ]
-    entries += [(name, "Your turn", title) for name, (title, _) in _PRACTICE.items()]
-    keys: list[str] = []
-    rows: list[Row] = []
-    for number, (name, part, title) in enumerate(entries):
-        if number and part != entries[number - 1][1]:
-            keys.append("")
-            rows.append(Row(part))
-        keys.append(name)
-        rows.append(Row(title, cells=[]))
-
     with show.screen(), st.container(horizontal=True, wrap=False, key="body"):
         with st.container(key="contents"):
-            places([entries[0][1]], rows, "course", lambda row: _choose(keys[row]), keys.index(key), look="tight")
+            _contents(key)
         with st.container(gap="xsmall", key="lesson"):
             if key in COURSE:
                 lesson_view(COURSE[key])
             else:
-                _PRACTICE[key][1]()
+                _EXERCISES[key].view()
+
+
+def _entries() -> list[_Entry]:
+    lessons = [_Entry(one.key, one.part, f"{number}. {one.title}") for number, one in enumerate(COURSE.values(), 1)]
+    exercises = [_Entry(key, "Your turn", exercise.title) for key, exercise in _EXERCISES.items()]
+    return lessons + exercises
+
+
+def _contents(open_key: str) -> None:
+    """The first part's heading is the list's own. Each later one is a row, which has no key."""
+    entries = _entries()
+    first_part = part = entries[0].part
+    keys = []
+    rows = []
+    for entry in entries:
+        if entry.part != part:
+            part = entry.part
+            keys.append("")
+            rows.append(Row(part))
+        keys.append(entry.key)
+        rows.append(Row(entry.title, cells=[]))
+    places([first_part], rows, "course", lambda row: _choose(keys[row]), keys.index(open_key), look="tight")

@@ -70,10 +70,21 @@ def note(subject: str, text: str, saved_up_to: int, placeholder: str) -> None:
     _mount("note", "note", {"subject": subject, "text": text, "count": saved_up_to, "placeholder": placeholder}, None)
 
 
-def viewer(scene: Scene, chosen: Chosen, key: str, on_event: Callable[[dict[str, Any]], None]) -> None:
-    """An event has what is now ``chosen``; a ``step`` through the failures; a ``structure`` that was clicked at a
-    ``voxel``; or, with a brush in the scene, the ``stroke`` of indices that was painted.
-    """
+class ViewerEvent(TypedDict, total=False):
+    """What the user did in the viewer. Each event has only its own fields."""
+
+    chosen: Chosen  # The toolbar was set.
+    step: int  # To the next failure, or with -1 to the one before.
+    frame: int  # Of a series in time.
+    stroke: list[list[int]]  # The indices that were painted, if the scene has a brush.
+    structure: str  # The label of one that was clicked, at the `voxel`.
+    plane: str  # A figure is wanted of this plane, through the `voxel`, and under the `window`.
+    window: list[float]
+    voxel: list[int]
+
+
+def viewer(scene: Scene, chosen: Chosen, key: str, on_event: Callable[[ViewerEvent], None]) -> None:
+    """``chosen`` is what its toolbar is set to."""
     for layer in layers_of(scene):
         if "source" in layer:
             routes.offer(layer["source"])

@@ -1,7 +1,6 @@
 """A scored study's open questions, each with the answers that can be given on its page."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import streamlit as st
 
@@ -19,7 +18,8 @@ def offer(shown: Shown, questions: Mapping[str, str]) -> None:
         return
     offered = {method: _for_one_method(getattr(one, "remedies", ()), method) for method, one in questions.items()}
     first = min(questions, key=lambda method: not offered[method])
-    question, remedies = questions[first], offered[first]
+    question = questions[first]
+    remedies = offered[first]
     methods = [method for method in questions if questions[method] == question]
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         show.words(worded(question) if remedies else show.in_words(question), "problem")
@@ -30,6 +30,7 @@ def offer(shown: Shown, questions: Mapping[str, str]) -> None:
 
 
 def _for_one_method(remedies: Sequence[Remedy], method: str) -> list[Remedy]:
+    """Those that set only options which a method can have for itself. No others can be changed on a study's pages."""
     own = (remedy["by_method"][method] if remedy.get("by_method") else remedy for remedy in remedies)
     return [remedy for remedy in own if all(name in OPTIONS and OPTIONS[name].by_method for name in remedy)]
 
@@ -37,9 +38,10 @@ def _for_one_method(remedies: Sequence[Remedy], method: str) -> list[Remedy]:
 def _answer_with(shown: Shown, methods: Sequence[str], remedy: Remedy) -> None:
     """A button for each answer that is known, or else a field."""
     (name, value), *further = remedy.items()
-    option, key = OPTIONS[name], f"answer-{'-'.join([*remedy, *methods])}"
+    option = OPTIONS[name]
+    key = f"answer-{'-'.join([*remedy, *methods])}"
 
-    def answer(chosen: Any) -> None:
+    def answer(chosen: object) -> None:
         protocol: Protocol = shown.study.protocol
         try:
             for method in methods:
@@ -49,7 +51,8 @@ def _answer_with(shown: Shown, methods: Sequence[str], remedy: Remedy) -> None:
             return
         address.edit(by_method=protocol.by_method_text)
 
-    for one in open_answers(name) if value is None else [value]:
+    known_answers = open_answers(name) if value is None else [value]
+    for one in known_answers:
         label = ", ".join(_worded(*setting) for setting in [(name, one), *further]).capitalize()
         st.button(show.as_label(label), key=f"{key}-{one}", on_click=answer, args=(one,))
     if value is None and not option.choices:
@@ -58,8 +61,11 @@ def _answer_with(shown: Shown, methods: Sequence[str], remedy: Remedy) -> None:
         )
 
 
-def _worded(name: str, value: Any) -> str:
-    return OPTIONS[name].label if value is True else f"{OPTIONS[name].label} {as_text(value)}"
+def _worded(name: str, value: object) -> str:
+    label = OPTIONS[name].label
+    if value is True:
+        return label
+    return f"{label} {as_text(value)}"
 
 
 def open_answers(name: str) -> Sequence[str]:

@@ -1,4 +1,4 @@
-"""The convention check's advice, with a button for each reading that it offers."""
+"""Advice that a registration's files may be misread, with a button for each reading that fits better."""
 
 from collections.abc import Mapping
 

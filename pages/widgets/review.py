@@ -44,8 +44,12 @@ def marking(opened: OpenStudy) -> dict[str, object]:
     mine = workspace.mine()
 
     def save(given: Mapping[str, str]) -> None:
-        case, method, mark = (given.get(name, "") for name in ("case", "method", "mark"))
-        if mine.find(opened.key) is not opened or not (cohort := opened.scored({})) or mark not in ("", *MARKS):
+        case = given.get("case", "")
+        method = given.get("method", "")
+        mark = given.get("mark", "")
+        is_open = mine.find(opened.key) is opened
+        cohort = opened.scored({}) if is_open else None
+        if not cohort or mark not in ("", *MARKS):
             raise InputError("This study is no longer open.")
         if method not in cohort.methods:
             raise InputError(_ONLY_TRIED)
@@ -78,12 +82,16 @@ def _review(opened: OpenStudy, cohort: Cohort, case: str, method: str) -> None:
         with show.problems():
             save("mark", st.session_state[keys["mark"]] or "")
 
-    # A mark is written only when another tab has changed it, so that this never overtakes a click.
+    def load(key: str, stored: str, *, blank: str | None) -> None:
+        """Only at first, and when another tab has changed it, so that this never overtakes a click."""
+        if key not in st.session_state or saved.get(key) != stored:
+            st.session_state[key] = stored or blank
+            saved[key] = stored
+
     with notes.saving_with(keys["note"], partial(save, "note")) as saved_up_to:
-        for (part, key), text in zip(keys.items(), cohort.reviews().get((case, method), ("", "")), strict=True):
-            if key not in st.session_state or saved.get(key) != text:
-                st.session_state[key] = (text or None) if part == "mark" else text
-                saved[key] = text
+        mark, note = cohort.reviews().get((case, method), ("", ""))
+        load(keys["mark"], mark, blank=None)
+        load(keys["note"], note, blank="")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.segmented_control("Mark", MARKS, key=keys["mark"], on_change=marked, label_visibility="collapsed")
         if (case, method) in cohort.reviewing.outdated([case]):

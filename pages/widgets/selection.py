@@ -1,7 +1,9 @@
-"""Choosing within a case: the methods, the structure and the percentile."""
+"""Choosing within a case: the method, a second one beside it, and the structure."""
 
 from dataclasses import dataclass
-from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from segsight.case.result import Result, StructureScores
 from segsight.masks.structure import find
@@ -12,11 +14,15 @@ from .choices import linked
 from .drawing import Drawing
 from .pickers import distinct
 
-_NARROWEST, _WIDEST = 120, 210  # Of a list of methods, in pixels.
+# Of a list of methods, in pixels.
+_NARROWEST = 120
+_WIDEST = 210
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """The structure that a page shows, as ``scored`` for the chosen method, and for the one ``beside`` it."""
+
     request: Request
     scored: StructureScores
     beside: StructureScores | None
@@ -32,11 +38,24 @@ class Selection:
 
     @property
     def key(self) -> tuple[object, ...]:
+        """The same for as long as the same masks are shown."""
         return self.request.for_reading(), self.scored.method, self.scored.structure.label
 
     @property
     def result(self) -> Result:
         return cache.result(self.request)
+
+
+@dataclass(frozen=True)
+class Slots:
+    """Room in the row of controls for the pickers that can be filled only once the case is scored."""
+
+    structure: DeltaGenerator
+    methods: DeltaGenerator
+
+    @classmethod
+    def reserve(cls) -> "Slots":
+        return cls(st.container(), st.container(horizontal=True, width="content", gap="xsmall"))
 
 
 def naming(scored: StructureScores) -> dict[str, str | None]:
@@ -46,10 +65,13 @@ def naming(scored: StructureScores) -> dict[str, str | None]:
 
 def _wanted(by_label: dict[str, StructureScores]) -> str | None:
     """Another case may number a structure differently, or give its number to another. A link may give a name alone."""
-    view, structures = address.view(), [scored.structure for scored in by_label.values()]
+    view = address.view()
     if view.structure in by_label and view.name in ("", by_label[view.structure].structure.name):
         return view.structure
-    found = find(structures, view.name or view.structure) if view.name or view.structure else None
+    wanted = view.name or view.structure
+    if not wanted:
+        return None
+    found = find([scored.structure for scored in by_label.values()], wanted)
     return str(found.label) if found else None
 
 
@@ -74,34 +96,41 @@ def _width(methods: list[str]) -> int:
     return min(max(50 + 7 * max(map(len, methods)), _NARROWEST), _WIDEST)
 
 
-def pick_method(methods: list[str], place: Any, default: str | None = None) -> str:
-    with place:
-        return (
-            methods[0]
-            if len(methods) == 1
-            else linked.one_of("method", "Method", methods, default, width=_width(methods))
-        )
+def pick_method(methods: list[str], slots: Slots, default: str | None = None) -> str:
+    """A single method needs no picker."""
+    if len(methods) == 1:
+        return methods[0]
+    with slots.methods:
+        return linked.one_of("method", "Method", methods, default, width=_width(methods))
 
 
-def pick_beside(methods: list[str], method: str, place: Any, default: str = "") -> str | None:
-    others = ["", *(other for other in methods if other != method)]
-    if len(others) == 1:
+def pick_readable_method(request: Request, slots: Slots) -> str:
+    """The chosen method or, for want of a choice, the first that can be read."""
+    methods = list(request.case.methods)
+    errors = cache.result(request).errors
+    first_readable = next((method for method in methods if method not in errors), None)
+    return pick_method(methods, slots, first_readable)
+
+
+def pick_beside(methods: list[str], method: str, slots: Slots, default: str = "") -> str | None:
+    """A second method, to show side by side with ``method``."""
+    others = [other for other in methods if other != method]
+    if not others:
         return None
-    settings: dict[str, Any] = {"format_func": lambda one: one or "–", "width": _width(others)}
-    with place:
-        return linked.one_of("beside", "Side by side", others, default if default in others else "", **settings) or None
+    if default not in others:
+        default = ""
+    options = ["", *others]
+    with slots.methods:
+        chosen = linked.one_of(
+            "beside", "Side by side", options, default, format_func=lambda name: name or "–", width=_width(options)
+        )
+    return chosen or None
 
 
-def select(request: Request, method: str, other: str | None, drawing: Drawing, place: Any) -> Selection:
-    """``place`` is the container for the structure's picker."""
+def select(request: Request, method: str, other: str | None, drawing: Drawing, slots: Slots) -> Selection:
+    """Let the user pick one of the method's structures, and find it under the ``other`` method too."""
     result = cache.result(request)
-    with place:
+    with slots.structure:
         scored = pick_structure(result, method, drawing.percentile)
     beside = next((one for one in result.across_methods(scored.structure.label) if one.method == other), None)
     return Selection(request, scored, beside, drawing)
-
-
-def readable_method(request: Request, place: Any) -> str:
-    """The chosen method or, for want of a choice, the first that can be read."""
-    methods, errors = list(request.case.methods), cache.result(request).errors
-    return pick_method(methods, place, next((one for one in methods if one not in errors), None))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from html import escape
+from typing import NamedTuple
 
 import pandas
 import streamlit as st
@@ -26,7 +27,9 @@ def _as_controls(remedy: Remedy) -> str:
         label = (OPTIONS.get(name) or ROLES[name]).label
         if name == "by_method" and value:
             return f"“{label}”: {'; '.join(Protocol(by_method=value).in_words(name))}"
-        return f"“{label}”" if value is None or value is True else f"“{label}”: {as_text(value)}"
+        if value is None or value is True:
+            return f"“{label}”"
+        return f"“{label}”: {as_text(value)}"
 
     return " and ".join(control(name, value) for name, value in remedy.items())
 
@@ -73,6 +76,11 @@ def screen() -> DeltaGenerator:
     return st.container(gap="xsmall", key="screen")
 
 
+def controls() -> DeltaGenerator:
+    """The row of pickers at the top of the screen."""
+    return st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="controls")
+
+
 def halves() -> tuple[DeltaGenerator, DeltaGenerator]:
     """Two columns that reach the bottom of the screen."""
     with st.container(horizontal=True, wrap=False, key="stage"):
@@ -89,22 +97,35 @@ def about(sample: str) -> None:
 
 
 def lesson_link(lesson: str, label: str, hint: str = "", kind: str = "", *, metric: str = "") -> str:
-    query = f"lesson={lesson}&amp;metric={metric}" if metric else f"lesson={lesson}"
+    """As HTML. With a ``metric``, the lesson also shows that metric's definition and value."""
+    query = f"lesson={lesson}"
+    if metric:
+        query += f"&amp;metric={metric}"
     return f'<a class="{kind}" href="learn?{query}" target="_blank" title="{escape(hint)}">{escape(label)}</a>'
 
 
-def tiles(items: Sequence[tuple[str, str, str]]) -> None:
-    """A row of scores, each the HTML of its name, then its value and its meaning."""
+class Tile(NamedTuple):
+    """One score in a row of them. Its name may be a link, so the caller escapes that."""
+
+    name_html: str
+    value: str
+    meaning: str = ""
+
+
+def tiles(row: Sequence[Tile]) -> None:
     cells = "".join(
-        f'<div class="ss-tile"><div>{name}<wbr><b>{escape(value)}</b></div><small>{escape(meaning)}</small></div>'
-        for name, value, meaning in items
+        f'<div class="ss-tile"><div>{tile.name_html}<wbr><b>{escape(tile.value)}</b></div>'
+        f"<small>{escape(tile.meaning)}</small></div>"
+        for tile in row
     )
     st.html(f'<div class="ss-tiles">{cells}</div>')
 
 
-def metric_tile(metric: Metric, value: str, unit: str, tolerance: float) -> tuple[str, str, str]:
+def metric_tile(metric: Metric, value: str, unit: str, tolerance: float) -> Tile:
+    """Its name leads to its lesson."""
     hint = f"{metric.name}: {metric.formula}. Defined by {metric.source}. Click for its lesson."
-    return lesson_link(metric.lesson, metric.title(unit, tolerance), hint, metric=metric.key), value, metric.meaning
+    link = lesson_link(metric.lesson, metric.title(unit, tolerance), hint, metric=metric.key)
+    return Tile(link, value, metric.meaning)
 
 
 def metric_help(metric: Metric) -> str:
@@ -119,9 +140,13 @@ def lead(first: str, *rest: str) -> None:
 
 def cells(table: pandas.DataFrame, marked: Sequence[int] = ()) -> None:
     """One table on a page can have ``marked`` rows."""
-    rows = ", ".join(f".ss-marks tbody tr:nth-child({row + 1})" for row in marked)
-    style = f"<style>{rows} {{ background: var(--ss-marked); font-weight: 600; }}</style>" if marked else ""
-    st.html(f'<div class="ss-table{" ss-marks" if marked else ""}">{layouts.html(table)}{style}</div>')
+    classes = "ss-table"
+    content = layouts.html(table)
+    if marked:
+        classes += " ss-marks"
+        rows = ", ".join(f".ss-marks tbody tr:nth-child({row + 1})" for row in marked)
+        content += f"<style>{rows} {{ background: var(--ss-marked); font-weight: 600; }}</style>"
+    st.html(f'<div class="{classes}">{content}</div>')
 
 
 def tabs(panels: Mapping[str, Callable[[], None]]) -> None:

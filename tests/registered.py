@@ -47,3 +47,20 @@ def subjects(root, count=30, seed=0, spoilt=SPOILT):
         }
         field(root / f"warps/{name}.nii", np.moveaxis(how.get(spoilt.get(name), push), 0, 3))
     return {"fixed": root / "template.nii", "moving": root / "images", "transform": root / "warps"}
+
+
+def shifted_landmarks(folder, *other_transforms):
+    """The command's arguments for landmarks alone, which lie 30 mm apart, and the matrix that brings them together."""
+    points = np.random.default_rng(0).uniform(0, 90, (12, 3))
+    np.savetxt(folder / "fixed.txt", points)
+    np.savetxt(folder / "moving.txt", points + np.array([30, 0, 0]))
+    (folder / "shift.txt").write_text("1 0 0 30\n0 1 0 0\n0 0 1 0\n0 0 0 1")
+    sides = [f"--{side}-landmarks={folder / side}.txt" for side in ("fixed", "moving")]
+    return [
+        *sides,
+        "--landmark-space=ras",
+        "--matrix-format=ras",
+        "--transform",
+        *other_transforms,
+        folder / "shift.txt",
+    ]

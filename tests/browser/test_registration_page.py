@@ -4,11 +4,8 @@ import sys
 import numpy as np
 import pytest
 from driver import coloured, free_port, running
-from phantoms import save
-from registered import SPOILT, subjects
+from registered import SPOILT, shifted_landmarks, subjects
 from test_many_pairs import rewritten
-from test_registration import FIXED, LABELS, MOVING, field, pulled
-from test_tool_outputs import OUTPUTS
 
 import segsight
 from segsight.plots import style
@@ -56,10 +53,6 @@ def check_every_view(tab, names):
 @pytest.mark.long
 def test_every_view_of_the_sample(server, open_tab):
     tab = open_tab(f"{server.url}/registration?pair=t1-t2&method=folding")
-    assert tab.chart("histogram").evaluate("chart => chart.layout.shapes.map((one) => one.name)") == [
-        "HD95 before",
-        "HD95 folding",
-    ]
     tab.click("Landmarks", "tab")
     tab.click("genu", exact=False)
     assert (tab.viewer("v.overlay.name"), coloured(tab.pixels(0), style.PREDICTION, 40).any()) == ("Landmarks", True)
@@ -71,14 +64,11 @@ def test_every_view_of_the_sample(server, open_tab):
     assert coloured(tab.pixels(3), style.FOLD).any() and not coloured(tab.pixels(0), style.FOLD).any()
     tab.click("Structures", "tab")
     tab.click("left caudate", exact=False)
-    assert ("structure=3" in tab.page.url, tab.viewer("v.overlay.name")) == (True, "Labels")
+    assert tab.viewer("v.overlay.name") == "Labels"
     check_every_view(tab, [*VIEWS, "Landmarks"])
     tab.page.locator(".sentence button").first.click()
     tab.settle()
-    assert (tab.viewer("v.overlay.name"), "Over-segmentation" in tab.page.locator(".places.wordy").inner_text()) == (
-        "Surface error",
-        True,
-    )
+    assert tab.viewer("v.overlay.name") == "Surface error"
     tab.pick("Side by side", "deformable")
     tab.tool("Between methods")
     tab.complete()
@@ -111,23 +101,6 @@ def test_every_view_of_the_spinal_cord(data, open_tab):
         tab = open_tab(server.url)
         assert all(words in tab.text() for words in ("0.203 → 0.942", "undefined"))
         check_every_view(tab, VIEWS)
-
-
-def test_the_page_asks_for_a_format_and_offers_the_reading_that_fits(tmp_path, server, open_tab):
-    tab = open_tab(f"{server.url}/open")
-    tab.click("Registrations", "radio")
-    tab.drop("fixed_labels", save(tmp_path / "fixed.nii", pulled(), FIXED))
-    tab.drop("moving_labels", save(tmp_path / "moving.nii", LABELS, MOVING))
-    tab.drop("transform", field(tmp_path / "flow.nii", "voxel", np.negative))
-    assert "does not say what its vectors mean" in tab.text()
-    tab.click("voxel")
-    tab.click("Score and inspect")
-    assert "with the sign flipped" in tab.text() and "→ 1.000" not in tab.text()
-    tab.click("Read it", exact=False)
-    assert "→ 1.000" in tab.text()
-    tab.click("Read as", exact=False)
-    tab.click("negated")
-    assert "→ 1.000" not in tab.text()
 
 
 @pytest.mark.long
@@ -189,29 +162,10 @@ def test_the_sheet_of_images_alone_is_marked_and_follows_each_method_s_reading(t
         assert (tab.viewer("v.overlay.name"), tab.pixels().max() > 200) == ("Mean warped image", True)
 
 
-def test_a_shift_landmarks_alone_and_one_bad_field(tmp_path, open_tab):
-    points = np.random.default_rng(0).uniform(0, 90, (12, 3))
-    for side, shift in (("fixed", 0), ("moving", [30, 0, 0])):
-        np.savetxt(tmp_path / f"{side}.txt", points + shift)
-    (tmp_path / "shift.txt").write_text("1 0 0 30\n0 1 0 0\n0 0 1 0\n0 0 0 1")
-    (tmp_path / "cut.nii").write_bytes(field(tmp_path / "f.nii", "itk").read_bytes()[:900])
-    sides = [f"--{side}-landmarks={tmp_path / side}.txt" for side in ("fixed", "moving")]
-    options = "--landmark-space=ras", "--matrix-format=ras", "--transform", tmp_path / "cut.nii", tmp_path / "shift.txt"
-    with serving(*sides, *options) as server:
+def test_landmarks_alone_are_drawn_with_no_question_on_images(tmp_path, open_tab):
+    with serving(*shifted_landmarks(tmp_path)) as server:
         tab = open_tab(server.url)
-        assert all(words in tab.text() for words in ("cut could not be scored", "30.00 → 0.00 mm"))
-        assert (tab.page.get_by_role("tab").all_inner_texts(), "none was given" in tab.text()) == (["Landmarks"], False)
         assert tab.page.locator(".questions button").all_inner_texts() == ["Anatomy", "Motion"]
         assert coloured(tab.pixels(), style.PREDICTION, 40).any()
         tab.tool("Grid")
-        assert "less the mean shift of 30.0 mm" in tab.viewer("v.overlay.keys[0][1]")
-
-
-def test_the_files_of_one_ants_run_are_dropped_together(server, open_tab):
-    tab = open_tab(f"{server.url}/open")
-    tab.click("Registrations", "radio")
-    tab.drop("fixed_labels", OUTPUTS / "ants_labels.nii.gz")
-    tab.drop("moving_labels", OUTPUTS / "moving_labels.nii.gz")
-    tab.drop("transform", *(OUTPUTS / "ants").iterdir())
-    tab.click("Score and inspect")
-    assert all(words in tab.text() for words in ("→ 1.000", "Mean inverse error", "then an ITK affine"))
+        assert tab.viewer("v.overlay.name") == "Grid"

@@ -220,6 +220,10 @@ class Tab:
         state.json_trigger_value = json.dumps([{"event": "event", "value": event}])
         self.run(states)
 
+    def chart(self, key):
+        """Plotly's description of a chart."""
+        return json.loads(self.data(key)["figure"])
+
     def rows(self, key):
         """The rows of a list of places, each as one line."""
         return [

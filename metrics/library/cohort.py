@@ -26,7 +26,7 @@ from ..cohort.structures import structure_order, unions_of
 from ..cohort.units import Sampling
 from ..cohort.values import ALL, Values
 from ..copies import kept
-from ..errors import InputError, listed
+from ..errors import InputError, Message, listed
 from ..io import files
 from ..io.decoding.reading import reading_lines
 from ..io.read import Source
@@ -201,7 +201,7 @@ class Cohort:
         return *self.study.notes, *self.unit_notes, *rating.unusable_raters(self)[:_MOST_ON_RATERS], *advice
 
     @kept
-    def unit_notes(self) -> list[str]:
+    def unit_notes(self) -> list[Message]:
         """Which cases were taken for one patient's, or could be."""
         return notes.on_units(self.sampling, list(self.cases))
 

@@ -61,7 +61,7 @@ def humans_range(
 ) -> tuple[float, float] | None:
     """What humans score where a method is scored as here, against one human.
 
-    There is none beside a consensus: a method meets that of all the humans, which is nearer the truth than any of theirs.
+    There is none beside a consensus: a method meets that of all the humans, and a human only that of the others.
     """
     values = cohort.values(metric, misses or Misses())
     is_comparable = headline.has_budget(values.metric, cohort.protocol) and not values.is_absolute

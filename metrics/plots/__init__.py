@@ -10,7 +10,7 @@ from typing import Any, ParamSpec
 import plotly.graph_objects as go
 from matplotlib.figure import Figure
 
-from . import cohorts, curves, diagnosis, histogram, ranks, registration, surface
+from . import case_grid, cohorts, curves, diagnosis, histogram, ranks, registration, surface
 from .best_and_worst import qualitative
 from .printing import COLUMN_MM, for_print
 from .registration import common_space
@@ -52,7 +52,7 @@ confusion_matrix = _for_print(diagnosis.confusion_matrix)
 distributions = _for_print(cohorts.distributions)
 duels = _for_print(ranks.duels)
 error_budget = _for_print(diagnosis.error_budget)
-heatmap = _for_print(cohorts.heatmap)
+heatmap = _for_print(case_grid.heatmap)
 lesion_recall = _for_print(diagnosis.lesion_recall)
 method_against_method = _for_print(cohorts.method_against_method)
 overlap_against_boundary = _for_print(cohorts.overlap_against_boundary)

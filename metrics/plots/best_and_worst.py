@@ -165,12 +165,14 @@ def qualitative(
     """The best, the median and the worst case, by their mean over the ``methods``, by default the five best.
 
     Over all structures, each row shows its case's worst. ``scale`` is the error at which the colours end, and ``width``
-    is in mm.
+    is in mm. Of a method's runs, the first is drawn.
     """
     if not cohort.study.has_files:
         raise InputError(NO_FILES)
     methods = list(methods or cohort.ranked_methods[:MOST_METHODS])
     cohort.check_methods(methods)
+    methods = [cohort.runs_of([method])[0] for method in methods]
+    cohort = cohort.by_run
     keys = [one.key for one in cohort.metrics if not one.is_of_pair]
     if not (cohort.structures and (metric or keys[0]) in keys):
         raise InputError("This figure needs labels, and a metric of structures.")

@@ -18,9 +18,6 @@ from . import style
 from .histogram import empty
 from .series import MOST_POINTS, Series, box, carried, humans_band, markers, scale_for, split
 
-HEATMAP_CASES = 40
-_GOOD_TO_BAD = ["#fbeadc", "#f0a868", "#d55e00", "#6b2400"]  # Not the viewer's scale, whose worst is white.
-_HEATMAP_ROWS = 28
 
 
 def _value_axis(cohort: Cohort, key: str, values: pandas.Series) -> dict[str, Any]:
@@ -108,78 +105,10 @@ def _method_by_method(cohort: Cohort, counted: Values, structure: str, rows: pan
     )
 
 
-def heatmap(
-    cohort: Cohort, metric: str = "hd95", *, by: str | None = None, misses: float | str = "diagonal", first: int = 0
-) -> style.Chart:
-    """Cases, worst first from number ``first``, by structures and methods. Those shown are sorted into any groups."""
-    counted, declared = cohort.values(metric, Misses.of(misses)), find_metric(metric)
-    rows = points(counted, None)
-    cases = [*counted.unscored, *points(counted, ALL)["case"].unique()][first : first + HEATMAP_CASES]
-    titles = {case: case[-16:] for case in cases}
-    if grouping := cohort.grouping(by):
-        groups = grouping.of(ALL)[cases].sort_values(kind="stable")
-        cases, titles = groups.index.tolist(), {case: f"{group}: {titles[case]}" for case, group in groups.items()}
-    worst = set(rows["structure"].unique()[: max(_HEATMAP_ROWS // len(cohort.methods), 1)])
-    lines = [(name, method) for name in counted.structures if name in worst for method in cohort.ranked_methods]
-    rows = rows.assign(shade=rows["value"].abs() if counted.is_absolute else rows["value"])
-    low, high = rows["shade"][~rows["failed"]].quantile([0.02, 0.98]).fillna(0)
-    high = max(high, low + 1e-6)
-    rows = rows[rows["case"].isin(cases) & rows["structure"].isin(worst)]
-    higher = declared.better is Better.HIGHER
-    columns = rows["case"].map({case: n for n, case in enumerate(cases)}).to_numpy(int)
-    places = {line: n for n, line in enumerate(lines)}
-    at = np.array([places[line] for line in zip(rows["structure"], rows["method"], strict=True)], int), columns
-    values, behind = np.full((len(lines), len(cases)), np.nan), np.full((len(lines), len(cases), 5), "", object)
-    values[at] = rows["shade"].mask(rows["failed"], low if higher else high)
-    words = rows["value"].map(declared.format).astype(str) + rows["status"].map(FAILURE_WORDS).radd(", ").fillna("")
-    behind[at] = np.column_stack([np.reshape(carried(rows), (-1, 4)), words])
-    heading = f"Absolute {cohort.heading(declared)}" if counted.is_absolute else cohort.heading(declared)
-    cells = style.trace(
-        "heatmap",
-        z=values,
-        xgap=2,
-        ygap=2,
-        customdata=behind.tolist(),
-        hovertemplate="%{customdata[3]}<br>%{customdata[4]}<extra></extra>",
-        hoverongaps=False,
-        colorscale=style.colour_scale(_GOOD_TO_BAD[:: -1 if higher else 1]),
-        zmin=low,
-        zmax=high,
-        colorbar={"title": {"text": heading, "side": "right"}, "thickness": 10, "outlinewidth": 0},
-    )
-    y, x = (place[rows["failed"].to_numpy()] for place in at)
-    cross = {"symbol": "x-thin", "size": 7, "line": {"color": "#ffffff", "width": 1.5}}
-    failures = style.trace("scatter", x=x, y=y, mode="markers", marker=cross, hoverinfo="skip")
-    unscored = [column for column, case in enumerate(cases) if case in counted.unscored]
-    upright = {"y": 0.5, "yref": "paper", "textangle": -90, "showarrow": False}
-    names = [style.text(f"{name} · {method}" if len(cohort.methods) > 1 else name) for name, method in lines]
-    title = (
-        f"The {len(worst)} worst of {len(cohort.structures)} structures. "
-        if 1 < len(worst) < len(cohort.structures)
-        else ""
-    )
-    return style.figure(
-        [cells, failures],
-        xaxis=style.axis(
-            f"{title}Worst case first; × is a failure",
-            tickvals=list(range(len(cases))),
-            ticktext=[style.text(titles[case]) for case in cases],
-            tickangle=-60,
-            range=[-0.5, len(cases) - 0.5],
-        ),
-        yaxis=style.axis(
-            "", tickvals=list(range(len(lines))), ticktext=names, range=[len(lines) - 0.5, -0.5], showgrid=False
-        ),
-        shapes=[style.band(column - 0.45, column + 0.45, style.NEUTRAL, 0.35, "unscored") for column in unscored],
-        annotations=[{"text": "unusable reference", "x": column, **upright} for column in unscored],
-        showlegend=False,
-    )
-
-
 def _paired(cohort: Cohort, structure: str, misses: Misses, keys: tuple[str, str]) -> pandas.DataFrame:
     chosen = None if structure == ALL and len(cohort.table) <= MOST_POINTS else structure
     first, second = (points(cohort.values(key, misses), chosen) for key in keys)
-    on = ["case", "method", *(["structure"] if chosen is None else [])]
+    on = ["case", "run", *(["structure"] if chosen is None else [])]
     return second.merge(first[[*on, "value"]], on=on, suffixes=("", " first")).dropna(subset=["value", "value first"])
 
 
@@ -261,6 +190,8 @@ def method_against_method(
 
 def accuracy_against_folding(cohort: Cohort | Registration, *, by: str | None = None) -> style.Chart:
     """Each registered pair's mean Dice, or else its TRE or its NMI, over its folding."""
+    if isinstance(cohort, Cohort):
+        cohort = cohort.by_run
     pairs = cohort.pairs if isinstance(cohort, Cohort) else cohort.summary
     key = next(
         (key for key in ("dice_mean", "tre_mean", "nmi", "sdlogj") if key in pairs and pairs[key].notna().any()), None

@@ -22,15 +22,15 @@ _PATTERNS = ("", "/", ".", "x", "-", "|", "+", "\\")
 _MOST_LIMITS = 4  # Series whose limits of agreement are drawn.
 
 
-def _of(rows: pandas.DataFrame, methods: Sequence[str] | None, structure: str = ALL) -> pandas.DataFrame:
+def _of(cohort: Cohort, rows: pandas.DataFrame, methods: Sequence[str] | None, structure: str = ALL) -> pandas.DataFrame:
     rows = rows if structure == ALL else rows[rows["structure"] == structure]
-    return rows if methods is None else rows[rows["method"].isin(methods)]
+    return rows if methods is None else rows[rows["method"].isin(cohort.runs_of(methods))]
 
 
 def _in_groups(cohort: Cohort, table: pandas.DataFrame, by: str | None, structure: str) -> list[Series]:
     """Of a table that has a column of groups already."""
     if not (grouping := cohort.grouping(by)):
-        return list(split(cohort, table))
+        return list(split(cohort.by_run, table))
     groups, several = list(grouping.of(structure).cat.categories), table["method"].nunique() > 1
     return [
         Series(f"{group}, {method}" if several else group, style.group_colour(place), number, rows)
@@ -52,7 +52,7 @@ def error_budget(
     """What each kind of failure costs the mean. Each bar carries its method and its kind."""
     values, table = cohort.values(metric, Misses.of(misses)), cohort.error_budget(metric, by=by, misses=misses)
     structure = values.resolve(structure)
-    table = _of(table[table["structure"] == structure], methods)
+    table = _of(cohort, table[table["structure"] == structure], methods)
     costs = table[table["cases"] > 0].groupby("kind")["cost"].max().fillna(0)
     if costs.empty:
         return empty("There is no failure beyond the tolerance.")
@@ -107,7 +107,7 @@ def error_budget(
 
 def confusion_matrix(cohort: Cohort, method: str) -> style.Chart:
     """The share of each structure that is taken for each other. Each cell carries both."""
-    every = _of(cohort.confusions(), [method])
+    every = _of(cohort, cohort.confusions(), [method])
     if every.empty:
         return empty(style.text(f"Beyond the tolerance, {method} takes no structure for another."))
     table = every.sort_values("share", ascending=False, kind="stable")[:_MOST_CONFUSED]
@@ -161,7 +161,7 @@ def bland_altman(
     cohort: Cohort, structure: str = ALL, *, methods: Sequence[str] | None = None, by: str | None = None
 ) -> style.Chart:
     """Each case's difference in volume over its mean, with the bias and the limits of agreement of one structure."""
-    rows, unit = _of(cohort.volumes, methods, structure).assign(failed=False), cohort.measure_unit
+    rows, unit = _of(cohort, cohort.volumes, methods, structure).assign(failed=False), cohort.measure_unit
     if rows.empty:
         return empty("There are no volumes to compare.")
     is_one = rows["structure"].nunique() == 1
@@ -169,7 +169,7 @@ def bland_altman(
         totals = rows.groupby(["case", "method"], sort=False)[["reference", "prediction"]].sum()
         rows, is_one = totals.reset_index().assign(structure="all together", label="", failed=False), True
     rows = rows.assign(mean=(rows["prediction"] + rows["reference"]) / 2, excess=rows["prediction"] - rows["reference"])
-    traces, lines, every = [], [], list(split(cohort, rows, by, structure))
+    traces, lines, every = [], [], list(split(cohort.by_run, rows, by, structure))
     for series in every:
         traces.append(markers(series, series.rows["mean"], series.rows["excess"], f"%{{y:+.3g}} {unit}"))
         if is_one and len(every) <= _MOST_LIMITS:
@@ -194,7 +194,7 @@ def lesion_recall(
     cohort: Cohort, structure: str = ALL, *, methods: Sequence[str] | None = None, by: str | None = None
 ) -> style.Chart:
     """The share of the reference's lesions that are found, in each class of size. Each bar carries its method."""
-    table = _of(cohort.lesion_recall(by=by), methods, structure)
+    table = _of(cohort, cohort.lesion_recall(by=by), methods, structure)
     if table.empty:
         return empty("The references have no lesions.")
     classes = sorted(set(zip(table["size_from"], table["size_to"], strict=True)))

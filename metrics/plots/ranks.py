@@ -68,7 +68,7 @@ def duels(board: Leaderboard) -> style.Chart:
         ):
             at = order.index(method), order.index(other)
             shares[at], marks[at] = 100 * wins / (wins + losses) if wins + losses else 50, "●" * (row.beats == method)
-            words = f"{method} against {other}: {wins} won, {losses} lost, Holm's p = {p_text(row.p_holm)}"
+            words = f"{method} against {other}: {wins} won, {losses} lost"
             carried[at] = method, other, style.text(words)
     cells = style.trace(
         "heatmap",
@@ -89,7 +89,7 @@ def duels(board: Leaderboard) -> style.Chart:
             "outlinewidth": 0,
         },
     )
-    across = _method_axis(order) | style.axis("A dot: the row significantly beats the column")
+    across = _method_axis(order) | style.axis("A dot: the row beats the column")
     return style.figure([cells], xaxis=across, yaxis=_method_axis(order, range=[count - 0.5, -0.5], showgrid=False))
 
 
@@ -105,21 +105,23 @@ def agreement(
     humans = rating.inter_rater(cohort, metric, Misses.of(misses).rule)
     structure = humans.values.resolve(structure)
     rows = points(humans.values_of(structure), structure).dropna(subset="value")
-    shown = [method for method in cohort.ranked_methods if method in humans.methods and method in (methods or [method])]
-    lines = [(f"{rater} – {other}", [(rater, other)], other, style.HUMANS) for rater, other in humans.human_pairs]
+    shown = [method for method in cohort.ranked_methods if method in humans.runs and method in (methods or [method])]
+    lines = [(f"{rater} – {other}", [(rater, other)], style.HUMANS) for rater, other in humans.pairs_among(humans.humans)]
     for method in shown:
-        pairs, colour = (
-            [(human, method) for human in humans.humans],
-            style.method_colour(cohort.methods.index(method)),
-        )
+        colour = style.method_colour(cohort.methods.index(method))
+        with_each = {human: [(human, run) for run in humans.runs[method]] for human in humans.humans}
         if len(shown) > 2:
-            lines.append((f"{method} – all", pairs, method, colour))
+            lines.append((f"{method} – all", [pair for pairs in with_each.values() for pair in pairs], colour))
         else:
-            lines += [(f"{method} – {pair[0]}", [pair], method, colour) for pair in pairs if pair in humans.pairs]
+            lines += [(f"{method} – {one}", pairs, colour) for one, pairs in with_each.items() if humans.columns_of(pairs)]
+    # A point leads to the side that is judged, or if that is no method, to the first.
+    runs = cohort.study.methods
+    leads_to = {str(number): other if other in runs else runs[0] for number, (_, other) in enumerate(humans.pairs)}
+    rows = rows.assign(run=rows["method"].map(leads_to))
     traces = []
-    for place, (_, pairs, other, colour) in enumerate(lines):
-        own = rows[rows["method"].isin([str(humans.pairs.index(pair)) for pair in pairs if pair in humans.pairs])]
-        if len(own := own.assign(method=other if other in cohort.methods else cohort.methods[0])):
+    for place, (_, pairs, colour) in enumerate(lines):
+        own = rows[rows["method"].isin(list(map(str, humans.columns_of(pairs))))]
+        if len(own):
             jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(own))
             traces.append(box(own["value"].groupby(np.full(len(own), place)), colour, 0.7, is_level=True))
             traces.append(markers(Series("", colour, 0, own), own["value"], place + jitter, "%{x:.3f}"))

@@ -23,7 +23,11 @@ def tre_curve(scores: Registration | Cohort, methods: Sequence[str] | None = Non
 
     A landmark without a TRE, as of a pair that a method lacks, is within none.
     """
-    table, every = scores.landmarks, list(scores.methods)
+    if isinstance(scores, Cohort):
+        methods = scores.runs_of(methods or ())
+        scores = scores.by_run
+    table = scores.landmarks
+    every = list(scores.methods)
     if table.empty:
         return empty("A TRE needs landmarks on both sides, and a transform.")
     total, traces = table.groupby("method").size().max(), []

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pandas
 
 from ..cohort.misses import Misses
-from ..cohort.statistics.means import paired_tests
-from ..cohort.statistics.significance import LEVEL
+from ..cohort.statistics.differences import Outcome, every_difference, in_structure, victories
+from ..wording.comparisons import with_and, with_unit
 from ..cohort.values import ALL, Values
 from ..errors import counted, listed
 from ..library.cohort import Cohort
@@ -16,16 +16,11 @@ from . import summaries
 
 WORSE = "*"
 FAILED = "†"
-_TEST = "Wilcoxon's test with Holm's correction"
+BETTER = "‡"
+_BY_INTERVALS = "by simultaneous 95% intervals of the mean paired differences"
 _MOST_CLAUSES = 4
 _MOST_NAMED = 4
 _MOST_FAILING = 30  # Methods.
-
-
-class Victory(NamedTuple):
-    structure: str
-    winner: str
-    loser: str
 
 
 class _Sweep(NamedTuple):
@@ -36,17 +31,9 @@ class _Sweep(NamedTuple):
     structures: list[str]
 
 
-def victories(values: Values) -> list[Victory]:
-    """The tests that are significant."""
-    tests = paired_tests(values)
-    tests = tests[(tests["p_holm"] < LEVEL) & (tests["favours"] != "")]
-    losers = tests["other"].where(tests["favours"] == tests["method"], tests["method"])
-    return list(map(Victory, tests["structure"], tests["favours"], losers))
-
-
 def caption(cohort: Cohort, every: Sequence[Values], *, median: bool, by: str | None) -> str:
     centre = "Median [first, third quartile]" if median else "Mean ± SD"
-    over = counted(summaries.unit_count(cohort), cohort.sampling_unit)
+    over = summaries.what_is_counted(cohort)
     if by:
         over += f", by {by}"
     sentences = [f"{centre} over {over}."]
@@ -54,18 +41,43 @@ def caption(cohort: Cohort, every: Sequence[Values], *, median: bool, by: str | 
         against = "the consensus of the others" if cohort.protocol.consensus else cohort.study.humans[0]
         sentences.append(f"Each rater is scored against {against}.")
     if cohort.is_contest:
-        sentences.append("The best is in bold.")
         if by:
-            sentences.append("Methods were not tested within the groups.")
+            sentences.append("Methods were not compared within the groups.")
         else:
-            sentences.append(_significant(every, cohort.ranked_methods))
+            sentences += _on_differences(every, cohort.ranked_methods)
     return " ".join(sentences)
+
+
+def _on_differences(every: Sequence[Values], methods: Sequence[str]) -> list[str]:
+    outcomes = {difference.outcome for values in every for difference in every_difference(values)}
+    if outcomes <= {Outcome.TOO_FEW}:
+        return ["There are too few to compare the methods."]
+    baseline = every[0].baseline
+    shown = _victories_in_words(every, methods)
+    if not shown:
+        sentences = ["No method is shown to be better than another."]
+    elif baseline:
+        sentences = [f"{BETTER} is better than {baseline}, and {WORSE} worse, {_BY_INTERVALS}.", shown]
+    else:
+        sentences = [f"Bold is better than all others, and {WORSE} worse than the best mean, {_BY_INTERVALS}.", shown]
+    return [*sentences, *filter(None, map(_equivalences, every))]
+
+
+def _equivalences(values: Values) -> str:
+    """Over all structures."""
+    overall = in_structure(values, values.summarised[0])
+    pairs = [f"{one.method} and {one.other}" for one in overall if one.outcome is Outcome.EQUIVALENT]
+    if not pairs:
+        return ""
+    margin = with_unit(f"{values.margin:g}", values)
+    whose = "; ".join(pairs) if len(pairs) <= _MOST_NAMED else f"{len(pairs)} pairs of methods"
+    return f"Equivalent within {margin} of {values.mean_name}{_in_structures(values, [ALL])}: {whose}."
 
 
 def _sweeps(values: Values, methods: Sequence[str]) -> list[_Sweep]:
     """By the winners' ranks. Those over all structures come first."""
     losers = defaultdict(list)
-    for one in sorted(victories(values), key=lambda one: (methods.index(one.winner), methods.index(one.loser))):
+    for one in sorted(victories(every_difference(values)), key=lambda one: (methods.index(one.winner), methods.index(one.loser))):
         losers[one.winner, one.structure].append(one.loser)
     structures = defaultdict(list)
     for (winner, structure), beaten in losers.items():
@@ -73,7 +85,7 @@ def _sweeps(values: Values, methods: Sequence[str]) -> list[_Sweep]:
     return [_Sweep(winner, beaten, names) for (winner, beaten), names in structures.items()]
 
 
-def _significant(every: Sequence[Values], methods: Sequence[str]) -> str:
+def _victories_in_words(every: Sequence[Values], methods: Sequence[str]) -> str:
     """Metrics with the same outcome share a clause. Beyond a few clauses, the rest are counted."""
     most = max(_MOST_CLAUSES // len(every), 2)
     metrics_by_outcome = defaultdict(list)
@@ -88,18 +100,14 @@ def _significant(every: Sequence[Values], methods: Sequence[str]) -> str:
                 values.metric.short
             )
     if not metrics_by_outcome:
-        return f"No difference is significant by {_TEST}."
+        return ""
     clauses: list[str] = []
     for (winner, losers, structures), metrics in metrics_by_outcome.items():
-        verb = "than" if clauses else "is significantly better than"
-        clauses.append(f"{winner} {verb} {losers} in {_with_and(metrics)}{structures}")
+        verb = "than" if clauses else "is better than"
+        clauses.append(f"{winner} {verb} {losers} in {with_and(metrics)}{structures}")
     if untold:
         clauses.append(f"and {counted(untold, 'further comparison')}")
-    return f"{WORSE} marks those significantly worse than the best ({_TEST}, p < {LEVEL:g}). {'; '.join(clauses)}."
-
-
-def _with_and(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return f"{'; '.join(clauses)}."
 
 
 def _in_structures(values: Values, structures: list[str]) -> str:
@@ -121,7 +129,9 @@ def footnote(cohort: Cohort, every: Sequence[Values], misses: Misses) -> str:
     if signed := [values.metric.short for values in every if values.is_absolute and len(cohort.methods) > 1]:
         sentences.append(f"For {' and '.join(signed)}, absolute values are compared.")
     if len(cohort.structures) > 1:
-        sentences.append(f"{ALL}: each {cohort.sampling_unit}'s mean over them.")
+        without = f", without {listed(cohort.unions)}" if cohort.unions else ""
+        sentences.append(f"{ALL}: each {cohort.sampling_unit}'s mean over them{without}.")
+    sentences.append(summaries.spread_of_runs(cohort, every))
     if any(values.metric.takes == "surfaces" for values in every):
         sentences.append(f"Distances follow segsight's {cohort.protocol.convention} convention.")
     return " ".join(filter(None, sentences))

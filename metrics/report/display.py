@@ -15,7 +15,7 @@ from ..scores.lesions import RULES
 from ..surfaces.conventions import find_convention
 
 TEXT_COLUMNS = (
-    "Method", "Methods", "Test favours", "At fault", "Name", "Status", "Structure", "Group", "Rater", "With",
+    "Method", "Methods", "At fault", "Name", "Status", "Structure", "Group", "Rater", "With", "Set aside",
     "Verdict", "Step", "Effect", "Taken for", "Kind", "Where", "Size", "Case", "Convention", "Reason", "Measure",
     "Meaning", "Mark", "Note", "Surface", "Metric", "Conventions", "Slips", "Role", "File", "Grid", "Structures",
 )  # fmt: skip

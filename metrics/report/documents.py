@@ -77,7 +77,7 @@ def _section(heading: str, parts: Iterable[Part]) -> Section:
 
 
 def _of_one_case(report: Report) -> Document:
-    cohort = report.cohort
+    cohort = report.cohort.by_run
     (name,) = cohort.cases
     unusable = {method: record.error for (_, method), record in cohort.outcomes.items() if record.error}
     result = labels_of(cohort.open_case(name, [method for method in cohort.methods if method not in unusable]))

@@ -18,7 +18,7 @@ _LEAST_COLUMN = 54.0
 _LETTERS_IN_A_LINE = 70
 _SETTING = rf"\fontsize{{9}}{{11}}\selectfont\setlength{{\tabcolsep}}{{{_GAP / 2:g}pt}}"
 # Of Computer Modern at 9 pt, in points. Bold is wider, and any other character is taken for a wide letter.
-_WIDTHS = {**dict.fromkeys("0123456789*", 4.63), **dict.fromkeys(".,[]", 2.57), " ": 1.6, "†": 4.2, "±": 7.2, "−": 7.2}
+_WIDTHS = {**dict.fromkeys("0123456789*", 4.63), **dict.fromkeys(".,[]", 2.57), " ": 1.6, "†": 4.2, "‡": 4.2, "±": 7.2, "−": 7.2}
 _LETTER = 5.0
 _BOLD = 1.16
 
@@ -27,6 +27,7 @@ _SIGNS = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"},
     **{">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''", "`": "{`}"},
     **{"±": r"$\pm$", "−": "$-$", "–": "--", "—": "---", "∞": r"$\infty$", "→": r"$\to$", "†": r"$\dagger$"},
+    "‡": r"$\ddagger$",
     **{"×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "≈": r"$\approx$", "·": r"$\cdot$", "°": r"$^\circ$"},
     **{"²": "$^2$", "³": "$^3$", "‘": "`", "’": "'", "“": "``", "”": "''", "µ": r"$\mu$", "ß": r"{\ss}"},
     **{"ø": r"{\o}", "Ø": r"{\O}", "æ": r"{\ae}", "Æ": r"{\AE}", "œ": r"{\oe}", "ł": r"{\l}", "Ł": r"{\L}"},

@@ -1,14 +1,21 @@
-"""The paragraph for a paper's methods: how a cohort was scored and compared."""
+"""The paragraph for a paper's methods: how this cohort was scored and compared, and nothing that it was not."""
 
 from collections.abc import Iterator
 
-from ..cohort.misses import Misses
-from ..cohort.statistics.bootstrap import RESAMPLES
-from ..errors import listed
+from ..cohort.misses import Misses, is_share
+from ..cohort.raters.against_humans import against_humans
+from ..cohort.raters.inter_rater import APART
+from ..cohort.statistics import bootstrap, paired
+from ..cohort.statistics.differences import Difference, Outcome, compared_pairs, in_structure
+from ..cohort.statistics.significance import LEVEL
+from ..cohort.values import Values
+from ..errors import counted
+from ..library import rating
 from ..library.cohort import Cohort
-from ..scores.catalog import Better
+from ..scores.catalog import Better, Metric, Unit, find_metric
 from ..scores.comparison import Status
 from ..surfaces.conventions import find_convention
+from ..wording.comparisons import with_and, with_unit
 from . import summaries
 
 _CONSENSUSES = {"majority": "strict majority", "staple": "STAPLE consensus"}
@@ -19,63 +26,180 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
     if cohort.structures:
         sentences += _on_structures(cohort, misses)
     if of_pairs := [metric.name for metric in cohort.metrics if metric.is_of_pair]:
-        sentences.append(f"Each pair as a whole was scored by {listed(of_pairs, len(of_pairs))}.")
-        sentences.append(summaries.pair_miss_rule(cohort, misses))
-    sentences += [summaries.failure_counts(cohort), _on_intervals(cohort)]
-    if cohort.study.raters:
-        sentences += _on_raters(cohort)
-    if cohort.is_contest:
-        sentences += _on_tests(cohort)
+        sentences.append(f"Each pair as a whole was scored by {with_and(of_pairs)}.")
+        if len(cohort.problems):
+            sentences.append(summaries.pair_miss_rule(cohort, misses))
+    sentences.append(summaries.failure_counts(cohort))
+    if cohort.has_scores:
+        values = cohort.values(cohort.headline_metrics[0], misses)
+        sentences += [*_on_units(cohort), *_on_intervals(values)]
+        sentences += _on_differences(cohort, values, misses)
     if choices := cohort.protocol.choices():
         sentences.append(f"Further choices: {'; '.join(choices)}.")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _on_cases(cohort: Cohort) -> Iterator[str]:
-    cases = "chosen cases" if cohort.study.is_subset else "cases"
-    yield f"We scored {summaries.scored_cases(cohort)} {cases} with segsight {cohort.run.version}."
+    cases = counted(summaries.scored_cases(cohort), "chosen case" if cohort.study.is_subset else "case")
+    yield f"We scored {cases} with segsight {cohort.run.version}."
     yield from cohort.study.filters
     if cohort.study.left_out:
         yield f"We left out {cohort.study.left_out} more, for which no method had a prediction."
+    if cohort.study.raters:
+        reference = cohort.study.humans[0]
+        if consensus := _CONSENSUSES.get(cohort.protocol.consensus):
+            reference = f"their {consensus}, and for one of them that of the others"
+        yield f"Up to {len(cohort.study.humans)} humans drew each case, and the reference is {reference}."
 
 
 def _on_structures(cohort: Cohort, misses: Misses) -> Iterator[str]:
+    metrics = [metric for metric in cohort.metrics if not metric.is_of_pair]
+    yield f"Each structure was scored by {with_and([metric.short for metric in metrics])}."
+    if any(metric.takes == "surfaces" for metric in metrics):
+        yield _on_the_convention(cohort, metrics)
+    if any(metric.uses_tolerance for metric in metrics):
+        yield f"The tolerance was {cohort.protocol.tolerance_text(cohort.unit)}."
+    if len(cohort.structures) > 1:
+        without = f", without {with_and(cohort.unions)}" if cohort.unions else ""
+        yield f"The score over all structures is each case's mean over those that either mask has{without}."
+    if not cohort.table["status"].isin([Status.OK, Status.ABSENT]).all():
+        yield _on_failures(cohort, metrics, misses)
+    yield summaries.unmatched_words(cohort).strip()
+
+
+def _on_the_convention(cohort: Cohort, metrics: list[Metric]) -> str:
     convention = find_convention(cohort.protocol.convention)
-    yield (
-        f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the "
-        f"{convention.surface_words}, and HD95 is {convention.pooling.value}, {convention.rank.value}."
+    words = (
+        f"Surface distances follow its {convention.name} convention ({convention.used_by}): the surface is the"
+        f" {convention.surface_words}"
     )
-    yield f"The tolerance was {cohort.protocol.tolerance_text(cohort.unit)}."
-    yield (
-        "A missed or spurious structure, or a prediction that is missing or unusable, has an overlap of 0, and its"
-        f" distances {misses.describe(cohort.unit)}; a structure absent from both masks is not counted."
-        + summaries.unmatched_words(cohort)
-    )
+    percentiles = [metric.short for metric in metrics if metric.key.removeprefix("hd")[:1].isdigit()]
+    if percentiles:
+        words += f", and {' or '.join(percentiles)} is {convention.pooling.value}, {convention.rank.value}"
+    return f"{words}."
 
 
-def _on_intervals(cohort: Cohort) -> str:
-    unit = f"The {cohort.sampling_unit} is the unit"
-    if cohort.units is not None:
-        unit += ", with the mean of its cases"
-    return f"{unit}, and intervals are 95% percentile intervals from {RESAMPLES:,} seeded bootstrap resamples."
+def _on_failures(cohort: Cohort, metrics: list[Metric], misses: Misses) -> str:
+    fates = []
+    if any(map(is_share, metrics)):
+        fates.append("its overlap is 0")
+    if any(metric.unit is Unit.DISTANCE for metric in metrics):
+        fates.append(f"its distances {misses.describe(cohort.unit)}")
+    if not fates:
+        return ""
+    return f"Where a structure is missed or spurious, or has no usable prediction, {', and '.join(fates)}."
 
 
-def _on_raters(cohort: Cohort) -> Iterator[str]:
-    humans = cohort.study.humans
-    reference = humans[0]
-    if consensus := _CONSENSUSES.get(cohort.protocol.consensus):
-        reference = f"their {consensus}, and for one of them that of the others"
-    yield f"Up to {len(humans)} humans drew each case, and the reference is {reference}."
-    if not cohort.study.has_only_raters:
-        yield "A method's mean agreement with the humans was compared with that of their worst pair."
+def _on_units(cohort: Cohort) -> Iterator[str]:
+    if cohort.sampling.subjects is not None:
+        subjects = counted(len(cohort.sampling.subjects.columns), "subject")
+        yield f"The pairs share {subjects}, so all inference is on those subjects' jackknife pseudo-values."
+    elif cohort.units is not None:
+        n = summaries.unit_count(cohort)
+        yield f"The {cohort.sampling_unit} is the unit (n = {n:,}), with the mean of its cases."
+    else:
+        yield "The case is the unit."
+    if several := [f"{method} ({len(runs)})" for method, runs in cohort.runs.items() if len(runs) > 1]:
+        yield f"Scores are means over the runs of {with_and(several)}."
 
 
-def _on_tests(cohort: Cohort) -> Iterator[str]:
-    yield (
-        "Methods were compared by two-sided Wilcoxon signed-rank tests, with Holm's correction over each "
-        "metric's structures and pairs of methods."
-    )
-    if (cohort.table["status"] == Status.SPURIOUS).any():
-        yield "In a test, leaving out a structure that the other method invented counts as perfect."
+def _on_intervals(values: Values) -> Iterator[str]:
+    if len(values.independent(values.by_case[values.summarised[0]])) < bootstrap.FEWEST:
+        yield f"With fewer than {bootstrap.FEWEST} units, no interval is given."
+        return
+    words = f"Means have 95% studentised bootstrap intervals ({bootstrap.RESAMPLES:,} seeded resamples)"
+    if any(len(runs) > 1 for runs in values.runs.values()):
+        words += ", widened by the variation between runs"
+    yield f"{words}, or Student's where ties leave resamples without spread."
+
+
+def _on_differences(cohort: Cohort, values: Values, misses: Misses) -> Iterator[str]:
+    made: list[Difference] = []
+    subjects = []
+    if cohort.is_contest:
+        made += in_structure(values, values.summarised[0])
+        subjects.append(f"each method with {values.baseline}" if values.baseline else "each two methods")
+    with_humans = _with_humans(cohort, misses)
+    if with_humans:
+        subjects.append("each method's agreement with the humans with theirs among each other")
+    judged = [one for one in (*made, *with_humans) if one.outcome is not Outcome.TOO_FEW]
+    if subjects and not judged:
+        yield "There were too few for any comparison."
+    if not judged:
+        return
+    yield f"We compared {', and '.join(subjects)}, by the 95% interval of the mean paired difference."
+    yield from _on_procedures(values, judged)
+    yield from _on_families(values, judged)
+    yield from _on_outcomes(cohort, misses)
+    if with_humans:
+        yield from _on_humans(cohort, misses)
+
+
+def _with_humans(cohort: Cohort, misses: Misses) -> list[Difference]:
+    if not (cohort.study.raters and cohort.study.automatic_methods and cohort.ranked_metrics):
+        return []
+    if rating.agreements(cohort).empty:
+        return []
+    agreement = rating.inter_rater(cohort, cohort.ranked_metrics[0], misses.rule)
+    overall = agreement.values.summarised[0]
+    return [one.difference for one in against_humans(agreement) if one.difference.structure == overall]
+
+
+def _on_procedures(values: Values, judged: list[Difference]) -> Iterator[str]:
+    def runs(difference: Difference) -> list[int]:
+        return sorted(len(values.runs_of(side)) for side in (difference.method, difference.other))
+
+    single = [one for one in judged if runs(one) == [1, 1]]
+    if single:
+        where = "Between single runs, it" if len(single) < len(judged) else "It"
+        first = single[0]
+        how = " in its normal approximation" if paired.is_approximated(LEVEL / first.family, first.n) else ""
+        yield (
+            f"{where} inverts the paired permutation test{how}, and its end further from 0 is extended by Hall's"
+            " correction for skewness."
+        )
+    if len(single) < len(judged):
+        words = "With several runs, it is Student's for the variance between units and between runs together"
+        yield f"{words}, with Satterthwaite's degrees of freedom."
+    if any(runs(one)[0] == 1 < runs(one)[1] and one.other in values.methods for one in judged):
+        yield "A single run is taken to vary as the runs that it is compared with do."
+
+
+def _on_families(values: Values, judged: list[Difference]) -> Iterator[str]:
+    if len(values.structures) > 1:
+        yield (
+            "For each metric, Bonferroni's correction runs over the comparisons of all structures together, and"
+            " separately over those of single structures."
+        )
+    elif any(one.family > 1 for one in judged):
+        yield "For each metric, Bonferroni's correction runs over its comparisons."
+
+
+def _on_outcomes(cohort: Cohort, misses: Misses) -> Iterator[str]:
+    scored = {metric.key for metric in cohort.metrics}
+    margins = [
+        f"{with_unit(f'{size:g}', cohort.values(key, misses))} of {find_metric(key).short}"
+        for key, size in cohort.contest.margins
+        if key in scored
+    ]
+    words = "A method is better where that interval excludes 0"
+    if margins:
+        words += f", but equivalent where it lies within {' or '.join(margins)}"
+    yield f"{words}."
+    if cohort.is_contest and (cohort.table["status"] == Status.SPURIOUS).any():
+        yield "Leaving out a structure that the other method invented counts as perfect."
     if signed := [metric.short for metric in cohort.metrics if metric.better is Better.ZERO]:
         yield f"For {' and '.join(signed)}, absolute values were compared."
+
+
+def _on_humans(cohort: Cohort, misses: Misses) -> Iterator[str]:
+    if cohort.protocol.consensus:
+        yield "Each human and each method was scored against the consensus without that human."
+    for key in cohort.ranked_metrics:
+        agreement = rating.inter_rater(cohort, key, misses.rule)
+        if apart := [one.human for one in agreement.set_aside(agreement.values.summarised[0])]:
+            pairwise = ", and the rest were taken in pairs" if cohort.protocol.consensus else ""
+            yield (
+                f"For {find_metric(key).short}, we set aside {with_and(apart)}, whose disagreement with the other humans"
+                f" was over {APART:g} times theirs{pairwise}."
+            )

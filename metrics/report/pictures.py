@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..kernels.pool import parallel_map
 from ..library import registering
 from ..library.cohort import Cohort
-from ..plots import cohorts, diagnosis, ranks, registration, shapes, style
+from ..plots import case_grid, cohorts, diagnosis, ranks, registration, shapes, style
 from ..plots.histogram import distance_histogram
 from ..plots.pair_pictures import pair_picture
 from ..plots.slices import to_bytes
@@ -78,7 +78,7 @@ def distributions(cohort: Cohort, key: str, misses: float | str, by: str | None 
 
 
 def every_case(cohort: Cohort, key: str, misses: float | str) -> Drawn:
-    yield _chart(cohorts.heatmap(cohort, key, misses=misses), 460)
+    yield _chart(case_grid.heatmap(cohort, key, misses=misses), 460)
     if {"dice", "hd95"} <= {metric.key for metric in cohort.metrics}:
         yield _chart(cohorts.overlap_against_boundary(cohort, misses=misses))
 

@@ -5,22 +5,22 @@ from collections.abc import Collection
 import pandas
 
 from ..cohort.misses import Misses
-from ..cohort.raters.inter_rater import AgainstRaters, InterRater
+from ..cohort.raters.against_humans import AgainstHumans, against_humans
+from ..cohort.raters.inter_rater import InterRater
+from ..wording import comparisons
 from ..cohort.values import ALL
 from ..library import rating
 from ..library.cohort import Cohort
 from ..options import Key
 from ..wording import raters as wording
 
-_VERDICTS = [
-    "Structure", "Method", "Verdict", "n", "With the humans", "Their range", "Worse than the worst pair by [95%]",
-]  # fmt: skip
+_VERDICTS = ["Structure", "Method", "Verdict", "n", "Its mean", "Humans'", "95% interval of the difference", "Set aside"]
 
 
-def verdicts(cohort: Cohort, humans: InterRater, structure: str, methods: Collection[str] = ()) -> list[AgainstRaters]:
+def verdicts(cohort: Cohort, humans: InterRater, structure: str, methods: Collection[str] = ()) -> list[AgainstHumans]:
     """On one structure, of these methods or all, by their ranks."""
     structure = humans.values.resolve(structure)
-    by_method = {verdict.method: verdict for verdict in humans.verdicts if verdict.structure == structure}
+    by_method = {one.difference.method: one for one in against_humans(humans) if one.difference.structure == structure}
     return [by_method[one] for one in cohort.ranked_methods if one in by_method and one in (methods or by_method)]
 
 
@@ -43,17 +43,19 @@ def verdict_cells(humans: InterRater) -> pandas.DataFrame:
     show = values.metric.format
     rows = [
         (
-            verdict.structure,
-            verdict.method,
-            wording.brief_verdict(verdict, values),
-            str(verdict.n),
+            verdict.difference.structure,
+            verdict.difference.method,
+            verdict.difference.outcome.value,
+            str(verdict.difference.n),
             show(verdict.mean),
-            wording.span(values, verdict.humans_best, verdict.humans_worst),
-            f"{show(verdict.excess)} [{show(verdict.ci_low)}, {show(verdict.ci_high)}]",
+            show(verdict.humans_mean),
+            comparisons.interval(verdict.difference, values),
+            ", ".join(one.human for one in verdict.set_aside),
         )
-        for verdict in humans.verdicts
+        for verdict in against_humans(humans)
     ]
-    return pandas.DataFrame(rows, columns=_VERDICTS)
+    cells = pandas.DataFrame(rows, columns=_VERDICTS)
+    return cells if cells["Set aside"].any() else cells.drop(columns="Set aside")
 
 
 def as_tolerance(cohort: Cohort) -> dict[Key, float]:

@@ -126,7 +126,7 @@ def _read_again(cohort: Cohort, notes: list[str], progress: Progress | None) -> 
     resources = Resources(progress=progress)
     for done, case in enumerate(cohort.cases):
         resources.report(done, len(cohort.cases))
-        methods = [method for method in cohort.methods if cohort.outcomes[case, method].status is Status.OK]
+        methods = [method for method in cohort.study.methods if cohort.outcomes[case, method].status is Status.OK]
         if not methods:
             continue
         try:

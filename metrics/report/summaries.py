@@ -1,6 +1,7 @@
 """A cohort's statistics as formatted cells, and the words that go under them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from ..cohort.statistics.means import summarise
 
 import numpy as np
 import pandas
@@ -8,7 +9,9 @@ import pandas
 from ..cohort.answers import answered_once
 from ..cohort.misses import REFERENCE, Misses, is_share
 from ..cohort.statistics.leaderboard import Leaderboard
-from ..cohort.statistics.means import compare
+from ..cohort.statistics.differences import Difference, compare, every_difference
+from ..cohort.values import Values
+from ..wording import comparisons
 from ..cohort.statistics.significance import p_text
 from ..errors import counted, listed, prefixed
 from ..library.cohort import Cohort
@@ -58,6 +61,10 @@ def _mean_and_sd(show: Callable[[float], str], mean: float, sd: float, n: int) -
     return f"{show(mean)} ± {show(sd)}" if n > 1 else show(mean)
 
 
+def _span(show: Callable[[float], str], low: float, high: float) -> str:
+    return "–" if np.isnan(low) else f"{show(low)} to {show(high)}"
+
+
 def by_rank(cohort: Cohort, table: pandas.DataFrame) -> pandas.DataFrame:
     """Each stretch of rows that runs through the methods, with the best first."""
     places = table["method"].map({method: number for number, method in enumerate(cohort.ranked_methods)})
@@ -97,76 +104,84 @@ def statistics_cells(cohort: Cohort, summary: pandas.DataFrame) -> pandas.DataFr
         show = find_metric(row.metric).format
         counts = (row.structure, row.method, str(row.n), str(row.failures), str(row.errors))
         mean = _mean_and_sd(show, row.mean, row.sd, row.n)
-        interval = f"{show(row.ci_low)} to {show(row.ci_high)}"
+        interval = _span(show, row.ci_low, row.ci_high)
         rows.append((*counts, mean, interval, f"{show(row.median)} [{show(row.q1)}, {show(row.q3)}]"))
     columns = ["Structure", "Method", "n", "Failures", "Errors", "Mean ± SD", "95% interval", "Median [IQR]"]
     cells = pandas.DataFrame(rows, columns=columns)
+    if (summary["runs"] > 1).any():
+        spreads = (_span(find_metric(row.metric).format, row.run_low, row.run_high) for row in summary.itertuples())
+        cells["Runs' means"] = list(spreads)
     if "by" in summary.attrs:
         cells.insert(1, "Group", summary[summary.attrs["by"]].tolist())
     return cells
 
 
 @answered_once
-def listed_tests(cohort: Cohort, key: str, misses: Misses) -> pandas.DataFrame:
-    """Of many methods, only the leader's. Holm's correction is still over all."""
-    only = cohort.ranked_methods[0] if len(cohort.methods) > _MOST_PAIRED else None
-    return compare([cohort.values(key, misses)], only)
-
-
-def comparison_cells(tests: pandas.DataFrame) -> pandas.DataFrame:
+def comparison_cells(cohort: Cohort, values: Values) -> pandas.DataFrame:
+    """The better rank comes first. Of many methods, only the leader's are listed, though the family is all."""
+    places = {method: place for place, method in enumerate(cohort.ranked_methods)}
+    is_brief = len(places) > _MOST_PAIRED and not values.baseline
     rows = []
-    for row in tests.itertuples():
-        show = find_metric(row.metric).format
-        methods = f"|{row.method}| − |{row.other}|" if row.absolute else f"{row.method} − {row.other}"
-        difference = show(row.difference), f"{show(row.ci_low)} to {show(row.ci_high)}"
-        outcome = f"{row.wins} : {row.losses}", row.favours or "neither", p_text(row.p), p_text(row.p_holm)
-        rows.append((row.structure, methods, str(row.n), *difference, *outcome))
-    heading = "Difference of absolute values" if tests["absolute"].any() else "Difference"
-    columns = ["Structure", "Methods", "n", heading, "95% interval", "Won : lost", "Test favours", "p", "Holm's p"]
+    for difference, p in zip(every_difference(values), compare([values])["p_holm"], strict=True):
+        first = min(difference.method, difference.other, key=places.__getitem__)
+        if is_brief and places[first]:
+            continue
+        rows.append([*_of_difference(difference if values.baseline else difference.seen_from(first), values), p_text(p)])
+    heading = "Difference of absolute values" if values.is_absolute else "Difference"
+    columns = ["Structure", "Methods", "n", heading, "95% interval", "Verdict", "Won : lost", "Wilcoxon's p (Holm)"]
     return pandas.DataFrame(rows, columns=columns)
+
+
+def _of_difference(difference: Difference, values: Values) -> list[str]:
+    sides = [difference.method, difference.other]
+    if values.is_absolute:
+        sides = [f"|{side}|" for side in sides]
+    return [
+        difference.structure,
+        " − ".join(sides),
+        str(difference.n),
+        comparisons.signed(values.metric, difference.mean),
+        comparisons.interval(difference, values),
+        difference.outcome.value,
+        f"{difference.wins} : {difference.losses}",
+    ]
+
+
+def _ranks(low: int, high: int) -> str:
+    return str(low) if low == high else f"{low} to {high}"
 
 
 def ranking_cells(ranking: pandas.DataFrame, key: str) -> pandas.DataFrame:
     metric = find_metric(key)
     rows = [
-        (
-            str(row.rank),
-            row.method,
-            str(row.n),
-            metric.format(row.mean),
-            f"{row.keeps_rank:.0%}",
-            f"{row.comes_first:.0%}",
-        )
+        (_ranks(row.rank_low, row.rank_high), row.method, str(row.n), metric.format(row.mean))
         for row in ranking.itertuples()
     ]
     mean = "Mean absolute value" if metric.better is Better.ZERO else "Mean"
-    return pandas.DataFrame(rows, columns=["Rank", "Method", "n", mean, "Keeps its rank", "Comes first"])
+    return pandas.DataFrame(rows, columns=["Rank", "Method", "n", mean])
 
 
 def leaderboard_cells(board: Leaderboard) -> pandas.DataFrame:
-    beaten = board.duels["beats"].value_counts()
     rows = [
-        (
-            str(row.rank),
-            row.method,
-            f"{row.mean_rank:.2f}",
-            " to ".join(dict.fromkeys(map(str, (row.rank_low, row.rank_high)))),
-            f"{row.comes_first:.0%}",
-            str(beaten.get(row.method, 0)),
-            str(row.other_scheme),
-        )
+        (_ranks(row.rank_low, row.rank_high), row.method, f"{row.mean_rank:.2f}", str(len(board.methods) - row.rank_high))
         for row in board.table.itertuples()
     ]
-    return pandas.DataFrame(
-        rows, columns=["Rank", "Method", "Mean rank", "95% interval", "Comes first", "Beats", "Other scheme"]
-    )
+    return pandas.DataFrame(rows, columns=["Rank", "Method", "Mean rank", "Beats"])
+
+
+def spread_of_runs(cohort: Cohort, every: Sequence[Values]) -> str:
+    """Over all structures."""
+    if not (cohort.runs and every):
+        return ""
+    overall = [summarise([values], only=values.summarised[0], with_intervals=False) for values in every]
+    return comparisons.spread_of_runs(pandas.concat(overall), every)
 
 
 def problem_lines(cohort: Cohort, *, with_missing: bool = True) -> list[str]:
     """Each cause once for each method: its count, a few of its cases, and what was said of the first."""
     alike: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for row in cohort.problems.itertuples():
-        record = cohort.outcomes[row.case, row.method or cohort.methods[0]]
+        record = cohort.outcomes[row.case, row.method or cohort.study.methods[0]]
         if with_missing or record.error:
             alike.setdefault((row.method, record.cause or row.reason), []).append((row.case, row.reason))
     lines = []
@@ -214,11 +229,17 @@ def unit_count(cohort: Cohort) -> int:
     return cohort.units.drop(cohort.problems["case"][cohort.problems["at_fault"] == REFERENCE]).nunique()
 
 
+def what_is_counted(cohort: Cohort) -> str:
+    units = counted(unit_count(cohort), cohort.sampling_unit)
+    if cohort.sampling.subjects is not None:
+        return f"{units}, which share {counted(len(cohort.sampling.subjects.columns), 'subject')}"
+    if cohort.units is not None:
+        return f"{units}, each the mean of its cases, of which there are {scored_cases(cohort):,}"
+    return units
+
+
 def counts(cohort: Cohort, misses: Misses, *, is_brief: bool = False) -> str:
     """What every summary must show: n, the failures and the rule. One that ``is_brief`` defines no words."""
-    n = counted(unit_count(cohort), cohort.sampling_unit)
-    if cohort.units is not None:
-        n += f", each the mean of its cases, of which there are {scored_cases(cohort):,}"
     brief = f"A failure's distances {misses.describe(cohort.unit)}."
     rule = brief if is_brief and cohort.structures else miss_rule(cohort, misses)
-    return f"n = {n}. {failure_counts(cohort)} {rule}"
+    return f"n = {what_is_counted(cohort)}. {failure_counts(cohort)} {rule}"

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import pandas
+import numpy as np
 
 from ..cohort.misses import Misses
 from ..cohort.statistics.means import summarise
-from ..cohort.values import Values
+from ..cohort.values import Values, mean_of
+from ..cohort.statistics.differences import every_difference, victories
 from ..errors import InputError
 from ..library.cohort import Cohort
 from ..options.declarations import DEFAULT_METRICS
@@ -137,13 +138,9 @@ def _entries(cohort: Cohort, values: Values, *, median: bool, by: str | None) ->
     summary = summarise([values], cohort.grouping(by), with_intervals=False)
     groups = summary[summary.attrs["by"]] if by else [""] * len(summary)
     subjects = list(map(_Subject, summary["structure"], groups))
-    best: dict[_Subject, list[str]] = {}
-    if cohort.is_contest and values.metric.better is not Better.NEITHER:
-        compared = summary
-        if values.is_absolute:
-            compared = summarise([values.absolute], cohort.grouping(by), with_intervals=False)
-        best = _best(values, subjects, summary["method"], compared["median" if median else "mean"])
-    victories = set(captions.victories(values)) if best and not by else set()
+    standings: dict[tuple[str, str], Cell] = {}
+    if cohort.is_contest and not by:
+        standings = _standings(values)
 
     entries: _Entries = defaultdict(dict)
     for subject, row in zip(subjects, summary.itertuples(), strict=True):
@@ -153,26 +150,25 @@ def _entries(cohort: Cohort, values: Values, *, median: bool, by: str | None) ->
             text = f"{show(row.median)} [{show(row.q1)}, {show(row.q3)}]"
         else:
             text = f"{show(row.mean)} ± {show(row.sd)}"
-        leaders = best.get(subject, [])
-        is_best = row.method in leaders
-        marks = ""
-        if not is_best and any((subject.structure, leader, row.method) in victories for leader in leaders):
-            marks += captions.WORSE
-        if row.failures:
-            marks += captions.FAILED
-        entries[subject][row.method] = _Entry(Cell(text, is_best, marks), row.n)
+        standing = standings.get((subject.structure, row.method), Cell(""))
+        marks = standing.marks + (captions.FAILED if row.failures else "")
+        entries[subject][row.method] = _Entry(Cell(text, standing.is_best, marks), row.n)
     return entries
 
 
-def _best(
-    values: Values, subjects: Sequence[_Subject], methods: pandas.Series, centres: pandas.Series
-) -> dict[_Subject, list[str]]:
-    """From a summary's columns: the methods with the best centre, to the digits that are shown."""
-    badness = values.badness(centres)
-    least = badness.groupby(pandas.factorize(pandas.Series(subjects))[0]).transform("min")
-    show = values.metric.format
-    best = defaultdict(list)
-    for subject, method, own, lowest in zip(subjects, methods, badness, least, strict=True):
-        if not math.isnan(own) and show(abs(own)) == show(abs(lowest)):
-            best[subject].append(method)
-    return best
+def _standings(values: Values) -> dict[tuple[str, str], Cell]:
+    """By structure and method, cells with only their marks: against the baseline, or else the best mean."""
+    beaten = set(victories(every_difference(values)))
+    found = {}
+    for structure in values.summarised:
+        badness = values.badness(mean_of(values.compared[structure]))
+        standard = values.baseline or values.methods[np.argmin(np.nan_to_num(badness, nan=np.inf))]
+        for method in values.methods:
+            is_best = all((structure, method, other) in beaten for other in values.methods if other != method)
+            marks = ""
+            if (structure, standard, method) in beaten:
+                marks = captions.WORSE
+            elif values.baseline and (structure, method, standard) in beaten:
+                marks = captions.BETTER
+            found[structure, method] = Cell("", is_best and not values.baseline, marks)
+    return found

@@ -13,6 +13,7 @@ from ..cohort.values import ALL, Values
 from ..errors import counted, listed
 from ..scores.catalog import Metric, Unit
 
+RANKS = "Ranks that cannot be told apart are given as a range."
 _SCHEMES = {BY_MEANS: "by means, then ranks", BY_CASES: "by ranks in each case, then means"}
 _MOST_TOLD = 6  # Differences from a baseline.
 _MOST_DECIMALS = 8
@@ -37,13 +38,13 @@ def interval(difference: Difference, values: Values) -> str:
     return " to ".join(signed(values.metric, end, values.margin) for end in (difference.low, difference.high))
 
 
-def _with_unit(text: str, values: Values) -> str:
+def with_unit(text: str, values: Values) -> str:
     return f"{text} {values.unit}" if values.metric.unit in (Unit.DISTANCE, Unit.LENGTH) else text
 
 
 def size_of(difference: Difference, values: Values) -> str:
     """It completes "the difference is"."""
-    size = f"{_with_unit(signed(values.metric, difference.mean), values)} in {values.mean_name}"
+    size = f"{with_unit(signed(values.metric, difference.mean), values)} in {values.mean_name}"
     if difference.structure != ALL and len(values.structures) > 1:
         size += f" of {difference.structure}"
     n = counted(difference.n, values.sampling_unit)
@@ -58,7 +59,7 @@ def outcome_of(difference: Difference, values: Values) -> str:
             units = "subject" if values.sampling.subjects is not None else values.sampling_unit
             return f"that is too few for any verdict, which takes {counted(difference.fewest, units)}"
         case Outcome.EQUIVALENT:
-            return f"they are equivalent within {_with_unit(f'{values.margin:g}', values)}"
+            return f"they are equivalent within {with_unit(f'{values.margin:g}', values)}"
         case Outcome.UNDECIDED:
             return "they cannot be told apart"
         case _:
@@ -111,19 +112,17 @@ def _on_runs(differences: Sequence[Difference], values: Values, single_runs: str
     return list(dict.fromkeys(sentences))
 
 
-def spread_of_runs(summary: pandas.DataFrame, metrics: Sequence[Values]) -> str:
-    """From a summary's rows over all structures."""
+def spread_of_runs(overall: pandas.DataFrame, every: Sequence[Values]) -> str:
+    """From a summary's rows over all structures, for these metrics."""
+    by_key = {values.metric.key: values for values in every}
     sentences = []
-    for method, rows in summary[summary["runs"] > 1].groupby("method", sort=False):
+    for method, rows in overall[overall["runs"] > 1].groupby("method", sort=False):
         spreads = []
-        for values in metrics:
-            for row in rows[
-                (rows["metric"] == values.metric.key) & (rows["structure"] == values.summarised[0])
-            ].itertuples():
-                spreads.append(
-                    f"{values.metric.short} {values.metric.format(row.run_low)} to {values.words(row.run_high)}"
-                )
-        sentences.append(f"{method} is the mean of {rows['runs'].max()} runs: {listed(spreads, len(spreads))}.")
+        for row in rows.itertuples():
+            values = by_key[row.metric]
+            low = values.metric.format(row.run_low)
+            spreads.append(f"{low} to {values.words(row.run_high)} in {values.metric.short}")
+        sentences.append(f"{method} is the mean of {rows['runs'].max()} runs, which go from {with_and(spreads)}.")
     return " ".join(sentences)
 
 
@@ -155,10 +154,10 @@ def leaderboard(board: Leaderboard) -> list[str]:
     elif baseline:
         sentences = _against_baseline(board, baseline, over)
     elif others:
-        sentences = [f"{over}, no method is first: {with_and(standing.contenders)} cannot be told apart."]
+        sentences = [f"{over}, no method is first: {_some_of(standing.contenders)} cannot be told apart."]
     else:
         unbeaten = [method for method in board.order[1:] if (first, method) not in board.beaten]
-        sentences = [f"{over}, no method is first: {first} cannot be told apart from {listed(unbeaten, _MOST_TOLD)}."]
+        sentences = [f"{over}, no method is first: {first} cannot be told apart from {_some_of(unbeaten)}."]
     if standing.is_winner and standing.other_leaders != standing.leaders:
         scheme = _SCHEMES[board.other_scheme]
         sentences.append(f"The order depends on the scheme: {scheme}, it starts with {listed(standing.other_leaders)}.")
@@ -168,15 +167,17 @@ def leaderboard(board: Leaderboard) -> list[str]:
 def _against_baseline(board: Leaderboard, baseline: str, over: str) -> list[str]:
     winners = [method for method in board.order if (method, baseline) in board.beaten]
     losers = [method for method in board.order if (baseline, method) in board.beaten]
-    sentences = [f"{over}, {baseline} is beaten by {with_and(winners) or 'no method'}."]
+    sentences = [f"{over}, {baseline} is beaten by {_some_of(winners) or 'no method'}."]
     if losers:
-        sentences.append(f"It beats {with_and(losers)}.")
+        sentences.append(f"It beats {_some_of(losers)}.")
     return sentences
 
 
+def _some_of(words: Sequence[str]) -> str:
+    return listed(words, _MOST_TOLD) if len(words) > _MOST_TOLD else with_and(words)
+
+
 def with_and(words: Sequence[str]) -> str:
-    if len(words) > _MOST_TOLD:
-        return listed(words, _MOST_TOLD)
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

@@ -72,7 +72,7 @@ def reviews(
     return found
 
 
-def on_units(sampling: Sampling, cases: Sequence[str]) -> list[str]:
+def on_units(sampling: Sampling, cases: Sequence[str]) -> list[Message]:
     """What was grouped without being asked, or else what could be."""
     if sampling.basis is Basis.CHOICE:
         return []
@@ -88,7 +88,7 @@ def on_units(sampling: Sampling, cases: Sequence[str]) -> list[str]:
     return [Message(f"{done} You can count each by itself.", {"per": CASE})]
 
 
-def _offer_of_prefixes(cases: Sequence[str]) -> list[str]:
+def _offer_of_prefixes(cases: Sequence[str]) -> list[Message]:
     found = prefixes(cases)
     if found is None:
         return []

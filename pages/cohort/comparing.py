@@ -1,6 +1,8 @@
 """Who is better?"""
 
 from collections.abc import Callable
+import math
+from segsight.errors import counted
 from functools import partial
 from typing import Any
 
@@ -9,6 +11,7 @@ import streamlit as st
 from segsight.cohort.values import ALL
 from segsight.library.comparing import verdict_sentences
 from segsight.plots import cohorts as figures
+from segsight.plots.case_grid import HEATMAP_CASES, heatmap
 from segsight.plots.registration import tre_curve
 from segsight.report import summaries
 from segsight.wording import comparisons
@@ -51,7 +54,7 @@ def _panels(scope: Scope) -> dict[str, Callable[[], None]]:
         panels[name] = partial(_beside_the_cases, chart, scope)
 
     has_board = cohort.is_contest and cohort.ranked_metrics
-    if has_board and len(cohort.study.judged_methods) > 2:
+    if has_board and len(cohort.methods_of(cohort.study.judged_methods)) > 2:
         panels[_BOARD] = partial(leaderboard.panel, scope)
     add("Distributions", _distributions)
     add("Heatmap", _heatmap)
@@ -72,12 +75,14 @@ def _panels(scope: Scope) -> dict[str, Callable[[], None]]:
 def _level(scope: Scope) -> str:
     """How good the only method is."""
     rows = scope.summary(None, scope.structure)
-    if len(rows) != 1 or rows["n"][0] < 2:
+    if len(rows) != 1 or not rows["n"][0]:
         return ""
     (row,) = rows.itertuples()
     values = scope.values
-    interval = f"{values.metric.format(row.ci_low)} to {values.words(row.ci_high)}"
-    return f"{row.method} has a {values.mean_name} of {values.words(row.mean)} (95% interval {interval}, n = {row.n})."
+    about = counted(row.n, values.sampling_unit)
+    if not math.isnan(row.ci_low):
+        about = f"95% interval {values.metric.format(row.ci_low)} to {values.metric.format(row.ci_high)}; {about}"
+    return f"{row.method} has a {values.mean_name} of {values.words(row.mean)} ({about})."
 
 
 def _beside_the_cases(chart: Callable[[Scope], None], scope: Scope) -> None:
@@ -93,14 +98,14 @@ def _distributions(scope: Scope) -> None:
 
 
 def _heatmap(scope: Scope) -> None:
-    starts = list(range(0, len(scope.cohort.cases), figures.HEATMAP_CASES))
+    starts = list(range(0, len(scope.cohort.cases), HEATMAP_CASES))
     first = 0
     if len(starts) > 1:
         settings: dict[str, Any] = {"label_visibility": "collapsed", "width": 220}
         first = linked.one_of(
             "from", "Cases", starts, format_func=lambda n: f"From case {n + 1:,}, worst first", **settings
         )
-    scope.chart(figures.heatmap(scope.cohort, scope.key, first=first, **scope.settings), "heatmap")
+    scope.chart(heatmap(scope.cohort, scope.key, first=first, **scope.settings), "heatmap")
 
 
 def _boundary(scope: Scope) -> None:
@@ -140,6 +145,7 @@ def _statistics(scope: Scope) -> None:
         show.cells(summaries.statistics_cells(cohort, summary))
         show.words(summaries.miss_rule(cohort, misses), "quiet")
         if cohort.is_contest:
-            tests = summaries.listed_tests(cohort, key, misses)
-            show.cells(summaries.comparison_cells(tests[tests["structure"] == scope.structure] if is_long else tests))
+            cells = summaries.comparison_cells(cohort, scope.values)
+            show.cells(cells[cells["Structure"] == scope.structure] if is_long else cells)
+        if cohort.is_contest and len(cohort.methods) > 2:
             show.cells(summaries.ranking_cells(cohort.ranking(key, scope.structure, misses=misses.rule), key))

@@ -115,8 +115,8 @@ def _figures(scope: Scope) -> dict[str, _Figure]:
     if len(cohort.landmarks):
         found["Landmarks within each TRE"] = _Figure(partial(plots.tre_curve, cohort, chosen))
     if study.shares_fixed_space:
-        best = next(one for one in cohort.ranked_methods if one in study.judged_methods)
-        found["Mean warped image"] = _Figure(partial(plots.common_space, cohort, scope.method or best), is_wide=True)
+        best = next(one for one in cohort.runs_of(scope.methods) if scope.method or one in study.judged_methods)
+        found["Mean warped image"] = _Figure(partial(plots.common_space, cohort, best), is_wide=True)
     if study.task.is_diagnosed:
         found |= _diagnostic_figures(scope)
     return found

@@ -10,6 +10,8 @@ from segsight.plots import ranks
 from segsight.report import summaries
 from segsight.scores.catalog import Better, find_metric
 
+from segsight.wording import comparisons
+
 from ..state import address
 from ..viewer import components
 from ..widgets import show
@@ -41,7 +43,7 @@ def panel(scope: Scope) -> None:
         linked.segmented(
             "scheme", "Scheme", list(SCHEMES), format_func=lambda name: name.replace("-", " ").capitalize()
         )
-        chart = linked.segmented("board", "Chart", ["Stability", "Who beats whom"])
+        chart = linked.segmented("board", "Chart", ["Who beats whom", "Stability"])
 
     def duel(point: dict[str, Any]) -> None:
         method, other, *_ = point["carried"]
@@ -51,7 +53,7 @@ def panel(scope: Scope) -> None:
     left, right = show.halves()
     with left, st.container(key="fill-leaderboard"), st.container(key="scrolling"):
         show.cells(summaries.leaderboard_cells(board))
-        show.words("Beats: how many others it significantly beats, by each case's mean rank.", "quiet")
+        show.words(f"{comparisons.RANKS} One method beats another if it is better in some metric, and worse in none.", "quiet")
     with right:
         if chart == "Stability":
             components.chart(ranks.stability(board), "stability")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from segsight.cohort.units import CASE
 from segsight.errors import InputError, Question, worded
 from segsight.library import rating
 from segsight.library.cohort import Cohort
@@ -35,6 +36,8 @@ class _Question(NamedTuple):
     title: str
     answer: Callable[[Scope], None]
     is_offered: bool = True
+    pools_runs: bool = False
+    is_comparing: bool = False
 
 
 def _questions(cohort: Cohort) -> dict[str, _Question]:
@@ -46,15 +49,15 @@ def _questions(cohort: Cohort) -> dict[str, _Question]:
         human = "How far do the raters agree?"
         better = "How does each rater score?"
     every = {
-        "humans": _Question(human, raters.answer, bool(study.raters)),
+        "humans": _Question(human, raters.answer, bool(study.raters), pools_runs=True, is_comparing=True),
         "pairs": _Question("Which pairs went wrong?", pairs.answer),
         "space": _Question("Do they all meet?", common_space.answer, study.shares_fixed_space),
         "why": _Question("What should I fix first?", causes.answer, study.is_diagnosable),
         "where": _Question("Where on the organ?", error_map.answer, study.has_files),
-        "whom": _Question("For whom?", subgroups.answer),
+        "whom": _Question("For whom?", subgroups.answer, pools_runs=True),
         "failures": _Question("What do the failures look like?", failures.answer, study.has_files),
-        "better": _Question(better, comparing.answer),
-        "paper": _Question("What goes into the paper?", for_paper.answer),
+        "better": _Question(better, comparing.answer, pools_runs=True, is_comparing=True),
+        "paper": _Question("What goes into the paper?", for_paper.answer, pools_runs=True, is_comparing=True),
     }
     names = [name for name in study.task.questions if every[name].is_offered]
     if not study.has_files:  # Scores are all that it has, so they come first.
@@ -82,8 +85,10 @@ def _scores() -> str | None:
     asked = address.view().get("ask") or ""
     if asked not in questions:
         asked = next(iter(questions))
+    question = questions[asked]
+    methods = whole.ranked_methods if question.pools_runs else whole.runs_of(whole.ranked_methods)
     with controls:
-        scope = pick_scope(shown, whole, with_method=asked != "better")
+        scope = pick_scope(shown, whole, methods=[] if asked == "better" else methods, is_comparing=question.is_comparing)
         hint = "Score the files that have changed"
         st.button("", icon=":material/refresh:", help=hint, on_click=scoring.refresh, args=(shown.opened,))
         with st.popover("Export", icon=":material/download:"):
@@ -94,11 +99,13 @@ def _scores() -> str | None:
             "No case could be scored. The Open page shows how the first one is read, and the ways out.", "problem"
         )
         return None
-    titles = {name: question.title for name, question in questions.items()}
+    titles = {name: one.title for name, one in questions.items()}
     linked.segmented("ask", "Question", list(titles), format_func=titles.get, size="medium", on_change=ask)
     with st.container(gap="xsmall", key="answer"), show.problems():
-        questions[asked].answer(scope)
-    show.words(f"{shown.opened.about} {summaries.counts(scope.cohort, scope.misses, is_brief=True)}".strip(), "quiet")
+        question.answer(scope if question.pools_runs else scope.by_run)
+    counts = summaries.counts(scope.cohort, scope.misses, is_brief=True)
+    runs = summaries.spread_of_runs(scope.cohort, [scope.values])
+    show.words(" ".join(filter(None, [shown.opened.about, counts, runs])), "quiet")
     return methods_paragraph(scope.cohort, scope.misses)
 
 
@@ -109,6 +116,7 @@ def _notes(shown: Shown, cohort: Cohort) -> None:
     with st.container(gap="xsmall"):
         open_questions.offer(shown, cohort.questions)
         readings.offer(shown, cohort.advice)
+        _offer_other_unit(cohort)
         if notes := [
             *map(worded, (*on_the_study, *rating.unusable_raters(cohort)[:_MOST_ERRORS])),
             *errors[:_MOST_ERRORS],
@@ -117,6 +125,15 @@ def _notes(shown: Shown, cohort: Cohort) -> None:
                 show.notes(notes)
                 if shown.opened.study.unpredicted:
                     _offer_leaving_out(shown)
+
+
+def _offer_other_unit(cohort: Cohort) -> None:
+    for note in cohort.unit_notes:
+        (remedy,) = note.remedies
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            show.words(note.text, "quiet", width="content")
+            label = "Count each case" if remedy["per"] == CASE else "Count as one"
+            st.button(label, on_click=address.edit, kwargs=dict(remedy), type="tertiary")
 
 
 def _offer_leaving_out(shown: Shown) -> None:

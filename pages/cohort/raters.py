@@ -21,10 +21,12 @@ def answer(scope: Scope) -> None:
     cohort = scope.cohort
     humans = rating.inter_rater(cohort, scope.key, scope.misses.rule)
     verdicts = raters.verdicts(cohort, humans, scope.structure, scope.methods)
+    structure = humans.values.resolve(scope.structure)
+    set_aside = wording.set_aside(humans, structure)
     if verdicts:
-        show.lead(*wording.verdict(verdicts[0], humans.values))
+        show.lead(*wording.verdict(verdicts[0], humans.values), *set_aside, *wording.cautions(verdicts, humans.values))
     else:
-        show.lead(wording.among_humans(humans, humans.values.resolve(scope.structure)))
+        show.lead(wording.among_humans(humans, structure), *set_aside)
     left, right = show.halves()
     with left:
         chart = ranks.agreement(cohort, scope.key, scope.structure, methods=scope.methods, misses=scope.misses.rule)
@@ -46,7 +48,7 @@ def _verdict_table(scope: Scope, humans: InterRater, *, has_several: bool) -> No
     if has_several:
         cells = cells[cells["Structure"] == scope.structure]
     if len(cells) > 1:
-        alike = [name for name in ("Structure", "Method") if cells[name].nunique() == 1]
+        alike = [name for name in ("Structure", "Method", "Set aside") if name in cells and cells[name].nunique() == 1]
         show.cells(cells.drop(columns=[*alike, "n"])[:_MOST_ROWS])
 
 

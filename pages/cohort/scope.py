@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas
@@ -13,6 +13,7 @@ from segsight.cohort.answers import answered_once
 from segsight.cohort.misses import Misses
 from segsight.cohort.statistics.leaderboard import SCHEMES, RankBy
 from segsight.cohort.statistics.means import summarise
+from segsight.cohort.units import CASE, PREFIX, Basis, prefixes
 from segsight.cohort.values import ALL, Values
 from segsight.errors import InputError
 from segsight.library import diagnosing, rating
@@ -29,6 +30,7 @@ from ..viewer import components
 from ..widgets import scoring, show
 from ..widgets.choices import linked
 from ..widgets.pickers import Shown
+from . import contest
 
 _RULES = {"diagonal": "The image's diagonal", "exclude": "Left out", "fixed": "A fixed distance"}
 _EVERY_METHOD = "All methods"
@@ -61,8 +63,8 @@ class Scope:
 
     @property
     def originals(self) -> list[str]:
-        """The chosen method, or all that are not post-processed."""
-        return [self.method] if self.method else self.cohort.study.originals
+        """The runs of the chosen method, or of all that are not post-processed."""
+        return self.cohort.runs_of([self.method]) if self.method else self.cohort.study.originals
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -86,6 +88,11 @@ class Scope:
         """What every export is made from, so that it says what the page does."""
         chosen = self.key if address.view().get("metric") else None
         return Report(_ranked(self.cohort, self.rank_by), self.misses, self.by, chosen)
+
+    @property
+    def by_run(self) -> "Scope":
+        """For a question that looks into single predictions."""
+        return replace(self, cohort=self.cohort.by_run)
 
     def covers(self, method: str, structure: str, methods: Collection[str]) -> bool:
         """Whether that is one of these methods, in the chosen structure."""
@@ -143,7 +150,9 @@ def ask(question: str, **settings: str | None) -> None:
     address.edit(ask=question, **_NARROWER | settings)
 
 
-def pick_scope(shown: Shown, whole: Cohort, *, with_method: bool) -> Scope:
+def pick_scope(shown: Shown, whole: Cohort, *, methods: Sequence[str], is_comparing: bool) -> Scope:
+    """One of the ``methods`` can be chosen. A question that ``is_comparing`` them has a baseline and a margin."""
+
     def narrowing(name: str) -> Callable[[str], None]:
         return lambda chosen: address.edit(**_NARROWER, **{name: chosen or None})
 
@@ -158,15 +167,14 @@ def pick_scope(shown: Shown, whole: Cohort, *, with_method: bool) -> Scope:
     structures = whole.values(key, Misses()).summarised
     structure = linked.one_of("pooled", "Structure", structures, on_change=narrowing("pooled"))
     method = ""
-    if len(whole.methods) > 1:
+    if len(methods) > 1:
         method = linked.one_of(
             "of",
             "Method",
-            ["", *whole.ranked_methods],
+            ["", *methods],
             format_func=lambda one: one or _EVERY_METHOD,
             on_change=narrowing("of"),
             width=150,
-            disabled=not with_method,
         )
     by = ""
     if names := whole.known.grouping:
@@ -176,8 +184,9 @@ def pick_scope(shown: Shown, whole: Cohort, *, with_method: bool) -> Scope:
     cohort, misses = _pick_counting(shown, whole, structure)
     if structure not in cohort.values(key, misses).summarised:
         structure = cohort.values(key, misses).summarised[0]
-    if not with_method:
-        method = ""
+    if is_comparing:
+        contest.controls(cohort, key)
+    cohort = contest.chosen(cohort)
     return Scope(shown, whole, cohort, key, structure, misses, method or None, by or None)
 
 
@@ -208,16 +217,21 @@ def _pick_counting(shown: Shown, whole: Cohort, structure: str) -> tuple[Cohort,
 
 
 def _pick_unit(whole: Cohort) -> str:
-    """The attribute that says which cases are one patient, if any does."""
-    shared = [name for name, column in whole.attributes.items() if 1 < column.nunique() < len(column)]
-    if not shared:
+    """What says which cases are one patient. It is empty where their names and files decide."""
+    titles = {"": "Nothing: each case counts"}
+    if whole.sampling.basis is not Basis.NOTHING:
+        titles = {"": "What their names or files say", CASE: titles[""]}
+    if prefixes(list(whole.cases)) is not None:
+        titles[PREFIX] = "The start of their names"
+    titles |= {name: name for name, column in whole.attributes.items() if 1 < column.nunique() < len(column)}
+    if len(titles) == 1:
         return ""
     return linked.one_of(
         "per",
         "Cases are one patient if they share",
-        ["", *shared],
-        format_func=lambda one: one or "Nothing: each case counts",
-        help="Such as the frames of one series. Statistics then count each patient once, by the mean of its cases.",
+        list(titles),
+        format_func=titles.get,
+        help="Statistics then count each patient once, by the mean of its cases.",
     )
 
 

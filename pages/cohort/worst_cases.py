@@ -39,13 +39,13 @@ def worst_first(
         title = row.case
         if row.failed:
             title += f" ({FAILURE_WORDS.get(row.status, 'a failure')})"
-        about = [row.method]
+        about = [row.run]
         if row.status not in _OF_A_FILE:
             about.append(row.structure)
         if groups is not None:
             about.append(groups[row.case])
-        about += reviews.get((row.case, row.method), ())
-        targets.append(_Target(row.case, row.method, str(row.label)))
+        about += reviews.get((row.case, row.run), ())
+        targets.append(_Target(row.case, row.run, str(row.label)))
         lines.append(Row(title, " · ".join(filter(None, about)), [values.metric.format(row.value)]))
 
     view = address.view()
@@ -60,6 +60,6 @@ def _worst_rows(scope: Scope, cases: Collection[str] | None) -> pandas.DataFrame
     rows = points(scope.values, None if scope.structure == ALL else scope.structure)
     if cases is not None:
         rows = rows[rows["case"].isin(cases)]
-    is_repeated = rows["status"].isin(_OF_A_FILE) & rows.duplicated(["case", "method"])
-    methods = [scope.method] if scope.method else scope.cohort.study.judged_methods
-    return rows[rows["method"].isin(methods) & ~is_repeated][:_LISTED]
+    is_repeated = rows["status"].isin(_OF_A_FILE) & rows.duplicated(["case", "run"])
+    runs = scope.cohort.runs_of([scope.method]) if scope.method else scope.cohort.study.judged_methods
+    return rows[rows["run"].isin(runs) & ~is_repeated][:_LISTED]

@@ -33,7 +33,7 @@ def review_bar(opened: OpenStudy, case: CaseFiles, method: str) -> None:
             return
         if cohort.run.has_changed(case.name):
             show.words("Its files have changed since the cohort was scored.", "problem")
-        if method in cohort.methods:
+        if method in cohort.study.methods:
             _review(opened, cohort, case.name, method)
         else:
             show.words(_ONLY_TRIED, "quiet")
@@ -51,7 +51,7 @@ def marking(opened: OpenStudy) -> dict[str, object]:
         cohort = opened.scored({}) if is_open else None
         if not cohort or mark not in ("", *MARKS):
             raise InputError("This study is no longer open.")
-        if method not in cohort.methods:
+        if method not in cohort.study.methods:
             raise InputError(_ONLY_TRIED)
         cohort.review(case, method, "mark", mark)
 

@@ -15,7 +15,7 @@ from ..values import ALL, Values, mean_of
 from .drawn import drawn_rows, with_absent_rows
 
 _FEWEST = 3  # Cases of a pair that may mark an end of the range.
-_APART = 1.5  # Times the others' way to a perfect score, from which a human stands apart.
+APART = 1.5  # Times the others' way to a perfect score, from which a human stands apart.
 _ROUNDING = 1e-9
 _MOST_ROUNDS = 200  # Of fitting the cases' and the pairs' parts in turn.
 
@@ -122,7 +122,7 @@ class InterRater:
         for _ in range((len(humans) - 1) // 2):
             candidates = [one for human in humans if (one := _beside_the_others(human, means))]
             furthest = max(candidates, key=lambda one: shortfall(one.mean), default=None)
-            if not furthest or shortfall(furthest.mean) <= _APART * shortfall(furthest.among_others):
+            if not furthest or shortfall(furthest.mean) <= APART * shortfall(furthest.among_others):
                 break
             found.append(furthest)
             means = {pair: mean for pair, mean in means.items() if furthest.human not in pair}

@@ -1,4 +1,4 @@
-"""How far two methods differ, and what that shows. Every sentence, mark and rank that compares them is read from here."""
+"""How far two methods differ, and what that shows. Every sentence, mark and rank on them is read from here."""
 
 import itertools
 import math

@@ -176,7 +176,7 @@ class Leaderboard:
         return pandas.DataFrame(columns).sort_values("rank", kind="stable", ignore_index=True)
 
     def _differences(self, *, is_shared: bool) -> list[Difference]:
-        """Over all structures or in each chosen one, for each metric. The metrics can have the level as ``is_shared``."""
+        """Over all structures or in each chosen one, for each metric. The level ``is_shared`` among them, or not."""
         level = LEVEL / len(self.metrics) if is_shared else LEVEL
         return [
             difference

@@ -113,7 +113,7 @@ def share_of_wins(ranks: np.ndarray) -> np.ndarray:
 def rank(values: Values, structure: str | None, *, stability: bool = True) -> pandas.DataFrame:
     """By the summary's means, or those of the absolute values.
 
-    With ``stability``, the cases are resampled, and ``rank_low`` to ``rank_high`` are the ranks that the verdicts leave.
+    With ``stability``, cases are resampled, and ``rank_low`` to ``rank_high`` are the ranks that the verdicts leave.
     """
     structure = values.resolve(structure)
     table = values.compared[structure]

@@ -43,7 +43,7 @@ def by_permutation(samples: Sequence[np.ndarray], level: float) -> np.ndarray:
     ends = np.full((len(samples), 2), math.nan)
     sizes = np.array([len(sample) for sample in samples])
     for size in np.unique(sizes[sizes >= fewest_units(level)]).tolist():
-        alike = np.flatnonzero(sizes == size)
+        alike = np.flatnonzero(sizes == size).tolist()
         table = np.array([samples[number] for number in alike])
         permute = _approximated if is_approximated(level, size) else _of_subsets
         ends[alike] = _with_long_tail(table, permute(table, level), level)
@@ -65,7 +65,7 @@ def _of_subsets(table: np.ndarray, level: float) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _subsets(units: int, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Units by subsets, and each one's size. They are all but the empty one, or a seeded draw where that is too many."""
+    """Units by subsets, and each one's size. They are all but the empty one, or a seeded draw of the ``most``."""
     if 2**units <= most:
         members = (np.arange(1, 2**units) >> np.arange(units)[:, None] & 1).astype(np.uint8)
     else:

@@ -52,7 +52,7 @@ def budget(report: Report) -> Iterator[Part]:
     yield Cells(costs, f"The largest costs to the {values.mean_name}. {wording.NOT_ADDITIVE}")
     yield Cells(diagnosis.confusion_cells(cohort, _MOST_ROWS), "Structures that are taken for others:")
     yield Drawing("confusion_matrices", cohort)
-    kinds = diagnosing.diagnosis(cohort).kinds(cohort.methods)
+    kinds = diagnosing.diagnosis(cohort).kinds(cohort.study.methods)
     yield Cells(kinds.reset_index(names="Method"), "Failure regions of each kind:")
 
 

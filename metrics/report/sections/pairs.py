@@ -29,6 +29,6 @@ def landmarks(report: Report) -> Iterator[Part]:
 def common_space(report: Report) -> Iterator[Part]:
     cohort = report.cohort
     if cohort.has_scores and cohort.study.shares_fixed_space:
-        methods = [method for method in cohort.ranked_methods if method in cohort.study.judged_methods]
+        methods = [method for method in cohort.runs_of(cohort.ranked_methods) if method in cohort.study.judged_methods]
         for method in methods[:_MOST_SPACES]:
             yield Block(method, [Drawing("common_space", cohort, method)])

@@ -21,8 +21,11 @@ def agreement(report: Report) -> Iterator[Part]:
     for key in keys:
         humans = rating.inter_rater(cohort, key, report.misses.rule)
         yield Conclusion(wording.among_humans(humans, humans.values.resolve(ALL)))
-        for verdict in raters.verdicts(cohort, humans, ALL):
+        yield Conclusion(" ".join(wording.set_aside(humans, humans.values.resolve(ALL))))
+        verdicts = raters.verdicts(cohort, humans, ALL)
+        for verdict in verdicts:
             yield Conclusion(" ".join(wording.verdict(verdict, humans.values)))
+        yield quiet(" ".join(wording.cautions(verdicts, humans.values)))
         yield Drawing("agreement", cohort, key, report.misses.rule)
         if len(cohort.structures) > 1:
             yield Cells(raters.verdict_cells(humans), f"Each structure, by {cohort.heading(humans.values.metric)}")

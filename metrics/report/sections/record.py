@@ -26,11 +26,11 @@ def problems(report: Report) -> Iterator[Part]:
 
 
 def worst_cases(report: Report) -> Iterator[Part]:
-    cohort = report.cohort
+    cohort = report.cohort.by_run
     keys = [key for key in report.keys if key in cohort.table]
     if not (keys and cohort.structures and cohort.study.has_files):
         return
-    rows = points(report.values(keys[-1]), None)
+    rows = points(cohort.values(keys[-1], report.misses), None)
     rows = rows[rows["method"].isin(cohort.study.judged_methods)]
     results = zip(rows["case"], rows["method"], strict=True)
     rows = rows.loc[[cohort.outcomes[result].status is Status.OK for result in results]]

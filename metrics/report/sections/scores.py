@@ -18,6 +18,7 @@ def summary(report: Report) -> Iterator[Part]:
     cells = summaries.summary_cells(cohort, cohort.summary(by=report.by, misses=report.misses.rule))
     yield Cells(cells, naming=len(cells.columns) - len(cohort.metrics), most_across=_METRICS_ACROSS)
     yield quiet(f"Mean ± SD. {summaries.counts(cohort, report.misses)} {display.definition(cohort)}")
+    yield quiet(summaries.spread_of_runs(cohort, [report.values(key) for key in report.keys]))
     yield quiet(" ".join(cohort.study.filters))
     if cohort.study.task.has_pair_metrics:
         yield Drawing("accuracy_against_folding", cohort)
@@ -39,8 +40,9 @@ def leaderboard(report: Report) -> Iterator[Part]:
     can_rank = cohort.has_scores and (cohort.rank_by.metrics or cohort.ranked_metrics)
     if cohort.is_contest and is_wanted and can_rank:
         board = comparing.leaderboard(cohort, replace(cohort.rank_by, misses=report.misses))
-        yield Conclusion(" ".join([*comparisons.leaderboard(board), f"The scheme is {board.scheme}."]))
+        yield Conclusion(" ".join(comparisons.leaderboard(board)))
         yield Cells(summaries.leaderboard_cells(board))
+        yield quiet(f"The scheme is {board.scheme}. {comparisons.RANKS}")
         yield Drawing("leaderboard", board)
 
 
@@ -52,7 +54,8 @@ def one_metric(report: Report, key: str) -> Iterator[Part]:
     yield Drawing("distributions", cohort, key, rule)
     yield Cells(summaries.statistics_cells(cohort, cohort.summary([key], misses=rule)))
     if cohort.is_contest:
-        yield Cells(summaries.comparison_cells(summaries.listed_tests(cohort, key, report.misses)))
+        yield Cells(summaries.comparison_cells(cohort, report.values(key)))
+    if len(cohort.methods) > 2 and cohort.is_contest:
         yield Cells(summaries.ranking_cells(cohort.ranking(key, misses=rule), key))
 
 

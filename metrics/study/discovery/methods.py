@@ -47,7 +47,7 @@ def _texts_in(pattern: Path, field: str, shared: Sequence[Path]) -> set[str]:
 
 
 def expanded(methods: Methods, shared: Sequence[Path]) -> Methods:
-    """The methods, where each text that fits a pattern's ``{method}`` is one, and each for ``{seed}`` one of its runs."""
+    """Each text that fits a pattern's ``{method}`` is a method, and each that fits ``{seed}`` one of its runs."""
     found: Methods = {}
     for name, given in methods.items():
         for method, of_method in _each_text("method", given, shared):
@@ -60,7 +60,7 @@ def expanded(methods: Methods, shared: Sequence[Path]) -> Methods:
 
 
 def _each_text(field: str, given: dict[str, Source], shared: Sequence[Path]) -> Iterator[tuple[str, dict[str, Source]]]:
-    """Each text that fits the field, and the inputs with it filled in. Without the field, they come once as they are."""
+    """Each text that fits the field, and the inputs with it filled in. Without it, they come once as they are."""
     unfilled = {key: path for key, path in given.items() if is_path(path) and field in patterns.fields_of(path)}
     if not unfilled:
         yield "", dict(given)

@@ -16,6 +16,7 @@ from segsight.viewer.lists import Row
 from ..state import address, cache
 from ..viewer import components
 from ..widgets import show
+from ..widgets.choices import linked
 from ..widgets.selection import Selection, naming
 
 
@@ -25,14 +26,15 @@ def _pick_columns(request: cache.Request) -> list[str]:
     offered = list(dict.fromkeys([*(metric.key for metric in structure_metrics()), *usual]))
     named = (address.view().get("columns") or "").split(",")
     wanted = [key for key in named if key in offered] or usual
-    st.session_state["columns"] = wanted
     with st.popover("Metrics", size="small"):
-        st.pills(
+        linked.shown(
+            "columns",
             "Columns",
             offered,
+            wanted,
+            widget=st.pills,
             selection_mode="multi",
-            key="columns",
-            on_change=lambda: address.edit(columns=",".join(st.session_state["columns"]) or None),
+            on_change=lambda chosen: address.edit(columns=",".join(chosen) or None),
             width=520,
         )
     return wanted

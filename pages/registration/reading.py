@@ -12,7 +12,7 @@ from segsight.options import OPTIONS, Protocol
 from segsight.registration.result import Registration
 
 from ..widgets import show
-from ..widgets.choices import linked
+from ..widgets.choices import bind, linked
 from ..widgets.pickers import Shown
 from ..widgets.readings import choose
 
@@ -69,14 +69,9 @@ class _Controls:
         )
 
     def switch(self, option: str) -> None:
-        key = f"reading-{option}"
-        st.session_state[key] = getattr(self.protocol, option)
-        st.checkbox(
-            OPTIONS[option].label,
-            key=key,
-            help=OPTIONS[option].help,
-            on_change=lambda: self._set(option, st.session_state[key]),
-        )
+        is_on = getattr(self.protocol, option)
+        key, on_change = bind(f"reading-{option}", is_on, lambda chosen: self._set(option, chosen))
+        st.checkbox(OPTIONS[option].label, key=key, help=OPTIONS[option].help, on_change=on_change)
 
     def field(self, now: Reading) -> None:
         """One option holds both a field's format and its changes, so each widget keeps the other's part."""

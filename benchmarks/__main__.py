@@ -20,6 +20,7 @@ SECTIONS = (
     "features",
     "diagnosis",
     "verdict",
+    "calibration",
     "inspector",
     "dashboard",
 )

@@ -31,17 +31,12 @@ def _usual_spellings(table: pandas.DataFrame) -> dict[str, str]:
     return {name: name if key in distinct else spellings.setdefault(key, name) for name, key in plain.items()}
 
 
-def unions_of(details: pandas.DataFrame, regions: Sequence[tuple[str, Sequence[Key]]]) -> list[str]:
-    """The structures that are regions, and of which a part is scored too."""
-    rows = details.drop_duplicates(["structure", "label", "name"])
-    is_region = rows["label"].isin([name for name, _ in regions])
-    scored = {*rows["label"][~is_region], *map(plain_name, rows["name"][~is_region])}
-    unions = [name for name, parts in regions if any(_plain(part) in scored for part in parts)]
-    return rows["structure"][rows["label"].isin(unions)].unique().tolist()
-
-
-def _plain(key: Key) -> Key:
-    return plain_name(key) if isinstance(key, str) else key
+def unions_of(details: pandas.DataFrame) -> list[str]:
+    """The structures that are regions, and of which a part is scored too. A region's label reads like ``1+2``."""
+    rows = details[details["structure"] != ""].drop_duplicates(["structure", "label"])
+    single = {str(label) for label in rows["label"] if not isinstance(label, str)}
+    has_scored_part = [isinstance(label, str) and not single.isdisjoint(label.split("+")) for label in rows["label"]]
+    return rows["structure"][has_scored_part].unique().tolist()
 
 
 def structure_order(details: pandas.DataFrame) -> list[str]:

@@ -287,7 +287,7 @@ class Cohort:
     @kept
     def unions(self) -> list[str]:
         """The regions that are scored beside a part of their own, and so are not in the mean over all structures."""
-        return unions_of(self.details, self.protocol.regions)
+        return unions_of(self.details)
 
     @lazy
     def _shared_details(self) -> pandas.DataFrame:
@@ -401,7 +401,7 @@ class Cohort:
     ) -> str:
         """In words: how far the best two methods differ, or each from the baseline, and what that shows."""
         cohort = self._within(metric, baseline, margin)
-        return " ".join(comparing.verdict_sentences(cohort, cohort.values(metric, Misses.of(misses)), structure))
+        return str(comparing.verdict_words(cohort, cohort.values(metric, Misses.of(misses)), structure))
 
     def _within(self, metrics: str | list[str] | None, baseline: str | None, margin: Margin | float) -> Self:
         """Where one metric is asked for, its margin can be a bare number."""

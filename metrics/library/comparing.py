@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..cohort.answers import answered_once
 from ..cohort.misses import Misses
@@ -31,12 +31,22 @@ def judged_values(cohort: Cohort, metric: str | None, misses: float | str) -> Va
     return values
 
 
+class VerdictWords(NamedTuple):
+    claims: list[str]
+    cautions: list[str]
+
+    def __str__(self) -> str:
+        return " ".join([*self.claims, *self.cautions])
+
+
 @answered_once
-def verdict_sentences(cohort: Cohort, values: Values, structure: str | None = None) -> list[str]:
-    """None where there is no contest."""
-    if not cohort.is_contest:
-        return []
-    return comparisons.verdict(verdict(values, structure), values, cohort.study.task.single_runs)
+def verdict_words(cohort: Cohort, values: Values, structure: str | None = None) -> VerdictWords:
+    """There are none where there is no contest."""
+    found = verdict(values, structure) if cohort.is_contest else None
+    if found is None:
+        return VerdictWords([], [])
+    cautions = comparisons.cautions(found, values, cohort.study.task.single_runs)
+    return VerdictWords(comparisons.verdict(found, values), cautions)
 
 
 def leaderboard(cohort: Cohort, choice: RankBy) -> Leaderboard:

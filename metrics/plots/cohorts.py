@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 import pandas
 
-from ..cohort.misses import FAILURE_WORDS, Misses
+from ..cohort.misses import Misses
 from ..cohort.points import points
 from ..cohort.values import ALL, Values
 from ..errors import listed
 from ..library import rating
 from ..library.cohort import Cohort
 from ..registration.result import Registration
-from ..scores.catalog import Better, find_metric
+from ..scores.catalog import find_metric
 from . import style
 from .histogram import empty
-from .series import MOST_POINTS, Series, box, carried, humans_band, markers, scale_for, split
-
+from .series import MOST_POINTS, Series, box, humans_band, markers, scale_for, split
 
 
 def _value_axis(cohort: Cohort, key: str, values: pandas.Series) -> dict[str, Any]:

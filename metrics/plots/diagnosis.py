@@ -22,7 +22,9 @@ _PATTERNS = ("", "/", ".", "x", "-", "|", "+", "\\")
 _MOST_LIMITS = 4  # Series whose limits of agreement are drawn.
 
 
-def _of(cohort: Cohort, rows: pandas.DataFrame, methods: Sequence[str] | None, structure: str = ALL) -> pandas.DataFrame:
+def _of(
+    cohort: Cohort, rows: pandas.DataFrame, methods: Sequence[str] | None, structure: str = ALL
+) -> pandas.DataFrame:
     rows = rows if structure == ALL else rows[rows["structure"] == structure]
     return rows if methods is None else rows[rows["method"].isin(cohort.runs_of(methods))]
 

@@ -7,7 +7,6 @@ import numpy as np
 from ..cohort.misses import Misses
 from ..cohort.points import points
 from ..cohort.statistics.leaderboard import Leaderboard
-from ..cohort.statistics.significance import p_text
 from ..cohort.values import ALL
 from ..library import rating
 from ..library.cohort import Cohort
@@ -106,14 +105,18 @@ def agreement(
     structure = humans.values.resolve(structure)
     rows = points(humans.values_of(structure), structure).dropna(subset="value")
     shown = [method for method in cohort.ranked_methods if method in humans.runs and method in (methods or [method])]
-    lines = [(f"{rater} – {other}", [(rater, other)], style.HUMANS) for rater, other in humans.pairs_among(humans.humans)]
+    lines = [
+        (f"{rater} – {other}", [(rater, other)], style.HUMANS) for rater, other in humans.pairs_among(humans.humans)
+    ]
     for method in shown:
         colour = style.method_colour(cohort.methods.index(method))
         with_each = {human: [(human, run) for run in humans.runs[method]] for human in humans.humans}
         if len(shown) > 2:
             lines.append((f"{method} – all", [pair for pairs in with_each.values() for pair in pairs], colour))
         else:
-            lines += [(f"{method} – {one}", pairs, colour) for one, pairs in with_each.items() if humans.columns_of(pairs)]
+            lines += [
+                (f"{method} – {one}", pairs, colour) for one, pairs in with_each.items() if humans.columns_of(pairs)
+            ]
     # A point leads to the side that is judged, or if that is no method, to the first.
     runs = cohort.study.methods
     leads_to = {str(number): other if other in runs else runs[0] for number, (_, other) in enumerate(humans.pairs)}

@@ -48,7 +48,9 @@ def scale_for(values: pandas.Series) -> dict[str, str]:
 def carried(rows: pandas.DataFrame) -> list[list[str]]:
     """What a click needs, then the words of the hover label."""
     run = "run" if "run" in rows else "method"
-    cases, methods, labels, names = (rows[column].astype(str).tolist() for column in ("case", run, "label", "structure"))
+    cases, methods, labels, names = (
+        rows[column].astype(str).tolist() for column in ("case", run, "label", "structure")
+    )
     safe = {words: style.text(words) for words in {*cases, *names}}
     return [
         [case, method, label, f"{safe[case]}, {safe[name]}"]

@@ -8,10 +8,10 @@ import pandas
 
 from ..cohort.misses import Misses
 from ..cohort.statistics.differences import Outcome, every_difference, in_structure, victories
-from ..wording.comparisons import with_and, with_unit
 from ..cohort.values import ALL, Values
 from ..errors import counted, listed
 from ..library.cohort import Cohort
+from ..wording.comparisons import with_and, with_unit
 from . import summaries
 
 WORSE = "*"
@@ -77,7 +77,9 @@ def _equivalences(values: Values) -> str:
 def _sweeps(values: Values, methods: Sequence[str]) -> list[_Sweep]:
     """By the winners' ranks. Those over all structures come first."""
     losers = defaultdict(list)
-    for one in sorted(victories(every_difference(values)), key=lambda one: (methods.index(one.winner), methods.index(one.loser))):
+    for one in sorted(
+        victories(every_difference(values)), key=lambda one: (methods.index(one.winner), methods.index(one.loser))
+    ):
         losers[one.winner, one.structure].append(one.loser)
     structures = defaultdict(list)
     for (winner, structure), beaten in losers.items():

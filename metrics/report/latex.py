@@ -18,7 +18,15 @@ _LEAST_COLUMN = 54.0
 _LETTERS_IN_A_LINE = 70
 _SETTING = rf"\fontsize{{9}}{{11}}\selectfont\setlength{{\tabcolsep}}{{{_GAP / 2:g}pt}}"
 # Of Computer Modern at 9 pt, in points. Bold is wider, and any other character is taken for a wide letter.
-_WIDTHS = {**dict.fromkeys("0123456789*", 4.63), **dict.fromkeys(".,[]", 2.57), " ": 1.6, "†": 4.2, "‡": 4.2, "±": 7.2, "−": 7.2}
+_WIDTHS = {
+    **dict.fromkeys("0123456789*", 4.63),
+    **dict.fromkeys(".,[]", 2.57),
+    " ": 1.6,
+    "†": 4.2,
+    "‡": 4.2,
+    "±": 7.2,
+    "−": 7.2,
+}
 _LETTER = 5.0
 _BOLD = 1.16
 

@@ -6,7 +6,7 @@ from ..cohort.misses import Misses, is_share
 from ..cohort.raters.against_humans import against_humans
 from ..cohort.raters.inter_rater import APART
 from ..cohort.statistics import bootstrap, paired
-from ..cohort.statistics.differences import Difference, Outcome, compared_pairs, in_structure
+from ..cohort.statistics.differences import Difference, Outcome, in_structure
 from ..cohort.statistics.significance import LEVEL
 from ..cohort.values import Values
 from ..errors import counted
@@ -200,6 +200,6 @@ def _on_humans(cohort: Cohort, misses: Misses) -> Iterator[str]:
         if apart := [one.human for one in agreement.set_aside(agreement.values.summarised[0])]:
             pairwise = ", and the rest were taken in pairs" if cohort.protocol.consensus else ""
             yield (
-                f"For {find_metric(key).short}, we set aside {with_and(apart)}, whose disagreement with the other humans"
-                f" was over {APART:g} times theirs{pairwise}."
+                f"For {find_metric(key).short}, we set aside {with_and(apart)}, whose disagreement with the other"
+                f" humans was over {APART:g} times theirs{pairwise}."
             )

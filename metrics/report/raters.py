@@ -7,14 +7,22 @@ import pandas
 from ..cohort.misses import Misses
 from ..cohort.raters.against_humans import AgainstHumans, against_humans
 from ..cohort.raters.inter_rater import InterRater
-from ..wording import comparisons
 from ..cohort.values import ALL
 from ..library import rating
 from ..library.cohort import Cohort
 from ..options import Key
-from ..wording import raters as wording
+from ..wording import comparisons
 
-_VERDICTS = ["Structure", "Method", "Verdict", "n", "Its mean", "Humans'", "95% interval of the difference", "Set aside"]
+_VERDICTS = [
+    "Structure",
+    "Method",
+    "Verdict",
+    "n",
+    "Its mean",
+    "Humans'",
+    "95% interval of the difference",
+    "Set aside",
+]
 
 
 def verdicts(cohort: Cohort, humans: InterRater, structure: str, methods: Collection[str] = ()) -> list[AgainstHumans]:

@@ -1,23 +1,23 @@
 """A cohort's statistics as formatted cells, and the words that go under them."""
 
 from collections.abc import Callable, Sequence
-from ..cohort.statistics.means import summarise
 
 import numpy as np
 import pandas
 
 from ..cohort.answers import answered_once
 from ..cohort.misses import REFERENCE, Misses, is_share
-from ..cohort.statistics.leaderboard import Leaderboard
 from ..cohort.statistics.differences import Difference, compare, every_difference
-from ..cohort.values import Values
-from ..wording import comparisons
+from ..cohort.statistics.leaderboard import Leaderboard
+from ..cohort.statistics.means import summarise
 from ..cohort.statistics.significance import p_text
+from ..cohort.values import Values
 from ..errors import counted, listed, prefixed
 from ..library.cohort import Cohort
 from ..scores.catalog import Better, Unit, find_metric
 from ..scores.comparison import Status
 from ..scores.lesions import RULES
+from ..wording import comparisons
 
 _MOST_PAIRED = 4
 _EXAMPLES = 3  # Cases, of those that fail for one cause.
@@ -126,7 +126,9 @@ def comparison_cells(cohort: Cohort, values: Values) -> pandas.DataFrame:
         first = min(difference.method, difference.other, key=places.__getitem__)
         if is_brief and places[first]:
             continue
-        rows.append([*_of_difference(difference if values.baseline else difference.seen_from(first), values), p_text(p)])
+        rows.append(
+            [*_of_difference(difference if values.baseline else difference.seen_from(first), values), p_text(p)]
+        )
     heading = "Difference of absolute values" if values.is_absolute else "Difference"
     columns = ["Structure", "Methods", "n", heading, "95% interval", "Verdict", "Won : lost", "Wilcoxon's p (Holm)"]
     return pandas.DataFrame(rows, columns=columns)
@@ -163,7 +165,12 @@ def ranking_cells(ranking: pandas.DataFrame, key: str) -> pandas.DataFrame:
 
 def leaderboard_cells(board: Leaderboard) -> pandas.DataFrame:
     rows = [
-        (_ranks(row.rank_low, row.rank_high), row.method, f"{row.mean_rank:.2f}", str(len(board.methods) - row.rank_high))
+        (
+            _ranks(row.rank_low, row.rank_high),
+            row.method,
+            f"{row.mean_rank:.2f}",
+            str(len(board.methods) - row.rank_high),
+        )
         for row in board.table.itertuples()
     ]
     return pandas.DataFrame(rows, columns=["Rank", "Method", "Mean rank", "Beats"])

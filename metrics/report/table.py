@@ -1,6 +1,5 @@
 """The table for a paper, as cells with a caption and a footnote. Each format lays this out."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cohort.misses import Misses
+from ..cohort.statistics.differences import every_difference, victories
 from ..cohort.statistics.means import summarise
 from ..cohort.values import Values, mean_of
-from ..cohort.statistics.differences import every_difference, victories
 from ..errors import InputError
 from ..library.cohort import Cohort
 from ..options.declarations import DEFAULT_METRICS
-from ..scores.catalog import Better
 from . import captions, summaries
 
 ACROSS = ("methods", "structures")
@@ -162,7 +160,7 @@ def _standings(values: Values) -> dict[tuple[str, str], Cell]:
     found = {}
     for structure in values.summarised:
         badness = values.badness(mean_of(values.compared[structure]))
-        standard = values.baseline or values.methods[np.argmin(np.nan_to_num(badness, nan=np.inf))]
+        standard = values.baseline or values.methods[int(np.nan_to_num(badness, nan=np.inf).argmin())]
         for method in values.methods:
             is_best = all((structure, method, other) in beaten for other in values.methods if other != method)
             marks = ""

@@ -70,21 +70,24 @@ def on_family(size: int) -> str:
     return f"Intervals are widened to hold for all {size:,} comparisons at once." if size > 1 else ""
 
 
-def verdict(found: Verdict | None, values: Values, single_runs: str) -> list[str]:
-    """``single_runs`` is what a method is that was run once."""
-    if found is None:
-        return []
+def verdict(found: Verdict, values: Values) -> list[str]:
     told = found.differences[:_MOST_TOLD]
     sentences = [_of_difference(difference, values) for difference in told]
     if more := len(found.differences) - len(told):
         sentences.append(f"The table of differences has {more:,} more.")
-    if len(values.methods) > 2 and not values.baseline:
-        sentences.append(f"These two have the best means of the {len(values.methods)}.")
     if found.reversal:
         sentences.append(_reversal(found.reversal, told[0], values.sampling_unit))
     for other in found.under_other_rules:
         sentences.append(f"If misses {other.misses.describe(values.unit)}, {outcome_of(other.difference, values)}.")
-    judged = [difference for difference in told if difference.outcome is not Outcome.TOO_FEW]
+    return sentences
+
+
+def cautions(found: Verdict, values: Values, single_runs: str) -> list[str]:
+    """What several metrics' verdicts may share. ``single_runs`` is what methods are that were run once."""
+    sentences = []
+    if len(values.methods) > 2 and not values.baseline:
+        sentences.append(f"Of the {len(values.methods)} methods, the two with the best means are compared.")
+    judged = [one for one in found.differences[:_MOST_TOLD] if one.outcome is not Outcome.TOO_FEW]
     if judged:
         sentences += [on_family(judged[0].family), *_on_runs(judged, values, single_runs)]
     return list(filter(None, sentences))

@@ -1,15 +1,15 @@
 """Who is better?"""
 
-from collections.abc import Callable
 import math
-from segsight.errors import counted
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from segsight.cohort.values import ALL
-from segsight.library.comparing import verdict_sentences
+from segsight.errors import counted
+from segsight.library.comparing import verdict_words
 from segsight.plots import cohorts as figures
 from segsight.plots.case_grid import HEATMAP_CASES, heatmap
 from segsight.plots.registration import tre_curve
@@ -35,10 +35,11 @@ def answer(scope: Scope) -> None:
     tab = address.view().get("tab")
     if tab not in panels:
         tab = next(iter(panels))
+    verdict = verdict_words(scope.cohort, scope.values, scope.structure)
     if tab == _BOARD:
         show.lead(*comparisons.leaderboard(leaderboard.chosen_board(scope)))
-    elif verdict := verdict_sentences(scope.cohort, scope.values, scope.structure):
-        show.lead(*verdict)
+    elif verdict.claims:
+        show.lead(*verdict.claims, *verdict.cautions)
     else:
         metric = scope.values.metric
         show.lead(*filter(None, [_level(scope), f"{metric.name}: {metric.meaning}"]))

@@ -9,7 +9,6 @@ from segsight.library import comparing
 from segsight.plots import ranks
 from segsight.report import summaries
 from segsight.scores.catalog import Better, find_metric
-
 from segsight.wording import comparisons
 
 from ..state import address
@@ -53,7 +52,9 @@ def panel(scope: Scope) -> None:
     left, right = show.halves()
     with left, st.container(key="fill-leaderboard"), st.container(key="scrolling"):
         show.cells(summaries.leaderboard_cells(board))
-        show.words(f"{comparisons.RANKS} One method beats another if it is better in some metric, and worse in none.", "quiet")
+        show.words(
+            f"{comparisons.RANKS} One method beats another if it is better in some metric, and worse in none.", "quiet"
+        )
     with right:
         if chart == "Stability":
             components.chart(ranks.stability(board), "stability")

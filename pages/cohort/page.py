@@ -88,7 +88,9 @@ def _scores() -> str | None:
     question = questions[asked]
     methods = whole.ranked_methods if question.pools_runs else whole.runs_of(whole.ranked_methods)
     with controls:
-        scope = pick_scope(shown, whole, methods=[] if asked == "better" else methods, is_comparing=question.is_comparing)
+        scope = pick_scope(
+            shown, whole, methods=[] if asked == "better" else methods, is_comparing=question.is_comparing
+        )
         hint = "Score the files that have changed"
         st.button("", icon=":material/refresh:", help=hint, on_click=scoring.refresh, args=(shown.opened,))
         with st.popover("Export", icon=":material/download:"):

@@ -106,12 +106,16 @@ class Choices:
         widget: Callable[..., Any] = st.number_input,
         **settings: Any,
     ) -> float:
-        value = float(default)
+        value = self.read_number(name, default, low, high)
+        return self._widget(widget, name, value, label, float(low), float(high), **settings)
+
+    def read_number(self, name: str, default: float, low: float, high: float) -> float:
+        """Without a widget. An address can hold anything, so what is no number in the range gives the default."""
         with suppress(ValueError):
             wanted = float(self.read(name) or "")
             if low <= wanted <= high:
-                value = wanted
-        return self._widget(widget, name, value, label, float(low), float(high), **settings)
+                return wanted
+        return float(default)
 
     def text(self, name: str, label: str, **settings: Any) -> str:
         return self._widget(st.text_input, name, self.read(name) or "", label, **settings).strip()

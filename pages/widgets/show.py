@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from html import escape
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pandas
 import streamlit as st
@@ -39,9 +39,9 @@ def in_words(message: str) -> str:
     return worded(message, _as_controls)
 
 
-def words(text: str, kind: str = "plain") -> None:
+def words(text: str, kind: str = "plain", *, width: Literal["stretch", "content"] = "stretch") -> None:
     """``kind`` is a class in style.css: plain, lead, quiet, heading, reading, note or problem."""
-    st.html(f'<div class="ss-{kind}">{escape(text)}</div>')
+    st.html(f'<div class="ss-{kind}">{escape(text)}</div>', width=width)
 
 
 def as_label(text: str) -> str:

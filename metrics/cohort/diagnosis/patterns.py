@@ -39,6 +39,10 @@ class RecurringError:
     n: int
     cases: tuple[str, ...]
 
+    @property
+    def is_local(self):
+        return self.place.startswith("at the")
+
 
 def recurring_errors(diagnosis: Diagnosis, units: pandas.Series | None) -> tuple[RecurringError, ...]:
     """The commonest first. ``units`` names each case's, where several cases are one."""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas
 
 from ..groups import Grouping, with_groups
+from .bootstrap import FEWEST
 
 _NORMAL_95 = 1.96
 _COLUMNS = ["method", "structure", "n", "bias", "sd", "lower_limit", "upper_limit", "icc", "icc_low", "icc_high"]
@@ -60,6 +61,9 @@ def volume_agreement(volumes: pandas.DataFrame, units: pandas.Series | None, by:
     groups = []
     for (method, structure, group), places in means.groupby(level=keys, sort=False, observed=True).indices.items():
         own = pairs[places]
-        rows.append((method, structure, len(own), *limits_of_agreement(own[:, 0] - own[:, 1]), *icc(own)))
+        value, *interval = icc(own)
+        if len(own) < FEWEST:
+            interval = [math.nan, math.nan]
+        rows.append((method, structure, len(own), *limits_of_agreement(own[:, 0] - own[:, 1]), value, *interval))
         groups.append(group)
     return with_groups(pandas.DataFrame(rows, columns=_COLUMNS), by, groups)

@@ -25,12 +25,10 @@ def summary(report: Report) -> Iterator[Part]:
 
 
 def verdicts(report: Report) -> Iterator[Part]:
-    for key in report.cohort.headline_metrics:
-        yield _verdict(report, key)
-
-
-def _verdict(report: Report, key: str) -> Part:
-    return Conclusion(" ".join(comparing.verdict_sentences(report.cohort, report.values(key))))
+    every = [comparing.verdict_words(report.cohort, report.values(key)) for key in report.cohort.headline_metrics]
+    for words in every:
+        yield Conclusion(" ".join(words.claims))
+    yield quiet(" ".join(dict.fromkeys(caution for words in every for caution in words.cautions)))
 
 
 def leaderboard(report: Report) -> Iterator[Part]:
@@ -50,7 +48,7 @@ def one_metric(report: Report, key: str) -> Iterator[Part]:
     cohort = report.cohort
     rule = report.misses.rule
     yield quiet(find_metric(key).meaning)
-    yield _verdict(report, key)
+    yield Conclusion(str(comparing.verdict_words(cohort, report.values(key))))
     yield Drawing("distributions", cohort, key, rule)
     yield Cells(summaries.statistics_cells(cohort, cohort.summary([key], misses=rule)))
     if cohort.is_contest:

@@ -70,7 +70,7 @@ def _each_text(field: str, given: dict[str, Source], shared: Sequence[Path]) -> 
         raise InputError(f"No file fits the pattern {next(iter(unfilled.values()))}.")
     for text in sorted(texts):
         filled = {key: patterns.filled(pattern, {field: text}) for key, pattern in unfilled.items()}
-        yield files.stem(Path(text)) if files.format_of(Path(text)) else text, given | filled
+        yield files.stem(Path(text)), given | filled
 
 
 def names_for(paths: Sequence[Path]) -> list[str]:

@@ -94,10 +94,14 @@ class Tab:
 
     def run(self, states=None):
         self.app.browser = self.browser
-        if states is None:
-            self.test.run()
-        else:
-            self.test._run(states)
+        main_module = sys.modules["__main__"]
+        try:
+            if states is None:
+                self.test.run()
+            else:
+                self.test._run(states)
+        finally:  # Streamlit leaves the page's script there, which a process that a later test spawns would run.
+            sys.modules["__main__"] = main_module
         assert not self.test.exception, "\n".join([self.test.exception[0].value, *self.test.exception[0].stack_trace])
 
     @property

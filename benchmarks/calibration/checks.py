@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas
 
-from segsight.cohort.diagnosis.patterns import FALSE_CLAIMS
+from segsight.cohort.diagnosis.patterns import ALL_ROUND, END_SLICES, FALSE_CLAIMS
 from segsight.cohort.groups import THICKNESS, Attributes
 from segsight.cohort.raters.against_humans import against_humans
 from segsight.cohort.statistics.differences import Difference, Outcome, every_difference, in_structure, victories
@@ -14,7 +15,7 @@ from segsight.cohort.statistics.leaderboard import Leaderboard
 from segsight.cohort.statistics.means import summarise
 from segsight.cohort.statistics.subgroups import WorseGroup, worse_subgroups
 from segsight.cohort.statistics.volumes import icc
-from segsight.cohort.values import ALL, Values
+from segsight.cohort.values import ALL
 from segsight.library import comparing, diagnosing, rating
 
 from . import masks, scores
@@ -82,7 +83,12 @@ def _with_attributes(design: Design, setting: Setting, loss: float, agreement: f
     count = len(distinct)
     sites = random.permutation(count) % 2
     scanners = np.where(random.random(count) < agreement, sites, random.permutation(count) % 2)
-    columns = {"site": sites, "scanner": scanners, "sex": random.integers(0, 2, count), "age": random.normal(60, 9, count)}
+    columns = {
+        "site": sites,
+        "scanner": scanners,
+        "sex": random.integers(0, 2, count),
+        "age": random.normal(60, 9, count),
+    }
     table = pandas.DataFrame(columns).iloc[whose].set_axis(values.cases).astype(str)
     losses = loss * (values.table["case"].map(table["scanner"]) == "0")
     values = replace(values, table=values.table.assign(dice=(values.table["dice"] - losses).clip(0)))
@@ -123,10 +129,12 @@ def place(thicknesses: tuple[float, ...], setting: Setting, pool: int = masks.PO
     errors = diagnosing.recurring(cohort)
     if setting.is_planted:
         return Trial(any(one.method == "planted" and "anterior" in one.place for one in errors))
-    return Trial(any(one.method == "plain" and one.is_local for one in errors))
+    return Trial(any(one.method == "plain" and one.place not in (ALL_ROUND, END_SLICES) for one in errors))
 
 
-def unlike_humans(consensus: str | None, is_one_careless: bool, setting: Setting, pool: int = masks.POOL) -> Trial:
+def unlike_humans(
+    consensus: Literal["majority"] | None, is_one_careless: bool, setting: Setting, pool: int = masks.POOL
+) -> Trial:
     cohort = masks.draw(masks.drawings(setting.folder, consensus, is_one_careless, pool), setting)
     agreement = rating.inter_rater(cohort, "dice", "diagonal")
     method = "worse" if setting.is_planted else "alike"
@@ -161,7 +169,13 @@ _DESIGNS: dict[str, Design] = {
     "3 runs against 1": partial(scores.with_runs, others=1),
 }
 _IN_DICE = [name for name in _DESIGNS if name != "tied"]
-_SLICES = {"1 mm slices": (1.0,), "5 mm slices": (5.0,), "1 and 5 mm slices": (1.0, 5.0)}
+_SLICES = {
+    "1 mm slices": (1.0,),
+    "2 mm slices": (2.0,),
+    "3 mm slices": (3.0,),
+    "6 mm slices": (6.0,),
+    "1 and 4 mm slices": (1.0, 4.0),
+}
 _MANY = "4 methods, 5 structures"
 
 CHECKS = [

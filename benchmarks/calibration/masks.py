@@ -3,6 +3,7 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import nibabel
 import numpy as np
@@ -41,7 +42,7 @@ def _save(path: Path, mask: np.ndarray, spacing: tuple[float, ...]) -> None:
 def organs(folder: Path, thicknesses: tuple[float, ...], size: int = POOL) -> Cohort:
     """An ellipsoid on slices of one of these thicknesses, each of which one site prefers.
 
-    Both methods draw it 0.7 mm too large, and off by 0.7 mm anywhere. "planted" adds 3 mm at its anterior end.
+    Both methods draw it 1.3 mm too large, and off by 0.5 mm anywhere. "planted" adds 3 mm at its anterior end.
     """
     folder = folder / f"organs {thicknesses} {os.getpid()}"
     random = np.random.default_rng(0)
@@ -55,18 +56,18 @@ def organs(folder: Path, thicknesses: tuple[float, ...], size: int = POOL) -> Co
         lengths = np.linalg.norm(places, axis=-1)
         directions = places / lengths[..., None]
         beyond = lengths - 1 / np.linalg.norm(directions / _RADII, axis=-1)
-        error = 0.7 + 0.7 * _waves(random, directions)
+        error = 1.3 + 0.5 * _waves(random, directions)
         _save(folder / "reference" / f"{case}.nii", beyond < 0, spacing)
         _save(folder / "plain" / f"{case}.nii", beyond < error, spacing)
         _save(folder / "planted" / f"{case}.nii", beyond < error + 3 * (directions[..., 1] > 0.85), spacing)
     methods = [folder / "plain", folder / "planted"]
-    cohort = segsight.evaluate_cohort(folder / "reference", methods, metrics=["dice"], progress=False)
+    cohort = segsight.evaluate_cohort(folder / "reference", methods, metrics=["dice"])
     cohort.patterns()
     return cohort.with_metadata(pandas.DataFrame({"case": list(sites), "site": list(sites.values())}))
 
 
 @cache
-def drawings(folder: Path, consensus: str | None, is_one_careless: bool, size: int = POOL) -> Cohort:
+def drawings(folder: Path, consensus: Literal["majority"] | None, is_one_careless: bool, size: int = POOL) -> Cohort:
     """Four humans draw a disc, and leave it out in one case of 25. One may be three times as far off as the rest.
 
     The method "alike" draws as they do, and "worse" is half as far off again.
@@ -85,8 +86,6 @@ def drawings(folder: Path, consensus: str | None, is_one_careless: bool, size: i
             _save(folder / who / f"{case}.nii", disc * (random.random() > 0.04), (1, 1, 1))
     reference, *raters = (folder / human for human in _HUMANS)
     methods = [folder / "alike", folder / "worse"]
-    cohort = segsight.evaluate_cohort(
-        reference, methods, raters=raters, consensus=consensus, metrics=["dice"], progress=False
-    )
+    cohort = segsight.evaluate_cohort(reference, methods, raters=raters, consensus=consensus, metrics=["dice"])
     cohort.agreement()
     return cohort

@@ -94,7 +94,10 @@ def tied(random: np.random.Generator, n: int, effect: float) -> Values:
     """HD95 on a grid, which takes three values. An effect of 0.02 makes the least a third commoner."""
     steps = np.sqrt([1, 2, 4])
     gain = 10 * effect
-    scores = {"a": random.choice(steps, n, p=[0.6 + gain, 0.3 - gain, 0.1]), "b": random.choice(steps, n, p=[0.6, 0.3, 0.1])}
+    scores = {
+        "a": random.choice(steps, n, p=[0.6 + gain, 0.3 - gain, 0.1]),
+        "b": random.choice(steps, n, p=[0.6, 0.3, 0.1]),
+    }
     return as_values(scores, key="hd95")
 
 

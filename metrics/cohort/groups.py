@@ -23,18 +23,20 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _THOUSANDS = {True: r"(?<=\d)[,\s](?=\d{3}\b)", False: r"(?<=\d)\s(?=\d{3}\b)"}
 THIRDS = ("smallest third", "middle third", "largest third")  # The groups by volume.
 _NO_THIRD = 3
+_MM3_IN_ML = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Attributes:
     """``table`` has text by case and attribute, and ``volumes`` the reference's by case and structure.
 
-    ``units`` names each case's unit, if several are one.
+    ``units`` names each case's unit, if several are one. ``thickest`` is the thickest slice in mm, or 0.
     """
 
     table: pandas.DataFrame
     volumes: pandas.DataFrame
     units: pandas.Series | None = None
+    thickest: float = 0
 
     @lazy
     def names(self) -> list[str]:
@@ -70,11 +72,25 @@ class Attributes:
             self._groups[key] = _by_text(self.table[name]) if is_given else self._by_volume(structure)
         return self._groups[key]
 
-    def _by_volume(self, structure: str) -> pandas.Series:
+    def _volumes_of(self, structure: str) -> pandas.Series:
         volumes = self.volumes[structure] if structure in self.volumes else self.volumes.sum(axis=1)
         volumes = volumes.where(volumes > 0)
-        if self.units is not None:
-            volumes = volumes.groupby(self.units).transform("mean")
+        if self.units is None:
+            return volumes
+        return volumes.groupby(self.units).transform("mean")
+
+    def is_resolved(self, name: str, structure: str) -> bool:
+        """Not so for thirds by volume that differ by less than one slice of a cube that large.
+
+        Those sort the cases by where their slices happen to fall, and that moves the scores too.
+        """
+        if name in self.table:
+            return True
+        smallest, middle, largest = self._volumes_of(structure).quantile([1 / 6, 1 / 2, 5 / 6]) * _MM3_IN_ML
+        return largest - smallest > self.thickest * middle ** (2 / 3)
+
+    def _by_volume(self, structure: str) -> pandas.Series:
+        volumes = self._volumes_of(structure)
         thirds = _thirds(volumes.to_numpy(float))
         return _categories(np.array([*THIRDS, UNKNOWN])[thirds], THIRDS, volumes.index)
 

@@ -1,7 +1,5 @@
 """Which rows of different cases are the same structure."""
 
-from collections.abc import Sequence
-
 import pandas
 
 from ..options import Key, plain_name

@@ -193,8 +193,10 @@ def _on_outcomes(cohort: Cohort, misses: Misses) -> Iterator[str]:
 
 
 def _on_humans(cohort: Cohort, misses: Misses) -> Iterator[str]:
-    if cohort.protocol.consensus:
-        yield "Each human and each method was scored against the consensus without that human."
+    references = "the consensus of the others" if cohort.protocol.consensus else "each of the others"
+    yield f"A method and each human in turn were scored against {references}."
+    if any(len(cohort.runs_of([method])) == 1 for method in cohort.methods_of(cohort.study.automatic_methods)):
+        yield "There the permutations exchange the method with a human."
     for key in cohort.ranked_metrics:
         agreement = rating.inter_rater(cohort, key, misses.rule)
         if apart := [one.human for one in agreement.set_aside(agreement.values.summarised[0])]:

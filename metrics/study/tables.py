@@ -88,7 +88,8 @@ def all_attributes(
     if thicknesses and THICKNESS not in table:
         table[THICKNESS] = [thicknesses.get(case, "") for case in table.index]
     by_structure = volumes.groupby(["case", "structure"])["reference"].max().unstack().reindex(table.index)
-    return Attributes(table, by_structure, units)
+    thickest = max((record.thickness for record in outcomes.values()), default=0)
+    return Attributes(table, by_structure, units, thickest)
 
 
 def lesions(details: pandas.DataFrame, found: Outcomes) -> pandas.DataFrame:

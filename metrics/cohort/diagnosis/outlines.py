@@ -97,6 +97,12 @@ class Outline(NamedTuple):
         return _unpacked([self.packed_shares], "<f2", 2 * len(ZONES)).reshape(2, -1)
 
     @property
+    def voxel_sides(self) -> np.ndarray:
+        """Along each of the ``axes``."""
+        half_voxels = np.abs(np.reshape(self.to_index, (3, 4))[:, : len(self.axes)]).max(axis=0)
+        return self.half_sides / half_voxels
+
+    @property
     def errors(self) -> np.ndarray:
         """In each cell, the mean signed distance of the reference's points, as a multiple of the limit; or NaN."""
         return errors_of([self])[0]

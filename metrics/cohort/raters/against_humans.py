@@ -1,7 +1,7 @@
 """Whether a method agrees with the humans as well as they do with each other.
 
-Each human in turn is the reference, and the method's score is set against the other humans' in the same case. With a
-consensus, each human in turn is left out of it, and the method's score against that consensus is set against theirs.
+Each human in turn is the method's rival. In every case, both are scored against each of the other humans or, with a
+consensus, against that of the other humans.
 """
 
 from collections.abc import Sequence
@@ -33,10 +33,10 @@ class AgainstHumans:
 
 
 class _Turn(NamedTuple):
-    """For one reference: the column of a run's scores, and those of the humans' that it is set against."""
+    """For one rival: the columns of a run's scores and of the rival's, against the same references."""
 
-    own: int
-    humans: list[int]
+    own: list[int]
+    rivals: list[int]
 
 
 @answered_once
@@ -53,9 +53,10 @@ def _of_family(agreement: InterRater, structures: Sequence[str]) -> list[Against
             own, humans = np.stack([_sides(agreement, structure, run) for run in runs], axis=1)
             if np.isnan(own).all():
                 continue
-            of_runs = (run_variance(own - humans),) if len(runs) > 1 else ()
-            contrast = Contrast(structure, method, HUMANS, mean_of(own - humans), of_runs)
-            found.append((contrast, float(np.nanmean(mean_of(own))), float(np.nanmean(mean_of(humans)))))
+            by_run = mean_of(own - humans, axis=2)
+            of_runs = (run_variance(by_run),) if len(runs) > 1 else ()
+            contrast = Contrast(structure, method, HUMANS, mean_of(by_run), of_runs, mean_of(own - humans))
+            found.append((contrast, _overall(own), _overall(humans)))
     if not found:
         return []
     values = agreement.values_of(structures[0])
@@ -72,6 +73,11 @@ def _of_family(agreement: InterRater, structures: Sequence[str]) -> list[Against
     ]
 
 
+def _overall(scores: np.ndarray) -> float:
+    """From runs by units by rivals."""
+    return float(np.nanmean(mean_of(mean_of(scores, axis=2))))
+
+
 def _is_by_consensus(agreement: InterRater, structure: str, run: str) -> bool:
     """Not if it has a human in it who is set aside."""
     is_scored = agreement.columns_of([(consensus_without(human), run) for human in agreement.humans])
@@ -82,20 +88,18 @@ def _turns(agreement: InterRater, structure: str, run: str) -> list[_Turn]:
     humans = agreement.counted(structure)
     is_by_consensus = _is_by_consensus(agreement, structure, run)
     turns = []
-    for human in humans:
+    for rival in humans:
         if is_by_consensus:
-            own = agreement.columns_of([(consensus_without(human), run)])
-            theirs = agreement.columns_of([(OTHERS, human)])
+            matches = [((consensus_without(rival), run), (OTHERS, rival))]
         else:
-            own = agreement.columns_of([(human, run)])
-            theirs = agreement.columns_of([(human, other) for other in humans])
-        if own and theirs:
-            turns.append(_Turn(own[0], theirs))
+            matches = [((reference, run), (reference, rival)) for reference in humans if reference != rival]
+        scored = [columns for match in matches if len(columns := agreement.columns_of(match)) == 2]
+        turns.append(_Turn([own for own, _ in scored], [theirs for _, theirs in scored]))
     return turns
 
 
 def _sides(agreement: InterRater, structure: str, run: str) -> np.ndarray:
-    """Two rows by units: the run's mean, and the humans' over the same references, structures and cases."""
+    """The run's means and the rivals', each as units by rivals, over the same references, structures and cases."""
     values = agreement.values_of(structure)
     scores, is_absent = _by_case(agreement, structure == ALL)
     turns = _turns(agreement, structure, run)
@@ -103,7 +107,7 @@ def _sides(agreement: InterRater, structure: str, run: str) -> np.ndarray:
         _in_structure(scores[name], is_absent[name] > 0, turns, values.perfect)
         for name in (values.averaged if structure == ALL else [structure])
     ]
-    return values.of_units(mean_of(np.array(each))).T
+    return np.array([values.of_units(side) for side in mean_of(np.array(each))])
 
 
 @answered_once
@@ -115,13 +119,13 @@ def _by_case(agreement: InterRater, is_overall: bool) -> tuple[Tables, Tables]:
 
 
 def _in_structure(scores: np.ndarray, is_absent: np.ndarray, turns: Sequence[_Turn], perfect: float) -> np.ndarray:
-    """Cases by the two sides. Where any of them has the structure, two who both leave it out agree perfectly."""
-    used = [column for turn in turns for column in (turn.own, *turn.humans)]
+    """The two sides by cases by rivals. Where any has the structure, two who both leave it out agree perfectly."""
+    used = [column for turn in turns for column in (*turn.own, *turn.rivals)]
     is_contested = (~np.isnan(scores[:, used])).any(axis=1, keepdims=True)
     scores = np.where(is_absent & is_contested & np.isnan(scores), perfect, scores)
-    sides = np.empty((len(turns), len(scores), 2))
-    for side, turn in zip(sides, turns, strict=True):
-        side[:, 0] = scores[:, turn.own]
-        side[:, 1] = mean_of(scores[:, turn.humans], axis=1)
-    sides[np.isnan(sides).any(axis=2)] = np.nan
-    return mean_of(sides)
+    sides = []
+    for turn in turns:
+        both = np.array([scores[:, turn.own], scores[:, turn.rivals]])
+        both[:, np.isnan(both).any(axis=0)] = np.nan
+        sides.append(mean_of(both, axis=2))
+    return np.stack(sides, axis=2)

@@ -11,11 +11,13 @@ from ...case.agreement import STEPS_PER_UNIT
 from ...kernels.lazy import lazy
 from ...surfaces.percentiles import Rank
 from ..answers import Answers, answered_once
+from ..statistics.significance import LEVEL
 from ..values import ALL, Values, mean_of
 from .drawn import drawn_rows, with_absent_rows
 
 _FEWEST = 3  # Cases of a pair that may mark an end of the range.
 APART = 1.5  # Times the others' way to a perfect score, from which a human stands apart.
+_PAIRS_OF_THREE = 3  # Of two humans, neither can be the one who is off.
 _ROUNDING = 1e-9
 _MOST_ROUNDS = 200  # Of fitting the cases' and the pairs' parts in turn.
 
@@ -115,17 +117,17 @@ class InterRater:
         """Those who would lower the bar for a method, the furthest first. Most of the humans always stay."""
         if np.isnan(self.values.perfect):
             return []
-        shortfall = self.values.shortfall
         means = self._pair_means(structure, self.humans)
-        humans = list(dict.fromkeys(human for pair in means for human in pair))
+        humans = {human for pair in means for human in pair}
         found: list[SetAside] = []
         for _ in range((len(humans) - 1) // 2):
-            candidates = [one for human in humans if (one := _beside_the_others(human, means))]
-            furthest = max(candidates, key=lambda one: shortfall(one.mean), default=None)
-            if not furthest or shortfall(furthest.mean) <= APART * shortfall(furthest.among_others):
+            shortfalls = np.abs(self._of_pairs(structure, list(means)) - self.values.perfect)
+            human = _standing_apart(shortfalls, list(means))
+            if human is None:
                 break
-            found.append(furthest)
-            means = {pair: mean for pair, mean in means.items() if furthest.human not in pair}
+            own = [mean for pair, mean in means.items() if human in pair]
+            means = {pair: mean for pair, mean in means.items() if human not in pair}
+            found.append(SetAside(human, float(np.mean(own)), float(np.mean(list(means.values())))))
         return found
 
     def counted(self, structure: str) -> list[str]:
@@ -139,10 +141,27 @@ class InterRater:
         return (means[0], means[-1]) if means else (np.nan, np.nan)
 
 
-def _beside_the_others(human: str, means: Mapping[Pair, float]) -> SetAside | None:
-    own = [mean for pair, mean in means.items() if human in pair]
-    others = [mean for pair, mean in means.items() if human not in pair]
-    return SetAside(human, float(np.mean(own)), float(np.mean(others))) if own and others else None
+def _standing_apart(shortfalls: np.ndarray, pairs: Sequence[Pair]) -> str | None:
+    """From each unit's and pair's way to a perfect score: who is furthest from the others in more units than chance
+    gives anyone, and is so by far. Medians count too, since the others' rare failures can hide that in the means."""
+    from scipy.special import bdtrc
+
+    humans = list(dict.fromkeys(human for pair in pairs for human in pair))
+    takes_part = np.array([[human in pair for pair in pairs] for human in humans])
+    shortfalls = shortfalls[(~np.isnan(shortfalls)).sum(axis=1) >= _PAIRS_OF_THREE]
+    if not len(shortfalls):
+        return None
+    each = np.array([mean_of(shortfalls[:, own], axis=1) for own in takes_part])
+    are_furthest = each == np.nanmax(each, axis=0)
+    counts = (are_furthest & (are_furthest.sum(axis=0) == 1)).sum(axis=1)
+    suspect = counts.argmax()
+    present = (~np.isnan(each)).sum(axis=0)[~np.isnan(each[suspect])]
+    if not counts[suspect] or bdtrc(counts[suspect] - 1, len(present), (1 / present).mean()) >= LEVEL / len(humans):
+        return None
+    both = np.array([each[suspect], mean_of(shortfalls[:, ~takes_part[suspect]], axis=1)])
+    own, others = both[:, ~np.isnan(both).any(axis=0)]
+    is_far = len(own) and any(middle(own) > APART * middle(others) for middle in (np.mean, np.median))
+    return humans[suspect] if is_far else None
 
 
 def _levelled_means(table: np.ndarray) -> np.ndarray:

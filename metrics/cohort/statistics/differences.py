@@ -78,13 +78,17 @@ class Difference:
 
 
 class Contrast(NamedTuple):
-    """The difference ``by_unit`` of two sides, with NaN where either has no value, and what their runs add to it."""
+    """The difference ``by_unit`` of two sides, with NaN where either has no value, and what their runs add to it.
+
+    Where the other side is several humans, ``by_rival`` has a column for each, of which ``by_unit`` is the mean.
+    """
 
     structure: str
     method: str
     other: str
     by_unit: np.ndarray
     of_runs: tuple[paired.RunVariance, ...] = ()
+    by_rival: np.ndarray | None = None
 
 
 def judged(values: Values, family: Sequence[Contrast], level: float = LEVEL) -> tuple[Difference, ...]:
@@ -92,14 +96,8 @@ def judged(values: Values, family: Sequence[Contrast], level: float = LEVEL) -> 
     samples = _samples(values, family)
     size = max(sum(len(sample) >= FEWEST for sample in samples), 1)
     level /= size
-    ends = np.empty((len(family), 2))
-    single = [number for number, contrast in enumerate(family) if not contrast.of_runs]
-    ends[single] = paired.by_permutation([samples[number] for number in single], level)
-    for number, contrast in enumerate(family):
-        if contrast.of_runs:
-            ends[number] = paired.by_satterthwaite(samples[number], contrast.of_runs, level)
     least, most = values.metric.limits
-    ends = ends.clip(least - most, most - least)
+    ends = _intervals(family, samples, level).clip(least - most, most - least)
 
     found = []
     for contrast, (low, high) in zip(family, ends.tolist(), strict=True):
@@ -121,6 +119,20 @@ def judged(values: Values, family: Sequence[Contrast], level: float = LEVEL) -> 
         )
         found.append(difference)
     return tuple(found)
+
+
+def _intervals(family: Sequence[Contrast], samples: Sequence[np.ndarray], level: float) -> np.ndarray:
+    ends = np.empty((len(family), 2))
+    plain = []
+    for number, contrast in enumerate(family):
+        if contrast.of_runs:
+            ends[number] = paired.by_satterthwaite(samples[number], contrast.of_runs, level)
+        elif contrast.by_rival is not None:
+            ends[number] = paired.by_exchange(contrast.by_rival, level)
+        else:
+            plain.append(number)
+    ends[plain] = paired.by_permutation([samples[number] for number in plain], level)
+    return ends
 
 
 def _samples(values: Values, family: Sequence[Contrast]) -> list[np.ndarray]:

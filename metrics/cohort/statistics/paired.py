@@ -50,17 +50,49 @@ def by_permutation(samples: Sequence[np.ndarray], level: float) -> np.ndarray:
     return ends
 
 
-def _of_subsets(table: np.ndarray, level: float) -> np.ndarray:
+def by_exchange(by_rival: np.ndarray, level: float) -> np.ndarray:
+    """As `by_permutation`, for one method's differences from several rivals, as units by rivals with NaN for none.
+
+    In each unit the method changes places with one of them, or stays. Changes of sign would not do: that any of four
+    rivals fails is commoner than that the method does, so its mean difference is skewed even if all are alike.
+    """
+    by_rival = np.sort(by_rival[~np.isnan(by_rival).all(axis=1)], axis=1)  # NaN goes last.
+    count = len(by_rival)
+    if count < fewest_units(level):
+        return np.full(2, math.nan)
+    sample = mean_of(by_rival, axis=1)[None]
+    if is_approximated(level, count):
+        return _with_long_tail(sample, _approximated(sample, level), level)[0]
+    rivals = (~np.isnan(by_rival)).sum(axis=1)
+    random = np.random.default_rng(SEED)
+    sums, weights = np.zeros((2, _draws_for(level) - 1))
+    for own, choices in zip(by_rival, rivals.tolist(), strict=True):
+        chosen = random.integers(choices + 1, size=len(sums), dtype=np.uint8)
+        weight = 1 + 1 / choices  # How far an exchange moves the unit's mean difference, for each unit of it.
+        sums += np.append(weight * own[:choices], 0)[chosen]
+        weights += weight * (chosen < choices)
+    means = sums[weights > 0] / weights[weights > 0]
+    return _with_long_tail(sample, _tails(means[None], level), level)[0]
+
+
+def _draws_for(level: float) -> int:
     wanted = 2 ** math.ceil(math.log2(2 * _IN_THE_TAIL / level))
-    members, sizes = _subsets(table.shape[1], min(max(wanted, _FEWEST_SUBSETS), _MOST_SUBSETS))
-    beyond = int(level / 2 * (len(sizes) + 1))
-    places = [beyond - 1, len(sizes) - beyond]
+    return min(max(wanted, _FEWEST_SUBSETS), _MOST_SUBSETS)
+
+
+def _tails(means: np.ndarray, level: float) -> np.ndarray:
+    """Of each row, the two values beyond which half of the level lies. The observed order counts as one more."""
+    count = means.shape[1]
+    beyond = max(int(level / 2 * (count + 1)), 1)
+    places = [beyond - 1, count - beyond]
+    return np.partition(means, places, axis=1)[:, places]
+
+
+def _of_subsets(table: np.ndarray, level: float) -> np.ndarray:
+    members, sizes = _subsets(table.shape[1], _draws_for(level))
     members = members.astype(float)
-    ends = []
-    for start in range(0, len(table), _BLOCK):
-        means = table[start : start + _BLOCK] @ members / sizes
-        ends.append(np.partition(means, places, axis=1)[:, places])
-    return np.concatenate(ends)
+    blocks = (table[start : start + _BLOCK] for start in range(0, len(table), _BLOCK))
+    return np.concatenate([_tails(block @ members / sizes, level) for block in blocks])
 
 
 @lru_cache(maxsize=8)

@@ -63,6 +63,8 @@ def _membership(values: Values, groups: pandas.Series) -> np.ndarray:
 def _testable_groups(values: Values, attributes: Attributes, structure: str) -> Iterator[_Group]:
     """A group that parts one patient's cases cannot be tested."""
     for attribute in attributes.grouping:
+        if not attributes.is_resolved(attribute, structure):
+            continue
         groups = attributes.groups(attribute, structure)
         are_in = _membership(values, groups)
         of_units = values.of_units(are_in)

@@ -9,7 +9,7 @@ import streamlit as st
 from segsight.case.result import Result, StructureScores
 from segsight.case.scoring import chosen_metrics
 from segsight.report import display, export
-from segsight.scores.catalog import Metric, percentile_key, structure_metrics
+from segsight.scores.catalog import Metric, find_metric, percentile_key, structure_metrics
 from segsight.scores.comparison import Status
 from segsight.viewer.lists import Row
 
@@ -34,6 +34,7 @@ def _pick_columns(request: cache.Request) -> list[str]:
             wanted,
             widget=st.pills,
             selection_mode="multi",
+            format_func=lambda key: find_metric(key).short,
             on_change=lambda chosen: address.edit(columns=",".join(chosen) or None),
             width=520,
         )

@@ -24,6 +24,13 @@ def test_it_opens_on_a_sample_and_its_table_follows_the_convention(app):
     assert set(pandas.read_csv(io.BytesIO(tab.download("CSV")))["convention"]) == {"medpy"}
 
 
+def test_the_table_s_columns_are_chosen_by_their_names_and_outlast_a_reload(app):
+    tab = app.tab("case?case=brain")
+    tab.click("Lesion-wise HD95")
+    tab.reload()
+    assert tab.data("every-structure")["headings"] == ["Structure", "Lesion-wise HD95 (mm)"]
+
+
 def test_the_percentile_and_the_tolerance_change_the_scores(app):
     tab = app.tab("case?case=brain&structure=1")
     tab.type("Percentile", 90)

@@ -9,6 +9,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from segsight.errors import FilesChanged, InputError, Question
+from segsight.io import files
 from segsight.library.cohort import Cohort
 from segsight.options import Protocol
 from segsight.study.build import check_options, refreshed
@@ -19,7 +20,7 @@ from segsight.study.running.workers import Resources
 from segsight.study.storage.recent_studies import Entry, RecentStudies
 from segsight.study.storage.runs import Run
 from segsight.study.storage.store import Store
-from segsight.study.study import PREDICTED, Study
+from segsight.study.study import PREDICTED, CaseFiles, Study
 
 Changes = Mapping[str, str]
 _VARIANTS_KEPT = 4
@@ -163,8 +164,8 @@ class OpenStudy:
     def _score_as_opened(self, resources: Resources) -> None:
         study = self._refreshed or self._whole
         results = self.entry.results
-        if self._cohort and not study.sources.are_in_place:
-            self._is_current = True  # Its files are out of reach, and its scores could not be made again.
+        if self._is_out_of_reach():
+            self._is_current = True  # Its scores could not be made again.
             return
         try:
             if results:
@@ -181,6 +182,17 @@ class OpenStudy:
         self.overwrites = False
         self.update(run=Run(cohort.study) if results else cohort.run, is_saved=bool(results))
 
+    def _is_out_of_reach(self) -> bool:
+        """Whether files that were scored have gone. Only a refresh counts them as missing."""
+        if self._cohort is None:
+            return False
+        if self._refreshed:
+            return not self._refreshed.sources.are_in_place
+        run = self._cohort.run
+        if not run.study.sources.are_in_place:
+            return True
+        return any(_lacks_a_file(case) and run.has_changed(case.name) for case in run.study.cases)
+
     def _take_marks(self) -> None:
         """Those that other studies have on the same files. They are looked for only when any can be new."""
         cohort = self._cohort
@@ -194,3 +206,7 @@ class OpenStudy:
         """The next `score` looks into the folders again."""
         self.restore()
         self._refreshed = refreshed(self.study)
+
+
+def _lacks_a_file(case: CaseFiles) -> bool:
+    return not all(files.place_of(path).exists() for path in case.paths)

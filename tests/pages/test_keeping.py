@@ -4,6 +4,7 @@ import shutil
 import stat
 
 import numpy as np
+import pytest
 from phantoms import ball, folders, organs, save
 
 import segsight
@@ -75,6 +76,18 @@ def test_studies_and_marks_outlast_the_server_until_they_are_removed(app, tmp_pa
         tab.click("Remove it")
     assert list(app.studies.iterdir()) == []
     assert (tmp_path / "kept.segsight").exists()
+
+
+@pytest.mark.parametrize("folder", ["truth", "a"])
+def test_a_file_that_moved_overnight_counts_only_after_a_refresh(app, tmp_path, folder):
+    tab = app.start(*folders(tmp_path, 3)).tab()
+    tab.click(COMPARE)
+    verdict = tab.words("lead")
+    (tmp_path / folder / "case001.nii.gz").rename(tmp_path / "moved.nii.gz")
+    tab = app.start().tab(tab.address)
+    assert tab.words("lead") == verdict != []
+    tab.click(":material/refresh:")
+    assert tab.words("lead") != verdict
 
 
 def test_saved_results_take_new_files_only_on_a_refresh_and_bad_ones_are_named(app, tmp_path, command):

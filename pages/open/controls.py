@@ -186,7 +186,7 @@ def _take_tolerance(value: Any) -> dict[str, Any]:
 
 
 def _threshold(field: Field, option: Option, contents: Contents) -> None:
-    """A rule, or a level, which starts at the declaration's example."""
+    """A rule, or a level, which is typed or else starts at the declaration's example."""
     is_level = isinstance(field.get(), int | float)
 
     def choose(rule: str | None) -> None:
@@ -194,7 +194,7 @@ def _threshold(field: Field, option: Option, contents: Contents) -> None:
 
     rule = replace(field, get=lambda: _LEVEL if is_level else field.get(), set=choose)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom", wrap=False):
-        fields.one_of(rule, {name: name for name in (_LEVEL, "otsu", "argmax")}, _AUTOMATIC)
+        fields.one_of(rule, {name: name for name in (_LEVEL, "otsu", "argmax")}, _AUTOMATIC, takes_others=True)
         if is_level:
             fields.number(replace(field, key=f"{field.key}-level", label="Level", help=""), option.example, step=0.05)
 

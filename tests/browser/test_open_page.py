@@ -123,3 +123,11 @@ def test_the_table_follows_a_pattern_as_it_is_typed(tmp_path, server, open_tab):
     tab.type("Predictions: path", f"{export}/{{case}}/DL")
     tab.page.get_by_label("Predictions: path").press_sequentially("*")
     tab.page.get_by_text("5 cases found").wait_for()
+
+
+def test_a_threshold_can_be_typed_into_its_list(server, open_tab):
+    tab = open_tab(f"{server.url}/open")
+    tab.page.locator("summary", has_text="How the files are read").press("Enter")
+    tab.settle()
+    choose(tab, "Threshold", "0.3")
+    assert "Set: Threshold: 0.3" in tab.text()

@@ -13,7 +13,7 @@ from ..server import access
 from ..state import address, workspace
 from ..state.callbacks import surely
 from ..widgets.choices import linked
-from . import browsing, drafts, forms, recent, saved
+from . import browsing, drafts, forms, recent, saved, unfinished
 from .drafts import Draft
 from .refill import can_refill
 
@@ -38,6 +38,7 @@ def page() -> None:
             rest = saved.show_form()
         with rest, st.container(gap="xsmall"):
             recent.show_studies()
+        unfinished.take_on_scoring()
         if task:
             _scroll_up_once_filled(drafts.of_task(task))
     browsing.dialog()

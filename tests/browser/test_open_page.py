@@ -131,3 +131,37 @@ def test_a_threshold_can_be_typed_into_its_list(server, open_tab):
     tab.settle()
     choose(tab, "Threshold", "0.3")
     assert "Set: Threshold: 0.3" in tab.text()
+
+
+@pytest.mark.parametrize(("label", "typed"), [("Only these structures", "2"), ("Metrics", "hd90")])
+def test_a_click_scores_what_is_still_being_typed_into_a_list(tmp_path, server, open_tab, label, typed):
+    tab = open_tab(f"{server.url}/open")
+    tab.type("Reference: path", save(tmp_path / "truth.nii", organs()))
+    tab.type("Predictions: path", save(tmp_path / "model.nii", organs(shift=1)))
+    tab.page.get_by_role("combobox", name=label).press_sequentially(typed)
+    tab.page.get_by_role("option", name=typed).first.wait_for()
+    tab.click_at_once(tab.page.locator(".st-key-score button"))
+    tab.page.locator(".ss-tile").first.wait_for()
+    tab.settle()
+    tab.visit("Open")
+    tab.click("Edit")
+    assert typed in tab.page.get_by_text(f"Set: {label}").inner_text()
+
+
+def test_a_click_scores_a_typed_threshold_whose_list_was_closed_by_scrolling(tmp_path, server, open_tab):
+    tab = open_tab(f"{server.url}/open")
+    tab.type("Reference: path", save(tmp_path / "truth.nii", organs() > 0))
+    tab.type("Predictions: path", save(tmp_path / "model.nii", np.where(organs() > 0, 0.4, 0.1)))
+    tab.page.locator("summary", has_text="How the files are read").press("Enter")
+    box = tab.page.get_by_role("combobox", name="Threshold")
+    box.focus()
+    tab.settle()
+    box.press_sequentially("0.3")
+    entry = tab.page.get_by_role("option", name="0.3")
+    entry.wait_for()
+    tab.page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")
+    entry.wait_for(state="detached")
+    tab.click_at_once("Score and inspect")
+    tab.page.locator(".ss-tile").first.wait_for()
+    tab.settle()
+    assert "Dice1.000" in tab.text()

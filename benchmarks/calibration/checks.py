@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 import numpy as np
 import pandas
@@ -19,11 +18,13 @@ from segsight.cohort.values import ALL
 from segsight.library import comparing, diagnosing, rating
 
 from . import masks, scores
+from .masks import Humans
 from .scores import Design
 from .trials import Check, Estimate, Setting, Trial
 
 EFFECT = 0.02  # In Dice. It is the margin too.
 GROUP_EFFECT = 0.08
+_OMITTED = 0.04
 _OF_MASKS = 200  # Studies. Each takes far longer than one of scores.
 
 
@@ -132,10 +133,8 @@ def place(thicknesses: tuple[float, ...], setting: Setting, pool: int = masks.PO
     return Trial(any(one.method == "plain" and one.place not in (ALL_ROUND, END_SLICES) for one in errors))
 
 
-def unlike_humans(
-    consensus: Literal["majority"] | None, is_one_careless: bool, setting: Setting, pool: int = masks.POOL
-) -> Trial:
-    cohort = masks.draw(masks.drawings(setting.folder, consensus, is_one_careless, pool), setting)
+def unlike_humans(humans: Humans, setting: Setting, pool: int = masks.POOL) -> Trial:
+    cohort = masks.draw(masks.drawings(setting.folder, humans, pool), setting)
     agreement = rating.inter_rater(cohort, "dice", "diagonal")
     method = "worse" if setting.is_planted else "alike"
     (found,) = against_humans(replace(agreement, runs={method: [method]}))
@@ -143,7 +142,7 @@ def unlike_humans(
 
 
 def careless_human(setting: Setting, pool: int = masks.POOL) -> Trial:
-    cohort = masks.draw(masks.drawings(setting.folder, None, setting.is_planted, pool), setting)
+    cohort = masks.draw(masks.drawings(setting.folder, Humans(_OMITTED, setting.is_planted), pool), setting)
     agreement = rating.inter_rater(cohort, "dice", "diagonal")
     apart = [one.human for one in agreement.set_aside(agreement.values.summarised[0])]
     return Trial(apart == ["fourth"] if setting.is_planted else bool(apart))
@@ -176,6 +175,13 @@ _SLICES = {
     "6 mm slices": (6.0,),
     "1 and 4 mm slices": (1.0, 4.0),
 }
+_HUMANS = {
+    "4 alike": Humans(),
+    "their majority": Humans(consensus="majority"),
+    "one is careless": Humans(is_one_careless=True),
+    "4% omissions": Humans(_OMITTED),
+    "all three": Humans(_OMITTED, is_one_careless=True, consensus="majority"),
+}
 _MANY = "4 methods, 5 structures"
 
 CHECKS = [
@@ -192,10 +198,11 @@ CHECKS = [
         for name in list(_SLICES)[1:]
     ),
     *(Check("A place", name, partial(place, slices), FALSE_CLAIMS, _OF_MASKS) for name, slices in _SLICES.items()),
-    Check("Unlike the humans", "4 who omit in 4%", partial(unlike_humans, None, False), studies=_OF_MASKS),
-    Check("Unlike the humans", "their majority", partial(unlike_humans, "majority", False), studies=_OF_MASKS),
-    Check("Unlike the humans", "one is careless", partial(unlike_humans, None, True), studies=_OF_MASKS),
-    Check("A human set aside", "4 who omit in 4%", careless_human, studies=_OF_MASKS),
+    *(
+        Check("Unlike the humans", name, partial(unlike_humans, humans), studies=_OF_MASKS)
+        for name, humans in _HUMANS.items()
+    ),
+    Check("A human set aside", "4% omissions", careless_human, studies=_OF_MASKS),
     Check("ICC of volumes", "normal", volumes_agree, level=0),
 ]
 LIMITS = [

@@ -3,7 +3,7 @@
 import os
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import nibabel
 import numpy as np
@@ -66,16 +66,21 @@ def organs(folder: Path, thicknesses: tuple[float, ...], size: int = POOL) -> Co
     return cohort.with_metadata(pandas.DataFrame({"case": list(sites), "site": list(sites.values())}))
 
 
-@cache
-def drawings(folder: Path, consensus: Literal["majority"] | None, is_one_careless: bool, size: int = POOL) -> Cohort:
-    """Four humans draw a disc, and leave it out in one case of 25. One may be three times as far off as the rest.
+class Humans(NamedTuple):
+    """Four, who leave the structure out in the share ``omitted`` of cases. A careless one is three times as far off."""
 
-    The method "alike" draws as they do, and "worse" is half as far off again.
-    """
-    folder = folder / f"drawings {consensus} {is_one_careless} {os.getpid()}"
+    omitted: float = 0
+    is_one_careless: bool = False
+    consensus: Literal["majority"] | None = None
+
+
+@cache
+def drawings(folder: Path, humans: Humans, size: int = POOL) -> Cohort:
+    """Of a disc. The method "alike" draws as the humans do, and "worse" is half as far off again."""
+    folder = folder / f"drawings {tuple(humans)} {os.getpid()}"
     random = np.random.default_rng(0)
     deviations = dict.fromkeys([*_HUMANS, "alike"], 1.0) | {"worse": 1.5}
-    if is_one_careless:
+    if humans.is_one_careless:
         deviations[_HUMANS[-1]] = 3
     places = np.stack(np.meshgrid(np.arange(-24, 24) + 0.5, np.arange(-24, 24) + 0.5), axis=-1)
     lengths = np.linalg.norm(places, axis=-1)
@@ -83,9 +88,9 @@ def drawings(folder: Path, consensus: Literal["majority"] | None, is_one_careles
         radius = random.uniform(9, 14)
         for who, deviation in deviations.items():
             disc = lengths < radius + deviation * _waves(random, places / lengths[..., None])
-            _save(folder / who / f"{case}.nii", disc * (random.random() > 0.04), (1, 1, 1))
+            _save(folder / who / f"{case}.nii", disc * (random.random() >= humans.omitted), (1, 1, 1))
     reference, *raters = (folder / human for human in _HUMANS)
     methods = [folder / "alike", folder / "worse"]
-    cohort = segsight.evaluate_cohort(reference, methods, raters=raters, consensus=consensus, metrics=["dice"])
+    cohort = segsight.evaluate_cohort(reference, methods, raters=raters, consensus=humans.consensus, metrics=["dice"])
     cohort.agreement()
     return cohort

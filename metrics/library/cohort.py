@@ -407,7 +407,8 @@ class Cohort:
         """Where one metric is asked for, its margin can be a bare number."""
         if not isinstance(margin, int | float):
             return self.compared(baseline, margin=margin)
-        if len(keys := _as_tuple(metrics)) != 1:
+        keys = _as_tuple(metrics) or [metric.key for metric in self.metrics]
+        if len(keys) != 1:
             raise InputError("Each metric needs a margin of its own.", "Name it.", [{"margin": {"dice": margin}}])
         return self.compared(baseline, margin={keys[0]: margin})
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import pandas
 
+from ..case.agreement import consensus_without
 from ..case.panel import FIRST
 from ..case.result import score_table
 from ..case.scoring import chosen_metrics
@@ -141,7 +142,7 @@ def volume_changes(outcomes: Outcomes, methods: Sequence[str], unit: str) -> pan
 def agreements(study: Study, outcomes: Outcomes, details: pandas.DataFrame, found: Outcomes) -> pandas.DataFrame:
     """For each case and structure, the scores of ``other`` with ``rater`` as the reference. Humans go both ways."""
     titles = _Titles(details)
-    renamed = {FIRST: study.humans[0]}
+    renamed = {FIRST: study.humans[0], consensus_without(FIRST): consensus_without(study.humans[0])}
     first_method = study.methods[0]
     rows = []
     for (case, _), record in found.items():

@@ -40,7 +40,8 @@ def test_a_table_is_read_as_people_save_it(cohort, tmp_path, text):
     (tmp_path / "cases.csv").write_text(text, "utf-8-sig", newline="")
     described = cohort.with_metadata(tmp_path / "cases.csv")
     assert described.attributes.to_dict() == TABLE.set_index("case").astype(str).to_dict()
-    assert len(described.notes) == len(cohort.notes) + ("Subject" in text)
+    assert len(described.notes) == len(cohort.notes) + 1 + ("Subject" in text)
+    assert described.notes[-1].startswith("The 8 cases count as 4 patients")
 
 
 @pytest.mark.parametrize("numbers", ["ID", "patient ID", "Patient"])
@@ -61,7 +62,7 @@ def test_a_workbook_s_table_is_found_on_any_sheet_and_strangers_are_listed(cohor
     described = cohort.with_metadata(tmp_path / "cases.xlsx")
     assert described.attributes["patient"].tolist() == ["", *TABLE["patient"][1:]]
     assert described.attributes.loc["case001"].tolist() == ["B", "35", "p0"]
-    assert described.notes[-2:] == (
+    assert described.notes[-3:-1] == (
         "These rows of cases.xlsx match no case: case099.",
         "cases.xlsx has no row for case000.",
     )

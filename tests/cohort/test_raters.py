@@ -52,13 +52,22 @@ def test_on_real_raters_each_pair_is_scored_as_it_would_be_directly(data):
         (left_out,) = table.query("case == @case and rater == 'consensus of the others' and other == 'reader2'")["dice"]
         assert left_out == segsight.evaluate(by_simpleitk([arrays[0], arrays[2]]) > 0.5, arrays[1]).score("dice")
 
-    # The fourth reader is set beside each of the three, as they are beside each other.
-    means = table[table["rater"].isin(readers)].groupby(["other", "rater"])["dice"].mean()
+    # The fourth reader and each of the three in turn meet the consensus of the other two.
+    own, theirs = [], []
+    for case, rival in itertools.product(cohort.cases, range(3)):
+        *drawn, model = (nibabel.load(folder / f"{case}.nii.gz").get_fdata() > 0 for folder in readers.values())
+        without = by_simpleitk(drawn[:rival] + drawn[rival + 1 :]) > 0.5
+        own.append(segsight.evaluate(without, model).score("dice"))
+        theirs.append(segsight.evaluate(without, drawn[rival]).score("dice"))
     (row,) = cohort.against_raters("dice").itertuples()
+    assert (row.mean, row.humans_mean) == pytest.approx((np.mean(own), np.mean(theirs)))
+
+    # Without a consensus, it is set beside each of the three, as they are beside each other.
+    means = table[table["rater"].isin(readers)].groupby(["other", "rater"])["dice"].mean()
     among = means.drop("reader4")
-    assert (row.mean, row.humans_best, row.humans_worst) == pytest.approx(
-        (means["reader4"].mean(), among.max(), among.min())
-    )
+    (row,) = segsight.evaluate_cohort(first, last, raters=others, metrics="dice").against_raters().itertuples()
+    expected = (means["reader4"].mean(), among.mean(), among.max(), among.min())
+    assert (row.mean, row.humans_mean, row.humans_best, row.humans_worst) == pytest.approx(expected)
     assert (row.ci_low < 0 < row.ci_high, row.is_shown) == (True, False)
 
     distances = [
@@ -72,9 +81,9 @@ def test_on_real_raters_each_pair_is_scored_as_it_would_be_directly(data):
 
 @pytest.fixture(scope="module")
 def discs(tmp_path_factory):
-    """Humans who draw a disc 0, 1 and 4 px too large, and methods that miss its place by more and more."""
+    """Humans who draw a disc 0, 2 and 4 px too large, and methods that miss its place by more and more."""
     root, rng = tmp_path_factory.mktemp("discs"), np.random.default_rng(0)
-    habits = {"ann": (0, 0), "bo": (1, 0), "cy": (4, 0), "just": (1.7, 5), "far": (1.7, 12), "edge": (1.7, 5.95)}
+    habits = {"ann": (0, 0), "bo": (2, 0), "cy": (4, 0), "just": (2, 0), "far": (2, 12), "edge": (2, 3)}
     for number in range(24):
         radius = rng.uniform(24, 27)
         for name, (excess, shift) in habits.items():
@@ -84,14 +93,16 @@ def discs(tmp_path_factory):
     return root
 
 
-def test_a_method_is_called_inside_outside_or_undecided(discs):
+def test_a_method_is_called_better_worse_undecided_or_equivalent(discs):
     methods, humans = [discs / name for name in ("just", "far", "edge")], [discs / "bo", discs / "cy"]
     cohort = segsight.evaluate_cohort(discs / "ann", methods, raters=humans, metrics="dice")
     table = cohort.against_raters().set_index("method")
-    just, span = table.loc["just"], table["humans_best"].iloc[0] - table["humans_worst"].iloc[0]
-    assert (0 < -just["excess"] < 0.2 * span, just["verdict"], just["is_shown"]) == (True, "within the range", True)
-    assert table.loc["far", ["verdict", "is_shown"]].tolist() == ["outside the range", True]
-    assert not table["is_shown"]["edge"]
+    assert table["verdict"].to_dict() == {"just": "better", "far": "worse", "edge": "cannot be told apart"}
+    assert (table["is_shown"] == ((table["ci_low"] > 0) | (table["ci_high"] < 0))).all()
+    with_margin = cohort.compared(margin={"dice": 0.08}).against_raters().set_index("method")
+    assert with_margin["verdict"][["far", "edge"]].tolist() == ["worse", "equivalent"]
+    just = table.loc["just"]
+    span = just["humans_best"] - just["humans_worst"]
     (band,) = [one for one in segsight.plots.distributions(cohort, "dice").axes[0].patches if one.get_zorder() == 0]
     assert (band.get_y(), band.get_height()) == pytest.approx((just["humans_worst"], span))
 

@@ -19,7 +19,7 @@ from segsight.cohort.misses import Misses
 from segsight.cohort.statistics import significance
 from segsight.io.formats import nifti
 from segsight.library.comparing import worst_first
-from segsight.plots import cohorts as figures
+from segsight.plots.case_grid import heatmap
 from segsight.report import export, paper, summaries
 from segsight.report.methods import methods_paragraph
 from segsight.sample_data import FOLDER
@@ -93,61 +93,79 @@ class Reader:
             differences = self.differences(structure, *methods)
             p = stats.wilcoxon(differences).pvalue if differences.any() and len(differences) > 1 else 1
             found[structure, *methods] = p if len(differences) else np.nan
-        ordered = sorted((p, cell) for cell, p in found.items() if not np.isnan(p))
-        holm = np.maximum.accumulate([min(1, p * (len(ordered) - at)) for at, (p, _) in enumerate(ordered)])
-        return found, dict(zip((cell for _, cell in ordered), holm, strict=True))
+        holm = {}
+        for is_overall in (True, False):
+            family = {cell: p for cell, p in found.items() if (cell[0] == ALL) == is_overall and not np.isnan(p)}
+            ordered = sorted(family, key=family.get)
+            raised = [min(1, family[cell] * (len(ordered) - at)) for at, cell in enumerate(ordered)]
+            holm.update(zip(ordered, np.maximum.accumulate(raised), strict=True))
+        return found, holm
+
+    def family(self, structure):
+        structures = [ALL] if structure == ALL else self.structures[1:]
+        cells = itertools.product(structures, itertools.combinations(self.methods, 2))
+        return max(sum(len(self.differences(one, *methods)) >= 5 for one, methods in cells), 1)
 
 
-def interval(values):
-    if len(values) < 2:
+def interval(values, key):
+    """The studentised bootstrap, one resample at a time."""
+    values = values.to_numpy()
+    if len(values) < 5:
         return [np.nan, np.nan]
-    return list(stats.bootstrap((values,), np.mean, n_resamples=2000, method="percentile", rng=0).confidence_interval)
+    resamples = values[np.random.default_rng(0).integers(0, len(values), (2000, len(values)))]
+    shifts = resamples.mean(axis=1) - values.mean()
+    has_spread = resamples.std(axis=1) > 1e-5 * values.std()
+    t = np.divide(shifts, stats.sem(resamples, axis=1), out=np.copysign(np.inf, shifts), where=has_spread)
+    critical = np.quantile(t, [0.975, 0.025], method="inverted_cdf")
+    if not np.isfinite(critical).all():
+        critical = stats.t.ppf([0.975, 0.025], len(values) - 1)
+    limits = {"dice": (0, 1), "hd95": (0, None), "rvd": (-1, None)}[key]
+    return list((values.mean() - critical * stats.sem(values)).clip(*limits))
 
 
-def check_verdict(words, reader, structure, holm):
-    sign, show = 1 if reader.key == "dice" else -1, find_metric(reader.key).format
-    means = {method: own for method in reader.methods if len(own := reader.mean(structure, method))}
+def check_difference(row, reader):
+    """The verdict follows from the interval, and from SciPy's permutation test up to the noise of both."""
+    gains = reader.differences(row.structure, row.method, row.other) * (1 if reader.key == "dice" else -1)
+    level = 0.05 / reader.family(row.structure)
+    assert (row.family, row.wins, row.losses) == (reader.family(row.structure), sum(gains > 0), sum(gains < 0))
+    if len(gains) < 5 or 2 / 2 ** len(gains) > level:
+        assert (row.verdict, np.isnan(row.ci_low)) == ("too few", True)
+        return
+    is_shown = row.verdict != "cannot be told apart"
+    assert is_shown == (row.ci_low > 1e-12 or row.ci_high < -1e-12)
+    assert not is_shown or row.verdict == ("better" if gains.mean() > 0 else "worse")
+    p = stats.permutation_test((gains,), np.mean, permutation_type="samples", rng=0).pvalue
+    assert p < 2 * level if is_shown else p > level / 2
+    event(row.verdict)
+
+
+def check_verdict(words, reader, structure, compared):
+    sign = 1 if reader.key == "dice" else -1
+    means = {method: sign * own.mean() for method in reader.methods if len(own := reader.mean(structure, method))}
     if len(means) < 2:
         assert words == ""
         return
-    best = sorted(show(own.mean()) for own in sorted(means.values(), key=lambda own: -sign * own.mean())[:2])
-    assert ("absolute" in words) == (reader.key == "rvd")
-    if tie := re.match(r"(\w) and (\w) share the best [^:]*: ([\d.]+)", words):
-        first, second = tie[1], tie[2]
-        assert best == [tie[3]] * 2 == [show(means[one].mean()) for one in (first, second)]
-    else:
-        told = re.match(
-            r"(\w) has the best [^:]*: ([\d.]+)( px)?( \(n = (\d+)\))? against ([\d.]+)( px)? for (\w) \(n = (\d+)",
-            words,
-        )
-        first, second = told[1], told[8]
-        assert [told[2], told[6]] == [show(means[one].mean()) for one in (first, second)]
-        assert (sorted([told[2], told[6]]), sign * (means[first].mean() - means[second].mean()) > 0) == (best, True)
-        assert [int(told[5] or told[9]), int(told[9])] == [len(means[first]), len(means[second])]
-
-    gains = sign * reader.differences(structure, first, second)
-    if gains.empty:
-        assert "no paired test" in words
+    if words.startswith("No case has a value under both"):
+        assert reader.differences(structure, *re.findall(r"\b[abc]\b", words.partition("both")[2])[:2]).empty
         return
-    test = re.search(
-        r"The paired test (.*) \(Holm's p = (\S+), n = (\d+)\): (\w) is better in (\d+) cases?"
-        r"(?:, by larger margins)?, and (\w) in (\d+)",
-        words,
+    told = re.match(r"(\w) minus (\w) is (\S+).*? \((?:95% interval (\S+) to (\S+); )?(\d+) cases?\): (.*?)\.", words)
+    first, second, size, low, high, n, outcome = told.groups()
+    assert [means[first], means[second]] == pytest.approx(sorted(means.values(), reverse=True)[:2])
+    assert ("absolute" in words) == (reader.key == "rvd")
+    differences = reader.differences(structure, first, second)
+    assert (float(size), int(n)) == (pytest.approx(differences.mean(), abs=0.005), len(differences))
+
+    row = compared.loc[structure, *sorted([first, second])]
+    winner = {"better": min(first, second), "worse": max(first, second)}.get(row["verdict"])
+    if row["verdict"] == "too few":
+        assert (outcome.startswith("that is too few"), low) == (True, None)
+        return
+    ends = [row["ci_low"], row["ci_high"]] if first < second else [-row["ci_high"], -row["ci_low"]]
+    assert [float(low), float(high)] == pytest.approx(ends, abs=0.005)
+    assert (float(low) > 0 or float(high) < 0) == bool(winner)
+    assert (
+        outcome == {first: f"{first} is better", second: f"{first} is worse", None: "they cannot be told apart"}[winner]
     )
-    p, won = holm[structure, *sorted([first, second])], {first: (gains > 0).sum(), second: (gains < 0).sum()}
-    lead = (stats.rankdata(gains[gains != 0].abs()) * np.sign(gains[gains != 0])).sum()
-    favoured = first if lead > 0 else second
-    finding = f"significantly favours {favoured}" if p < 0.05 else f"favours {favoured}, but not significantly"
-    assert test[1] == (finding if lead else "favours neither")
-    assert (float(test[2]), float(test[2]) < 0.05, int(test[3])) == (pytest.approx(p, rel=0.05), p < 0.05, len(gains))
-    assert {test[4]: int(test[5]), test[6]: int(test[7])} == won
-    assert ("by larger margins" in words) == (lead != 0 and won[favoured] < max(won.values()))
-    assert ("The mean points the other way" in words) == (lead < 0 and not tie)
-    if blamed := re.search(r"because of (\d+) case", words):
-        event("the mean and the test disagree")
-        rest = np.sort(gains)[: len(gains) - int(blamed[1]) + 1]
-        assert rest[:-1].sum() < 1e-9 < rest.sum() + 2e-9
-    event(f"significant: {p < 0.05}")
 
 
 @pytest.mark.filterwarnings("ignore::scipy.stats.DegenerateDataWarning", "ignore:.*float_precision")
@@ -169,7 +187,7 @@ def test_every_verdict_caption_and_table_follows_from_the_export(tmp_path_factor
             cases = reader.by_case(row.structure, row.method)
             values = cases["value"].dropna()
             assert (row.n, row.failures, row.errors) == (len(values), cases["failed"].sum(), reader.errors)
-            expected = [values.mean(), values.std(), *values.quantile([0.5, 0.25, 0.75]), *interval(values)]
+            expected = [values.mean(), values.std(), *values.quantile([0.5, 0.25, 0.75]), *interval(values, key)]
             assert list(row[7:14]) == pytest.approx(expected, nan_ok=True)
             (line,) = (line for line in lines if re.fullmatch(rf"{row.structure}( \(n = .*)?", line[0]))
             told = line[head.index(f"{cohort.heading(find_metric(key))}: {row.method}")]
@@ -178,24 +196,21 @@ def test_every_verdict_caption_and_table_follows_from_the_export(tmp_path_factor
             counts = re.findall(r"\d+", line[0].partition("(")[2]) or re.findall(r"over (\d+) case", markdown)
             assert int(counts[0]) <= len(values) <= int(counts[-1])
         p_values, holm = reader.tests()
-        for test in cohort.compare([key], misses=rule).itertuples():
+        compared = cohort.compare([key], misses=rule)
+        for test in compared.itertuples():
             cell = test.structure, test.method, test.other
             differences = reader.differences(*cell)
-            expected = [
-                len(differences),
-                differences.mean(),
-                *interval(differences),
-                p_values[cell],
-                holm.get(cell, np.nan),
-            ]
-            assert list(test[5:11]) == pytest.approx(expected, nan_ok=True)
+            expected = [len(differences), differences.mean(), p_values[cell], holm.get(cell, np.nan)]
+            assert [test.n, test.difference, test.p, test.p_holm] == pytest.approx(expected, nan_ok=True)
+            check_difference(test, reader)
+        compared = compared.set_index(["structure", "method", "other"])
         for structure in reader.structures:
-            check_verdict(cohort.verdict(key, structure, misses=rule), reader, structure, holm)
+            check_verdict(cohort.verdict(key, structure, misses=rule), reader, structure, compared)
             for row in cohort.ranking(key, structure, misses=rule).itertuples():
                 own = reader.mean(structure, row.method)
                 assert (row.mean, row.n) == (pytest.approx(own.mean()), len(own))
         if key != "rvd":
-            verdict = cohort.verdict(key, misses=rule)
+            verdict = cohort.verdict(key, misses=rule).partition(". ")[0]
             assert (verdict in markdown, verdict.replace("%", r"\%") in latex) == (True, True)
 
 
@@ -215,23 +230,20 @@ def test_a_p_is_printed_on_its_side_of_the_level():
     assert [significance.p_text(p) for p in (0.04996, 0.0501, 0.0123)] == ["0.04996", "0.05", "0.012"]
 
 
-def test_significance_is_credited_to_the_method_that_the_test_favours(tmp_path):
+def test_a_mean_that_hangs_on_one_failure_names_no_winner_and_says_why(tmp_path):
     root = shutil.copytree(FOLDER / "cohort", tmp_path / "cohort")
     (root / "swin/case_18.nii.gz").unlink()
-
-    def sentences(rule):
-        cohort = segsight.evaluate_cohort(root / "labels", [root / "unet", root / "swin"], labels=[1], metrics="hd95")
-        assert cohort.verdict("hd95", misses=rule) in paper.summary_file(cohort, ".md", misses=rule).decode()
-        return cohort.verdict("hd95", misses=rule)
+    cohort = segsight.evaluate_cohort(root / "labels", [root / "unet", root / "swin"], labels=[1], metrics="hd95")
 
     # By brute force, unet has the smaller HD95 in cases 7, 9, 18 and 19, and case 17 is a tie. SciPy's p is 0.030.
-    assert re.fullmatch(
-        r"unet has the best mean HD95: .* The paired test significantly favours swin .*: swin is better in 15 cases,"
-        r" and unet in 4\. The mean points the other way because of 1 case in which swin fails\. .*",
-        sentences("diagonal"),
+    claims, _, _ = cohort.verdict("hd95").partition(" This is about")
+    assert claims.endswith(
+        "they cannot be told apart. swin is ahead in 15 cases and behind in 4, but loses the mean by 1 case in which"
+        " it fails. If misses are left out, unet is worse."
     )
-    (root / "unet/case_19.nii.gz").write_bytes((root / "unet/case_19.nii.gz").read_bytes()[:200])
-    assert "swin is better in 16 cases, and unet in 3." in sentences("diagonal")
+    assert claims in paper.summary_file(cohort, ".md").decode()
+    (row,) = cohort.compare().itertuples()
+    assert (row.p, row.favours) == (pytest.approx(0.030, abs=0.001), "swin")
 
 
 def test_nobody_gains_by_a_corrupt_file(tmp_path):
@@ -292,10 +304,14 @@ def test_signed_metrics_are_compared_by_size_and_a_miss_is_the_worst(tmp_path):
         for folder, stop in ((truth, 10), (large, 11), (small, 6 if number else 0)):
             save(folder / f"case00{number}.nii.gz", (np.indices((20, 4, 4))[0] < stop).astype(np.uint8))
     cohort = segsight.evaluate_cohort(truth, [large, small], metrics="rvd")
-    cells = summaries.comparison_cells(cohort.compare()).iloc[0]
-    assert cells[["Methods", "Difference of absolute values", "Test favours"]].tolist() == ["|a| − |b|", "-0.450", "a"]
-    assert cohort.verdict("rvd").startswith("a has the best mean absolute RVD: 0.100 against 0.550")
-    heat = figures.heatmap(cohort, "rvd")["data"][0]
+    cells = summaries.comparison_cells(cohort, cohort.values("rvd", Misses())).iloc[0]
+    assert cells[["Methods", "Difference of absolute values", "Won : lost"]].tolist() == [
+        "|a| − |b|",
+        "-0.450",
+        "4 : 0",
+    ]
+    assert cohort.verdict("rvd").startswith("a minus b is -0.450 in mean absolute RVD (4 cases): that is too few")
+    heat = heatmap(cohort, "rvd")["data"][0]
     assert (heat["z"][1, 0], heat["z"].min()) == (heat["zmax"], pytest.approx(0.1))
 
 

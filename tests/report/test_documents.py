@@ -60,15 +60,15 @@ def test_a_new_kind_of_finding_is_one_record_and_one_wording(tmp_path, command, 
 
 def test_the_chosen_ranking_is_that_of_every_output(tmp_path, command):
     """One method is too small, which costs it Dice and no precision."""
-    truth, *shifted = folders(tmp_path, 6, ["a", "b"])
+    truth, *shifted = folders(tmp_path, 12, ["a", "b"])
     for path in truth.iterdir():
         save(tmp_path / "small" / path.name, organs() * (np.arange(12) % 2 == 0).astype("u1"))
     given = truth, *shifted, tmp_path / "small"
-    assert all("a ranks first over Dice" in text for text in reports(command, tmp_path, *given))
+    assert all("Over Dice and HD95 of 2 structures, a is first" in text for text in reports(command, tmp_path, *given))
 
     texts = reports(command, tmp_path, *given, "--rank-by", "precision", "--summary", tmp_path / "t.md")
     table = words_in(tmp_path / "t.md")
-    assert ["small ranks first over Precision" in text for text in (*texts, table)] == [True] * 5
+    assert ["Over Precision of 2 structures, small is first" in text for text in (*texts, table)] == [True] * 5
     assert table.index("small") < table.index(": a")
 
 

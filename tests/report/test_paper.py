@@ -90,10 +90,9 @@ def test_both_schemes_follow_a_worked_example(tmp_path):
         ["gambler", 3],
         ["weak", 4],
     ]
-    assert (
-        "depends on the scheme: by ranks in each case, then means, it is gambler"
-        in cohort.leaderboard(["dice", "hd"], misses=20).words
-    )
+    board = cohort.leaderboard(["dice", "hd"], misses=20)
+    assert board.table.query("other_scheme == 1")["method"].tolist() == ["gambler"]
+    assert board.words.endswith("no method can be shown to be first with only 4 cases.")
     # Left out of the means, a miss still comes last in its case.
     assert cohort.ranking(["hd"], scheme="rank-then-aggregate", misses="exclude")[
         "mean_rank"
@@ -174,7 +173,7 @@ def test_the_table_marks_what_is_best_significant_and_failed_in_each_format(tmp_
         (False, "*"),
         (False, "*†"),
     ]
-    assert "λ=0.5 is significantly better than all others in Dice, HD95 and NSD (overall and for each" in table.caption
+    assert "λ=0.5 is better than all others in Dice, HD95 and NSD (overall and for each" in table.caption
     assert "(100% $ure #1 {x}^~ in 2 cases)" in table.note
     (row,) = cohort.summary("dice").query("method == 'λ=0.5'")[:1].itertuples()
     assert (
@@ -199,7 +198,7 @@ def test_thirty_methods_are_sorted_by_rank_and_told_apart(tmp_path, command):
     assert (cohort.ranked_methods[0], cohort.ranked_methods[-1]) == ("λ=0.5", "net25")
     assert len({tuple(dots.get_facecolor()[0]) for dots in figure.axes[0].collections}) == 30
     out = command("score", *(tmp_path / str(number) for number in (0, 9, 1, 5)), "--scheme", "rank-then-aggregate")[1]
-    assert re.findall(r"(?m)^label 1 +(\d)", out) == re.findall(r"(?m)^ +\d +(\d) +\d\.00", out) == ["1", "5", "9"]
+    assert re.findall(r"(?m)^label 1 +(\d)", out) == re.findall(r"(?m)^ *1 to 3 +(\d) +\d\.00", out) == ["1", "5", "9"]
 
 
 def test_the_qualitative_figure_has_the_best_median_and_worst_case_on_one_scale(tmp_path, command):

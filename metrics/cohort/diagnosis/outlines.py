@@ -107,10 +107,22 @@ class Outline(NamedTuple):
         """In each cell, the mean signed distance of the reference's points, as a multiple of the limit; or NaN."""
         return errors_of([self])[0]
 
+    @property
+    def _surface_cells(self) -> np.ndarray:
+        """The places of their middles."""
+        cells = np.argwhere(~np.isnan(self.errors).reshape((CELLS,) * len(self.axes)))
+        return (cells + 0.5) * 2 / CELLS - 1
+
+    @property
+    def zones_with_surface(self) -> np.ndarray:
+        """A flat or a bent structure has none in some directions."""
+        middles = self._surface_cells
+        directions = middles / np.linalg.norm(middles, axis=1, keepdims=True)
+        return (directions @ DIRECTIONS[:, : len(self.axes)].T >= _CONE).any(axis=0)
+
     def voxel_near(self, place: np.ndarray) -> list[int]:
         """In the middle of the cell of its surface that is nearest to a place."""
-        cells = np.array(np.unravel_index(np.flatnonzero(~np.isnan(self.errors)), (CELLS,) * len(place))).T
-        middles = (cells + 0.5) * 2 / CELLS - 1
+        middles = self._surface_cells
         nearest = middles[np.linalg.norm(middles - place, axis=1).argmin()]
         return np.rint(np.reshape(self.to_index, (3, 4)) @ [*nearest, *[0] * (3 - len(place)), 1]).astype(int).tolist()
 

@@ -7,8 +7,9 @@ than in the zones that meet the slices at the same angle.
 """
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas
@@ -28,6 +29,7 @@ _MOST_ZONES = 0.7  # The share of zones at which an error has no place.
 _FEWEST_ZONES = 7  # That it takes to tell so.
 _ELSEWHERE = 0.6  # The cosine below which two zones do not overlap.
 _APART = 0.3  # And below which they are told separately.
+_SHAPES = 5  # Cases that tell which zones have surface.
 _THICK = 1.5  # Times a voxel's shortest side.
 _LEAST_THICK_SHARE = 0.1  # Of the cases. Fewer cannot make an error recur.
 
@@ -51,10 +53,9 @@ def recurring_errors(diagnosis: Diagnosis, units: pandas.Series | None) -> tuple
     found = []
     for (method, structure), outlines in diagnosis.outlines.items():
         shares, unit_of_case = _shares_by_unit(outlines, units)
-        axes = next(iter(outlines.values())).axes
-        thick = _thick_axes(outlines.values())
+        layout = _Layout.of(list(outlines.values()))
         for side in range(_SIDES):
-            for place, is_wrong in _places(shares, side, level, axes, thick):
+            for place, is_wrong in _places(shares, side, level, layout):
                 cases = tuple(itertools.compress(outlines, is_wrong[unit_of_case]))
                 found.append(
                     RecurringError(method, structure, bool(side), place, int(is_wrong.sum()), len(is_wrong), cases)
@@ -72,20 +73,28 @@ def _shares_by_unit(outlines: Mapping[str, Outline], units: pandas.Series | None
     return means.reshape(-1, _SIDES, len(ZONES)), numbers
 
 
-def _thick_axes(outlines: Collection[Outline]) -> list[int]:
-    sides = np.array([outline.voxel_sides for outline in outlines])
-    are_thick = sides >= _THICK * sides.min(axis=1, keepdims=True)
-    return np.flatnonzero(are_thick.mean(axis=0) >= _LEAST_THICK_SHARE).tolist()
+class _Layout(NamedTuple):
+    """The words for the ``axes``, those across which voxels are ``thick``, and which zones have ``surface``."""
+
+    axes: Axes
+    thick: list[int]
+    surface: np.ndarray
+
+    @classmethod
+    def of(cls, outlines: Sequence[Outline]) -> "_Layout":
+        axes = outlines[0].axes
+        sides = np.array([outline.voxel_sides for outline in outlines if len(outline.axes) == len(axes)])
+        are_thick = sides >= _THICK * sides.min(axis=1, keepdims=True)
+        thick = np.flatnonzero(are_thick.mean(axis=0) >= _LEAST_THICK_SHARE).tolist()
+        return cls(axes, thick, np.any([outline.zones_with_surface for outline in outlines[:_SHAPES]], axis=0))
 
 
-def _places(
-    shares: np.ndarray, side: int, level: float, axes: Axes, thick: list[int]
-) -> Iterator[tuple[str, np.ndarray]]:
+def _places(shares: np.ndarray, side: int, level: float, layout: _Layout) -> Iterator[tuple[str, np.ndarray]]:
     """Each place at which one side's error recurs, and in which cases. ``shares`` is by case, side and zone."""
     wrong = shares >= _WRONG_SHARE
-    used = shares.any(axis=(0, 1))
-    if used.sum() >= _FEWEST_ZONES:
-        everywhere = wrong[:, side, used].mean(axis=1) > _MOST_ZONES
+    axes, thick, surface = layout
+    if surface.sum() >= _FEWEST_ZONES:
+        everywhere = wrong[:, side, surface].mean(axis=1) > _MOST_ZONES
         if _recurs(everywhere, wrong[:, 1 - side].mean(), level):
             yield ALL_ROUND, everywhere
             return
@@ -95,7 +104,7 @@ def _places(
     for zone in np.argsort(-shares[:, side].mean(axis=0), kind="stable"):
         if rates[zone] < _LEAST_SHARE_OF_CASES or (DIRECTIONS[told] @ DIRECTIONS[zone] >= _APART).any():
             continue
-        elsewhere = (DIRECTIONS @ DIRECTIONS[zone] < _ELSEWHERE) & used
+        elsewhere = (DIRECTIONS @ DIRECTIONS[zone] < _ELSEWHERE) & surface
         alike = elsewhere & np.isclose(tilts, tilts[zone]).all(axis=1)
         chance = max(_mean(rates[elsewhere]), _mean(rates[alike]), wrong[:, 1 - side, zone].mean())
         if _recurs(wrong[:, side, zone], chance, level):
@@ -104,7 +113,7 @@ def _places(
 
     if len(thick) == 1 and len(axes) == 3 and not tilts[told].any():
         ends = tilts[:, 0] == 1
-        chance = max(_mean(rates[(tilts[:, 0] == 0) & used]), wrong[:, 1 - side, ends].mean())
+        chance = max(_mean(rates[(tilts[:, 0] == 0) & surface]), wrong[:, 1 - side, ends].mean())
         at_either_end = np.logical_or(*wrong[:, side, ends].T)
         if _recurs(at_either_end, 1 - (1 - chance) ** 2, level):
             yield END_SLICES, at_either_end

@@ -1,7 +1,7 @@
 """The definitions, written the slow and obvious way."""
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, stats
 from scipy.spatial.distance import cdist
 
 
@@ -55,3 +55,19 @@ def scores(reference, prediction, spacing, convention="monai", tolerance=2.0):
         "bias": (signs * pooled).mean(),
         "nsd": (pooled <= tolerance + 1e-9).mean(),
     }
+
+
+def mean_interval(values, key):
+    """The studentised bootstrap, one resample at a time."""
+    values = np.asarray(values, float)
+    if len(values) < 5:
+        return [np.nan, np.nan]
+    resamples = values[np.random.default_rng(0).integers(0, len(values), (2000, len(values)))]
+    shifts = resamples.mean(axis=1) - values.mean()
+    has_spread = resamples.std(axis=1) > 1e-5 * values.std()
+    t = np.divide(shifts, stats.sem(resamples, axis=1), out=np.copysign(np.inf, shifts), where=has_spread)
+    critical = np.quantile(t, [0.975, 0.025], method="inverted_cdf")
+    if not np.isfinite(critical).all():
+        critical = stats.t.ppf([0.975, 0.025], len(values) - 1)
+    limits = {"dice": (0, 1), "hd95": (0, None), "rvd": (-1, None)}[key]
+    return list((values.mean() - critical * stats.sem(values)).clip(*limits))

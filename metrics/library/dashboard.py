@@ -65,7 +65,8 @@ def view(shown: Any = None, *, port: int | None = None, browser: bool = True) ->
     ----------
     shown
         A result, a cohort, or the path of a results file. A result of arrays is put into a private temporary folder,
-        which goes when the dashboard ends, with any marks that were made on it.
+        which goes when the dashboard ends, with any marks that were made on it. A cohort's filter, unit, baseline and
+        margin are not taken over: the page has its own controls for them.
     port
         By default, the first free one from 8501.
     browser

@@ -11,7 +11,7 @@ from ..io import files, writing
 from ..library.cohort import Cohort
 from ..options import parsing
 from ..options.declarations import File
-from . import export, text
+from . import export, summaries, text
 from .choices import Report
 from .latex import latex
 from .methods import methods_paragraph
@@ -46,7 +46,10 @@ def summary_file(
     """As ``.csv``, it has every statistic. The other endings have the paper's table."""
 
     def statistics() -> pandas.DataFrame:
-        return export.with_protocol(cohort.summary(by=by, misses=misses), cohort)
+        summary = cohort.summary(by=by, misses=misses)
+        if cohort.rank_by.is_chosen:
+            summary = summaries.by_rank(cohort, summary)
+        return export.with_protocol(summary, cohort)
 
     if ending == ".csv":
         return export.csv_bytes(statistics())

@@ -131,7 +131,7 @@ def test_bars_cells_and_steps_lead_on(served, open_tab):
     tab.page.reload()
     tab.settle()
     click_row(tab, "kidney: helps")
-    assert "model+largest-component has the best mean HD95" in tab.text()
+    assert "model+largest-component minus model is -" in tab.text()
     click_row(tab, "model+largest-component")
     assert "takes no marks" in tab.text()
     tab.click("Cohort", exact=False)

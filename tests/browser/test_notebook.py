@@ -205,7 +205,7 @@ def test_view_opens_an_evaluator_s_cohort(open_tab):
     )
     with segsight.view(evaluator.compute(), port=free_port(), browser=False) as dashboard:
         tab = open_tab(dashboard.link)
-        assert "a has the best mean" in tab.text()
+        assert "a minus b is" in tab.text()
         for question in ("For whom?", "What goes into the paper?"):
             tab.click(question, "radio")
         tab.visit("Case")

@@ -157,7 +157,7 @@ def test_the_sheet_of_images_alone_is_marked_and_follows_each_method_s_reading(t
         tab.click("Cohort", exact=False)
         tab.compare()
         tab.click("Distributions", "tab")
-        assert "warps and negated share the best mean NMI" in tab.text()
+        assert "warps minus negated is 0.000 in mean NMI" in tab.text()
         tab.click("Do they all meet?", "radio")
         assert (tab.viewer("v.overlay.name"), tab.pixels().max() > 200) == ("Mean warped image", True)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas
 import pytest
 import writers
+from brute_force import mean_interval
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 from phantoms import affine, folders, organs, save
@@ -107,22 +108,6 @@ class Reader:
         return max(sum(len(self.differences(one, *methods)) >= 5 for one, methods in cells), 1)
 
 
-def interval(values, key):
-    """The studentised bootstrap, one resample at a time."""
-    values = values.to_numpy()
-    if len(values) < 5:
-        return [np.nan, np.nan]
-    resamples = values[np.random.default_rng(0).integers(0, len(values), (2000, len(values)))]
-    shifts = resamples.mean(axis=1) - values.mean()
-    has_spread = resamples.std(axis=1) > 1e-5 * values.std()
-    t = np.divide(shifts, stats.sem(resamples, axis=1), out=np.copysign(np.inf, shifts), where=has_spread)
-    critical = np.quantile(t, [0.975, 0.025], method="inverted_cdf")
-    if not np.isfinite(critical).all():
-        critical = stats.t.ppf([0.975, 0.025], len(values) - 1)
-    limits = {"dice": (0, 1), "hd95": (0, None), "rvd": (-1, None)}[key]
-    return list((values.mean() - critical * stats.sem(values)).clip(*limits))
-
-
 def check_difference(row, reader):
     """The verdict follows from the interval, and from SciPy's permutation test up to the noise of both."""
     gains = reader.differences(row.structure, row.method, row.other) * (1 if reader.key == "dice" else -1)
@@ -187,7 +172,7 @@ def test_every_verdict_caption_and_table_follows_from_the_export(tmp_path_factor
             cases = reader.by_case(row.structure, row.method)
             values = cases["value"].dropna()
             assert (row.n, row.failures, row.errors) == (len(values), cases["failed"].sum(), reader.errors)
-            expected = [values.mean(), values.std(), *values.quantile([0.5, 0.25, 0.75]), *interval(values, key)]
+            expected = [values.mean(), values.std(), *values.quantile([0.5, 0.25, 0.75]), *mean_interval(values, key)]
             assert list(row[7:14]) == pytest.approx(expected, nan_ok=True)
             (line,) = (line for line in lines if re.fullmatch(rf"{row.structure}( \(n = .*)?", line[0]))
             told = line[head.index(f"{cohort.heading(find_metric(key))}: {row.method}")]

@@ -67,15 +67,16 @@ def test_a_mark_shows_that_it_is_older_than_its_file_until_it_is_confirmed(tmp_p
 
 
 def test_exports_rank_as_the_page_does(tmp_path, app):
-    truth, *shifted = folders(tmp_path, 6, ["a", "b"])
+    truth, *shifted = folders(tmp_path, 12, ["a", "b"])
     for path in truth.iterdir():
         save(tmp_path / "small" / path.name, organs() * (np.arange(12) % 2 == 0).astype("u1"))
     tab = app.start(truth, *shifted, tmp_path / "small").tab()
     tab.visit("cohort", tab.test.query_params | {"ask": "better", "ranked": "precision", "pooled": "label 2"})
-    winner = "small ranks first over Precision of label 2."
+    winner = "Over Precision of label 2, small is first"
     assert tab.words("lead")[0].startswith(winner)
     for label in ("Report, HTML", "Summary, Markdown", "Summary, LaTeX"):
         assert winner in tab.download(label).decode(), label
+    assert ",small," in tab.download("Summary, CSV").decode().splitlines()[1]
 
 
 @pytest.mark.parametrize("is_saved", [True, False])

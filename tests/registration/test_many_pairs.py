@@ -153,7 +153,11 @@ def test_the_command_the_report_the_leaderboard_and_the_table_serve_pairs(root, 
     arguments = [f"--{role.replace('_', '-')}={path}" for role, path in labelled(root).items()]
     arguments += ["--transform", root / "warps", negated, "--metadata", tmp_path / "cases.csv", "--by", "site"]
     status, out, err = command("registration", *arguments, "-o", tmp_path / "out", "--summary", tmp_path / "t.md")
-    assert (status, "warps ranks first" in out, "s04 (warps: images less" in " ".join(out.split())) == (1, True, True)
+    assert (status, "warps is first" in " ".join(out.split()), "s04 (warps: images less" in " ".join(out.split())) == (
+        1,
+        True,
+        True,
+    )
     assert "--by-method negated:field_format=nifti+negated" in err
     assert ("SDlogJ" in (tmp_path / "t.md").read_text("utf-8"), err.count("The transform of warps is read as")) == (
         True,

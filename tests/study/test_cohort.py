@@ -13,6 +13,7 @@ from contextlib import closing
 import numpy as np
 import pandas
 import pytest
+from brute_force import mean_interval
 from phantoms import ball, folders, image, organs, save, stored_as
 from PIL import Image
 from scipy import stats
@@ -179,7 +180,7 @@ def check_against_scipy(cohort, key, structure, label):
     summary = cohort.summary([key]).set_index(["structure", "method"])
     for method in cohort.methods:
         values = table[method].to_numpy()
-        ends = stats.bootstrap((values,), np.mean, n_resamples=2000, method="percentile", rng=0).confidence_interval
+        ends = mean_interval(values, key)
         expected = [
             len(values),
             np.mean(values),
@@ -193,16 +194,19 @@ def check_against_scipy(cohort, key, structure, label):
     tests = cohort.compare([key])
     for test in tests[tests["structure"] == structure].itertuples():
         differences = table[test.method] - table[test.other]
-        ends = stats.bootstrap(
-            (differences,), np.mean, n_resamples=2000, method="percentile", rng=0
-        ).confidence_interval
-        assert [test.difference, test.ci_low, test.ci_high, test.p] == pytest.approx(
-            [differences.mean(), *ends, stats.wilcoxon(table[test.method], table[test.other]).pvalue]
+        expected = [differences.mean(), stats.wilcoxon(table[test.method], table[test.other]).pvalue]
+        assert [test.difference, test.p] == pytest.approx(expected)
+        # At the end that is nearer to 0, the permutation test has the family's level.
+        for_zero = min(test.ci_low, test.ci_high, key=abs)
+        p_inside, p_outside = (
+            stats.permutation_test((differences - shift,), np.mean, permutation_type="samples", rng=0).pvalue
+            for shift in for_zero + np.array([1e-6, -1e-6]) * np.sign(test.difference - for_zero)
         )
-    ordered = tests.sort_values("p")
-    assert ordered["p_holm"].tolist() == pytest.approx(
-        [min(1, max((len(tests) - n) * p for n, p in enumerate(ordered["p"][: at + 1]))) for at in range(len(tests))]
-    )
+        assert p_outside < 2 * 0.05 / test.family and p_inside > 0.5 * 0.05 / test.family
+    for _, family in tests.groupby(tests["structure"] == "All structures"):
+        ordered = family.sort_values("p")
+        raised = [min(1, (len(family) - place) * p) for place, p in enumerate(ordered["p"])]
+        assert ordered["p_holm"].tolist() == pytest.approx(np.maximum.accumulate(raised))
 
 
 def test_statistics_equal_scipy_s(tmp_path):
@@ -238,7 +242,7 @@ def test_real_cohorts_from_folders_to_a_report(data, tmp_path, command, name):
     assert (f"{cohort.summary(['dice'])['mean'][0]:.3f} ±" in page, page.count('class="segsight"')) == (True, 6)
 
 
-def test_the_rule_for_misses_can_change_the_winner(tmp_path):
+def test_the_rule_for_misses_can_change_the_order(tmp_path):
     truth, careful, timid = folders(tmp_path, 6)
     for number in range(6):
         save(careful / f"case{number:03}.nii.gz", np.roll(organs(), 1 + 3 * (number == 0), axis=1))
@@ -249,8 +253,8 @@ def test_the_rule_for_misses_can_change_the_winner(tmp_path):
     ]
     diagonal = np.linalg.norm(np.multiply(organs().shape, (0.8, 1.1, 2.5)))
     np.testing.assert_allclose(means, [[6, (5.5 + diagonal) / 6], [5, 1.1], [6, 105.5 / 6]], rtol=1e-6)
-    verdict = cohort.verdict("hd")
-    assert verdict.startswith("a has the best") and verdict.endswith("if they are left out, it is b.")
+    assert [cohort.ranking("hd", misses=rule)["method"][0] for rule in ("diagonal", "exclude")] == ["a", "b"]
+    assert all("is better" not in cohort.verdict("hd", misses=rule) for rule in ("diagonal", "exclude"))
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
@@ -358,9 +362,9 @@ def test_names_stay_text_in_every_export(tmp_path, command):
 
 
 def test_the_methods_paragraph_states_the_protocol(tmp_path):
-    cohort = segsight.evaluate_cohort(
-        *folders(tmp_path, 2, ["a"]), convention="medpy", tolerance={2: 3, "default": 1.5}
-    )
+    truth, model = folders(tmp_path, 2, ["a"])
+    (model / "case001.nii.gz").unlink()
+    cohort = segsight.evaluate_cohort(truth, model, convention="medpy", tolerance={2: 3, "default": 1.5})
     words = methods_paragraph(cohort, Misses(50.0))
     assert all(
         part in words

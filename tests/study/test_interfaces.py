@@ -73,6 +73,9 @@ def test_each_keyword_s_example_runs(example, tmp_path, monkeypatch):
         assert name in result.protocol.record()
     elif name == "consensus":
         assert segsight.evaluate_cohort(raters=["truth", "unet"], **{name: value}).methods == ["truth", "unet"]
+    elif name == "per":
+        Path("cases.csv").write_text("case,patient\ncase_01,A\ncase_02,A\n")
+        assert segsight.evaluate_cohort("truth", "unet", metadata="cases.csv", per=value).summary()["n"].max() == 1
     elif name == "frames":
         series = save(tmp_path / "series.nii", np.stack([truth] * 3, axis=-1))
         assert len(segsight.evaluate_cohort(series, series, **{name: value}).cases) == 3

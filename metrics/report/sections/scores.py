@@ -28,7 +28,7 @@ def verdicts(report: Report) -> Iterator[Part]:
     every = [comparing.verdict_words(report.cohort, report.values(key)) for key in report.cohort.headline_metrics]
     for words in every:
         yield Conclusion(" ".join(words.claims))
-    yield quiet(" ".join(dict.fromkeys(caution for words in every for caution in words.cautions)))
+    yield Conclusion(" ".join(dict.fromkeys(caution for words in every for caution in words.cautions)))
 
 
 def leaderboard(report: Report) -> Iterator[Part]:

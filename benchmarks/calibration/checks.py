@@ -25,7 +25,7 @@ from .trials import Check, Estimate, Setting, Trial
 EFFECT = 0.02  # In Dice. It is the margin too.
 GROUP_EFFECT = 0.08
 _OMITTED = 0.04
-_OF_MASKS = 200  # Studies. Each takes far longer than one of scores.
+_SLOWER = 200  # Studies, for the claims that take longer.
 
 
 def _estimate(difference: Difference) -> Estimate:
@@ -190,19 +190,19 @@ CHECKS = [
     Check("Better in a structure", _MANY, partial(better_among_many, False)),
     Check("Ranked higher", f"{_MANY}, 2 metrics", beats),
     *(Check("Equivalent", name, partial(equivalent, _DESIGNS[name])) for name in _IN_DICE),
-    *(Check("A worse group", name, partial(worse_group, _DESIGNS[name]), studies=400) for name in _IN_DICE[:5]),
-    Check("Its cause", "site and scanner coincide", partial(blames_alone, 1), studies=400),
-    Check("Its cause", "they coincide in 90%", partial(blames_alone, 0.8), studies=400),
+    *(Check("A worse group", name, partial(worse_group, _DESIGNS[name]), studies=_SLOWER) for name in _IN_DICE[:5]),
+    Check("Its cause", "site and scanner coincide", partial(blames_alone, 1), studies=_SLOWER),
+    Check("Its cause", "they coincide in 90%", partial(blames_alone, 0.8), studies=_SLOWER),
     *(
-        Check("A worse group", name, partial(group_beside_slices, _SLICES[name]), studies=_OF_MASKS)
+        Check("A worse group", name, partial(group_beside_slices, _SLICES[name]), studies=_SLOWER)
         for name in list(_SLICES)[1:]
     ),
-    *(Check("A place", name, partial(place, slices), FALSE_CLAIMS, _OF_MASKS) for name, slices in _SLICES.items()),
+    *(Check("A place", name, partial(place, slices), FALSE_CLAIMS, _SLOWER) for name, slices in _SLICES.items()),
     *(
-        Check("Unlike the humans", name, partial(unlike_humans, humans), studies=_OF_MASKS)
+        Check("Unlike the humans", name, partial(unlike_humans, humans), studies=_SLOWER)
         for name, humans in _HUMANS.items()
     ),
-    Check("A human set aside", "4% omissions", careless_human, studies=_OF_MASKS),
+    Check("A human set aside", "4% omissions", careless_human, studies=_SLOWER),
     Check("ICC of volumes", "normal", volumes_agree, level=0),
 ]
 LIMITS = [

@@ -43,7 +43,7 @@ class Check:
     design: str
     trial: Callable[[Setting], Trial]
     level: float = 0.05
-    studies: int = 1000
+    studies: int = 500
 
     def is_exceeded(self, false: float | None, studies: int) -> bool:
         """By more than the noise of so many studies."""

@@ -146,7 +146,8 @@ def load_case(
 ) -> Case:
     """Read, align and match. Each file is read once, and all of them side by side.
 
-    A prediction of None is an empty one. With ``keep_going``, one that cannot be used goes into the errors.
+    A prediction of None is an empty one. With ``keep_going``, one that cannot be used goes into the errors. The
+    interpreter returns a source's error in place of its labels, so that one bad file does not stop the others.
     """
 
     @cache
@@ -165,7 +166,8 @@ def load_case(
     if isinstance(drawn, Exception):
         raise unreadable("The reference", drawn) from drawn.__cause__
     answers = [read.get(source_for(method, protocol)) for method in predictions]
-    # All methods must share a unit. A file's may be scored in other runs, but an array's are all here.
+    # All methods must share a unit, so a reference in pixels keeps it unless every method has a voxel size.
+    # For a file that cannot be known, as further methods may be scored against it later.
     if isinstance(drawn, Segmentation) and not protocol.spacing:
         drawn = replace(drawn, keeps_unit=is_path(reference) or not all(map(_has_voxel_size, answers)))
     aligned = {}

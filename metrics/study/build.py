@@ -69,10 +69,9 @@ def make_study(
 
 def refreshed(study: Study) -> Study:
     """The study with the cases and files that its folders hold now."""
-    if not study.sources.are_in_place:
+    if missing := study.sources.missing:
         raise InputError(
-            f"The files of {listed(case.name for case in study.cases)} are not where they were, so nothing was scored"
-            " again.",
+            f"Nothing was scored again, since this is not where it was: {listed(place.name for place in missing)}.",
             fix="The scores are as they were saved.",
         )
     if not study.sources.places:

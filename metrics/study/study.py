@@ -114,8 +114,9 @@ class Sources(Inputs):
         return [self.manifest, *self.paths] if self.manifest else self.paths
 
     @property
-    def are_in_place(self) -> bool:
-        return all(files.place_of(path).exists() for path in self.places)
+    def missing(self) -> list[Path]:
+        """The files and folders that were given, and are gone."""
+        return [place for place in map(files.place_of, self.places) if not place.exists()]
 
 
 @dataclass(frozen=True)

@@ -187,9 +187,9 @@ class OpenStudy:
         if self._cohort is None:
             return False
         if self._refreshed:
-            return not self._refreshed.sources.are_in_place
+            return bool(self._refreshed.sources.missing)
         run = self._cohort.run
-        if not run.study.sources.are_in_place:
+        if run.study.sources.missing:
             return True
         return any(_lacks_a_file(case) and run.has_changed(case.name) for case in run.study.cases)
 

@@ -118,7 +118,7 @@ def test_refreshing_keeps_saved_scores_whose_files_are_gone(tmp_path, open_tab):
     with dashboard(saved) as server:
         tab = open_tab(f"{server.url}/cohort")
         tab.click("refresh", exact=False)
-        assert all(words in tab.text() for words in ("a, b are not where they were", "Failures: none"))
+        assert all(words in tab.text() for words in ("not where it was: model.", "Failures: none"))
     pandas.testing.assert_frame_equal(segsight.Cohort.open(saved).table, before)
 
 

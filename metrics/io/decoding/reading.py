@@ -151,7 +151,10 @@ class Reading(NamedTuple):
         return min(self.levels, key=lambda level: (abs(level - value), -level))
 
     def effect_on(self, file: Evidence) -> Hashable:
-        """A value that is equal for two readings only if they give this file the same scores."""
+        """A value that is equal for two readings only if they give this file the same scores.
+
+        It is only ever compared. Each kind of file has in it just the parts of the reading that bear on that kind.
+        """
         if file.look is Look.STATED:
             return self.axis_order
         placing = (self.axis_order, 1 if self.label is None else self.label)

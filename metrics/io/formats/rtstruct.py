@@ -61,8 +61,8 @@ def read(dataset: Dataset, name: str) -> Contours:
         drawn_on.update(drawing.first_images)
         if drawing.is_exclusive:
             exclusive.add(label)
-        if (count := drawing.total - len(polygons[label])) > 0:
-            skipped[label] = some_of(names[label], count, drawing.total)
+        if unused := drawing.total - len(drawing.polygons):
+            skipped[label] = some_of(names[label], unused, drawing.total)
 
     notes = []
     if skipped:

@@ -61,7 +61,8 @@ def _telling_folders(cases: Iterable[Item], items: Iterable[Item]) -> set[str]:
 def uncontradicted(found: Matches, cases: Mapping[str, Item], items: Sequence[Item], *, of_scans: bool) -> Matches:
     """The matches without the items that have another case's number, folder or frame of reference.
 
-    Numbers may differ within a case's own folder, as of two raters, or alike for all cases, as of two sessions.
+    Numbers may differ within a case's own folder, as of two raters, or alike for all cases, as of two sessions. The
+    names ``of_scans`` may have any numbers, such as a channel's, so only their folders count.
     """
     cases_per_frame = Counter(item.frame_of_reference for item in cases.values() if item.frame_of_reference)
     telling_folders = _telling_folders(cases.values(), items)
@@ -77,17 +78,20 @@ def uncontradicted(found: Matches, cases: Mapping[str, Item], items: Sequence[It
         frame_tells = len(cases_per_frame) > 1 and cases_per_frame[item.frame_of_reference] == 1
         if frame_tells and leading.frame_of_reference:
             return item.frame_of_reference == leading.frame_of_reference
-        case_folders = telling_folders.intersection(leading.folders)
-        item_folders = telling_folders.intersection(item.folders)
-        if case_folders - item_folders and item_folders - case_folders:
+        if _have_rival_folders(leading, item, telling_folders):
             return False
-        if not differences[case, item]:
-            return True
-        if len(item.folders) == 1 and item.folders == leading.folders:
-            return True
-        return all_differ_alike and not clashes((case,), item.parts)
+        is_in_own_folder = len(item.folders) == 1 and item.folders == leading.folders
+        is_another_session = all_differ_alike and not clashes((case,), item.parts)
+        return not differences[case, item] or is_in_own_folder or is_another_session
 
     return _keep(found, fits)
+
+
+def _have_rival_folders(one: Item, other: Item, telling: set[str]) -> bool:
+    """Whether each lies in a telling folder in which the other does not."""
+    own = telling.intersection(one.folders)
+    others = telling.intersection(other.folders)
+    return bool(own - others and others - own)
 
 
 def other_versions(used: Iterable[Item], items: Iterable[Item]) -> set[tuple[str, ...]]:

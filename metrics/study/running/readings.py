@@ -59,7 +59,10 @@ def evidence_of(run: Run, records: Mapping[str, Record]) -> dict[str, Seen]:
 
 
 def sample_first(run: Run, waiting: list[CaseFiles], records: Mapping[str, Record]) -> Iterator[list[CaseFiles]]:
-    """The rounds of scoring. Each case of the sample is read by its own evidence, and the rest by the sample's."""
+    """The rounds of scoring. Each case of the sample is read by its own evidence, and the rest by the sample's.
+
+    The caller adds each round's results to ``records`` before it asks for the next.
+    """
     if len(evidence_of(run, records)) < _SAMPLE_CASES:
         sample = {case.name for case in sample_of(waiting)}
         yield [case for case in waiting if case.name in sample]

@@ -16,9 +16,10 @@ def as_greys(pool: Pool, setting: Setting) -> Reading | None:
     partner = setting.partner
     if partner is None or not setting.wants_one_structure or pool.are_indexed:
         return None
-    greys = Pool([file for file in pool.files if not file.is_colour and (file.look is not Look.SCAN or file.is_graded)])
+    greys = Pool([file for file in pool.files if _may_show_scores(file)])
     bright = greys.those(lambda file: file.high > greys.white / 2)
-    if set(bright).isdisjoint(greys.soft) and not _are_nearly_binary(greys, partner):
+    look_like_scores = bool(set(bright) & set(greys.soft)) or _are_nearly_binary(greys, partner)
+    if not look_like_scores:
         _check_not_faint(greys.whole_numbers, partner)
         return None
     if len(_masks_up_to_1(greys)) > len(bright):
@@ -26,6 +27,13 @@ def as_greys(pool: Pool, setting: Setting) -> Reading | None:
     if stepped := greys.those(_has_compressed_classes):
         raise Doubt(stepped, "several grey levels, where the reference has one structure", GIVE_A_LEVEL, ANY_LEVEL)
     return setting.cut_greys(greys, EVEN_ODDS)
+
+
+def _may_show_scores(file: Evidence) -> bool:
+    """Not if it is in colour, nor if it looks like a scan and has no gradients."""
+    if file.is_colour:
+        return False
+    return file.look is not Look.SCAN or file.is_graded
 
 
 def without_odd_shades(pool: Pool) -> Pool:
@@ -54,7 +62,8 @@ def _are_nearly_binary(pool: Pool, partner: Partner) -> bool:
     """Whether files that are black and white have other values, none of which is a class."""
     white = pool.white
     near = APART * white // WHITE
-    if not (white - near < pool.high <= white and pool.are_whole_numbers):
+    reaches_white = white - near < pool.high <= white
+    if not (reaches_white and pool.are_whole_numbers):
         return False
     others = pool.drawn - {white}
     if not pool.are_pictures:

@@ -203,7 +203,8 @@ class Cohort:
     @kept
     def unit_notes(self) -> list[Message]:
         """Which cases were taken for one patient's, or could be."""
-        return notes.on_units(self.sampling, list(self.cases))
+        note = notes.on_units(self.sampling, list(self.cases))
+        return [note.message] if note else []
 
     def case_notes(self, case: str, method: str) -> tuple[str, ...]:
         record = self.outcomes[case, method]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..cohort.answers import answered_once
@@ -58,6 +59,9 @@ def leaderboard(cohort: Cohort, choice: RankBy) -> Leaderboard:
 
 
 def ranked_methods(cohort: Cohort) -> list[str]:
+    """A method's runs stay together."""
+    if not cohort.pools_runs:
+        return cohort.runs_of(ranked_methods(replace(cohort, pools_runs=True)))
     if cohort.is_contest and (cohort.rank_by.metrics or cohort.ranked_metrics):
         return leaderboard(cohort, cohort.rank_by).order
     return cohort.methods

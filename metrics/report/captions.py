@@ -58,8 +58,10 @@ def _on_differences(every: Sequence[Values], methods: Sequence[str]) -> list[str
         sentences = ["No method is shown to be better than another."]
     elif baseline:
         sentences = [f"{BETTER} is better than {baseline}, and {WORSE} worse, {_BY_INTERVALS}.", shown]
-    else:
+    elif any(len(sweep.losers) == len(methods) - 1 for values in every for sweep in _sweeps(values, methods)):
         sentences = [f"Bold is better than all others, and {WORSE} worse than the best mean, {_BY_INTERVALS}.", shown]
+    else:
+        sentences = [f"{WORSE} is worse than the best mean, {_BY_INTERVALS}.", shown]
     return [*sentences, *filter(None, map(_equivalences, every))]
 
 

@@ -67,7 +67,10 @@ def outcome_of(difference: Difference, values: Values) -> str:
 
 
 def on_family(size: int) -> str:
-    return f"Intervals are widened to hold for all {size:,} comparisons at once." if size > 1 else ""
+    if size == 1:
+        return ""
+    every = "both" if size == 2 else f"all {size:,}"
+    return f"Intervals are widened to hold for {every} comparisons at once."
 
 
 def verdict(found: Verdict, values: Values) -> list[str]:
@@ -185,7 +188,7 @@ def with_and(words: Sequence[str]) -> str:
 
 
 def _contests(board: Leaderboard) -> str:
-    metrics = " and ".join(values.metric.short for values in board.metrics)
+    metrics = with_and([values.metric.short for values in board.metrics])
     every = board.metrics[-1].averaged
     if len(board.metrics[-1].structures) <= 1:
         return metrics

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from ..cohort.units import CASE, PREFIX, Basis, Sampling, prefixes
 from ..errors import Message, MessageKind, counted, kind_of, listed, prefixed
@@ -72,10 +73,22 @@ def reviews(
     return found
 
 
-def on_units(sampling: Sampling, cases: Sequence[str]) -> list[Message]:
+class UnitNote(NamedTuple):
+    """The ``fact`` on how cases are counted, and the ``offer`` of counting them ``per`` something else."""
+
+    fact: str
+    offer: str
+    per: str
+
+    @property
+    def message(self) -> Message:
+        return Message(f"{self.fact} {self.offer}", {"per": self.per})
+
+
+def on_units(sampling: Sampling, cases: Sequence[str]) -> UnitNote | None:
     """What was grouped without being asked, or else what could be."""
     if sampling.basis is Basis.CHOICE:
-        return []
+        return None
     if sampling.basis is Basis.NOTHING:
         return _offer_of_prefixes(cases)
     if sampling.units is None:
@@ -85,16 +98,16 @@ def on_units(sampling: Sampling, cases: Sequence[str]) -> list[Message]:
     else:
         units = counted(sampling.units.nunique(), sampling.name)
         done = f"The {len(cases):,} cases count as {units}, {_GROUNDS[sampling.basis]}."
-    return [Message(f"{done} You can count each by itself.", {"per": CASE})]
+    return UnitNote(done, "You can count each by itself.", CASE)
 
 
-def _offer_of_prefixes(cases: Sequence[str]) -> list[Message]:
+def _offer_of_prefixes(cases: Sequence[str]) -> UnitNote | None:
     found = prefixes(cases)
     if found is None:
-        return []
+        return None
     example = found[found.duplicated()].iloc[0]
-    text = f"Several cases' names start alike, as with {example}. If those are one patient's, count them as one."
-    return [Message(text, {"per": PREFIX})]
+    fact = f"Several cases' names start alike, as with {example}, and may be one patient's."
+    return UnitNote(fact, "You can count those as one.", PREFIX)
 
 
 def left_out(gaps: Gaps) -> str:

@@ -12,6 +12,7 @@ from segsight.library.cohort import Cohort
 from segsight.report import summaries
 from segsight.report.methods import methods_paragraph
 from segsight.study.study import PREDICTED
+from segsight.wording.notes import on_units
 
 from ..state import address
 from ..widgets import questions as open_questions
@@ -106,7 +107,7 @@ def _scores() -> str | None:
     with st.container(gap="xsmall", key="answer"), show.problems():
         question.answer(scope if question.pools_runs else scope.by_run)
     counts = summaries.counts(scope.cohort, scope.misses, is_brief=True)
-    runs = summaries.spread_of_runs(scope.cohort, [scope.values])
+    runs = summaries.spread_of_runs(scope.cohort, [scope.values]) if question.pools_runs else ""
     show.words(" ".join(filter(None, [shown.opened.about, counts, runs])), "quiet")
     return methods_paragraph(scope.cohort, scope.misses)
 
@@ -130,12 +131,11 @@ def _notes(shown: Shown, cohort: Cohort) -> None:
 
 
 def _offer_other_unit(cohort: Cohort) -> None:
-    for note in cohort.unit_notes:
-        (remedy,) = note.remedies
+    if note := on_units(cohort.sampling, list(cohort.cases)):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            show.words(note.text, "quiet", width="content")
-            label = "Count each case" if remedy["per"] == CASE else "Count as one"
-            st.button(label, on_click=address.edit, kwargs=dict(remedy), type="tertiary")
+            show.words(note.fact, "quiet", width="content")
+            label = "Count each case" if note.per == CASE else "Count those as one"
+            st.button(label, on_click=address.edit, kwargs={"per": note.per})
 
 
 def _offer_leaving_out(shown: Shown) -> None:

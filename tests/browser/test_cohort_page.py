@@ -33,7 +33,7 @@ def check_opened_at_its_worst_place(tab, case, method, label):
 @pytest.mark.long
 def test_a_point_or_a_cell_leads_to_its_case_and_back(server, open_tab):
     tab = open_tab(f"{server.url}/cohort?study=abdomen&ask=better")
-    assert all(words in tab.text() for words in ("n = 20 cases", "1 missed structure", "diagonal", "Holm"))
+    assert all(words in tab.text() for words in ("n = 20 cases", "1 missed structure", "diagonal", "95% interval"))
     for name, key, trace, point in (
         ("Distributions", "distributions", 1, -2),
         ("Heatmap", "heatmap", 0, 4),

@@ -148,8 +148,11 @@ def test_a_dropped_table_filters_and_groups_every_question(root, tmp_path, open_
         tab = open_tab(f"{server.url}/cohort")
         tab.click("Cases", exact=False)
         tab.page.locator("input[type=file]").set_input_files(tmp_path / "cases.csv")
+        tab.page.get_by_text("The 24 cases count as 12 patients").first.wait_for()
+        tab.page.keyboard.press("Escape")
+        tab.click("Count each case")
         tab.page.locator(".place", has_text="site D").wait_for()
-        tab.settle()
+        tab.click("Cases", exact=False)
         tab.pick("Cases are one patient", "patient")
         assert "n = 12 patients" in tab.text()
         address = tab.page.url.partition("?")[2]

@@ -4,6 +4,8 @@ from driver import coloured, dashboard
 from phantoms import ball, folders, save
 
 import segsight
+from segsight.cohort.raters.against_humans import against_humans
+from segsight.cohort.statistics.leaderboard import RankBy
 from segsight.library.rating import humans_range, inter_rater
 from segsight.plots import style
 from segsight.report.paper import summary_file
@@ -30,8 +32,8 @@ def test_raters_are_opened_compared_and_drawn(tmp_path, server, open_tab):
     tab.click("Score and inspect")
     cohort = segsight.evaluate_cohort(tmp_path / "ann", tmp_path / "net", raters=[tmp_path / "bo", tmp_path / "cy"])
     humans = inter_rater(cohort, "hd95")
-    (verdict,) = (" ".join(raters.verdict(one, humans.values)) for one in humans.verdicts)
-    assert tab.page.locator(".ss-lead").inner_text() == verdict
+    (verdict,) = (" ".join(raters.verdict(one, humans.values)) for one in against_humans(humans))
+    assert tab.page.locator(".ss-lead").inner_text().startswith(verdict)
     tab.compare()
     band = tab.chart("distributions").evaluate("chart => [chart.layout.shapes[0].y0, chart.layout.shapes[0].y1]")
     assert band == pytest.approx(humans_range(cohort, "hd95"))
@@ -74,7 +76,8 @@ def test_the_leaderboard_and_the_paper_follow_the_library(tmp_path, open_tab):
         tab.click("Structures across", "radio")
         with tab.page.expect_download() as download:
             tab.click("LaTeX", exact=False)
-        assert download.value.path().read_bytes() == summary_file(cohort, ".tex", median=True, across="structures")
+        ranked = cohort.ranked(RankBy(("dice", "hd95", "nsd"), scheme="rank-then-aggregate"))
+        assert download.value.path().read_bytes() == summary_file(ranked, ".tex", median=True, across="structures")
         for name in ("Best, median and worst case", "Stability of the ranks", "Error budget"):
             tab.pick("Figure", name)
             tab.page.wait_for_function(

@@ -1,11 +1,13 @@
 """Charts of a leaderboard, and of the raters' agreement."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..cohort.misses import Misses
 from ..cohort.points import points
+from ..cohort.raters.inter_rater import InterRater, Pair
 from ..cohort.statistics.leaderboard import Leaderboard
 from ..cohort.values import ALL
 from ..library import rating
@@ -92,6 +94,28 @@ def duels(board: Leaderboard) -> style.Chart:
     return style.figure([cells], xaxis=across, yaxis=_method_axis(order, range=[count - 0.5, -0.5], showgrid=False))
 
 
+class _Line(NamedTuple):
+    title: str
+    pairs: list[Pair]
+    colour: str
+
+
+def _lines(cohort: Cohort, humans: InterRater, methods: Sequence[str]) -> list[_Line]:
+    """One for each two humans. One or two methods have one with each human, and more have one with them all."""
+    lines = [_Line(" – ".join(pair), [pair], style.HUMANS) for pair in humans.pairs_among(humans.humans)]
+    shown = [method for method in cohort.ranked_methods if method in humans.runs and method in methods]
+    for method in shown:
+        colour = style.method_colour(cohort.methods.index(method))
+        with_each = {human: [(human, run) for run in humans.runs[method]] for human in humans.humans}
+        if len(shown) > 2:
+            lines.append(_Line(f"{method} – all", [pair for pairs in with_each.values() for pair in pairs], colour))
+            continue
+        for human, pairs in with_each.items():
+            if humans.columns_of(pairs):
+                lines.append(_Line(f"{method} – {human}", pairs, colour))
+    return lines
+
+
 def agreement(
     cohort: Cohort,
     metric: str = "dice",
@@ -104,19 +128,7 @@ def agreement(
     humans = rating.inter_rater(cohort, metric, Misses.of(misses).rule)
     structure = humans.values.resolve(structure)
     rows = points(humans.values_of(structure), structure).dropna(subset="value")
-    shown = [method for method in cohort.ranked_methods if method in humans.runs and method in (methods or [method])]
-    lines = [
-        (f"{rater} – {other}", [(rater, other)], style.HUMANS) for rater, other in humans.pairs_among(humans.humans)
-    ]
-    for method in shown:
-        colour = style.method_colour(cohort.methods.index(method))
-        with_each = {human: [(human, run) for run in humans.runs[method]] for human in humans.humans}
-        if len(shown) > 2:
-            lines.append((f"{method} – all", [pair for pairs in with_each.values() for pair in pairs], colour))
-        else:
-            lines += [
-                (f"{method} – {one}", pairs, colour) for one, pairs in with_each.items() if humans.columns_of(pairs)
-            ]
+    lines = _lines(cohort, humans, methods or cohort.methods)
     # A point leads to the side that is judged, or if that is no method, to the first.
     runs = cohort.study.methods
     leads_to = {str(number): other if other in runs else runs[0] for number, (_, other) in enumerate(humans.pairs)}
@@ -133,7 +145,7 @@ def agreement(
     return style.figure(
         traces,
         xaxis=style.axis(title, showgrid=True, **scale_for(rows["value"])),
-        yaxis=_method_axis([line[0] for line in lines], range=[len(lines) - 0.4, -0.6], showgrid=False),
+        yaxis=_method_axis([line.title for line in lines], range=[len(lines) - 0.4, -0.6], showgrid=False),
         shapes=[] if np.isnan(ends[0]) or humans.values.is_absolute else [humans_band(x=ends)],
         showlegend=False,
     )

@@ -46,7 +46,7 @@ def test_a_point_or_a_cell_leads_to_its_case_and_back(server, open_tab):
         tab.settle()
         assert tab.page.get_by_role("tab", name=name).get_attribute("aria-selected") == "true"
     tab.click("Statistics", "tab")
-    assert "Comes first" in tab.text()
+    assert "Wilcoxon's p (Holm)" in tab.text()
 
 
 @pytest.mark.long

@@ -49,10 +49,10 @@ def better(design: Design, setting: Setting) -> Trial:
     return Trial(_is_claimed(difference, setting, Outcome.BETTER), _estimate(difference), mean)
 
 
-def equivalent(design: Design, setting: Setting) -> Trial:
+def equivalent(design: Design, setting: Setting, margin: float = EFFECT) -> Trial:
     """The claim is false where the methods differ by the margin, and is to be found where they are equal."""
     values = design(setting.random, setting.n, EFFECT * (not setting.is_planted))
-    (difference,) = in_structure(replace(values, margin=EFFECT), values.summarised[0])
+    (difference,) = in_structure(replace(values, margin=margin), values.summarised[0])
     return Trial(difference.outcome is Outcome.EQUIVALENT)
 
 
@@ -165,7 +165,9 @@ _DESIGNS: dict[str, Design] = {
     "tied": scores.tied,
     "10% failures": scores.with_failures,
     "3 runs against 3": scores.with_runs,
-    "3 runs against 1": partial(scores.with_runs, others=1),
+    "3 runs against 1": partial(scores.with_runs, runs=(3, 1)),
+    "3 against 1, far apart": partial(scores.with_runs, runs=(3, 1), between=0.01),
+    "2 against 1, far apart": partial(scores.with_runs, runs=(2, 1), between=0.01),
 }
 _IN_DICE = [name for name in _DESIGNS if name != "tied"]
 _SLICES = {
@@ -190,6 +192,7 @@ CHECKS = [
     Check("Better in a structure", _MANY, partial(better_among_many, False)),
     Check("Ranked higher", f"{_MANY}, 2 metrics", beats),
     *(Check("Equivalent", name, partial(equivalent, _DESIGNS[name])) for name in _IN_DICE),
+    Check("Equivalent", "tied", partial(equivalent, scores.tied, margin=scores.tied_difference(EFFECT))),
     *(Check("A worse group", name, partial(worse_group, _DESIGNS[name]), studies=_SLOWER) for name in _IN_DICE[:5]),
     Check("Its cause", "site and scanner coincide", partial(blames_alone, 1), studies=_SLOWER),
     Check("Its cause", "they coincide in 90%", partial(blames_alone, 0.8), studies=_SLOWER),
@@ -210,4 +213,6 @@ LIMITS = [
     Check("Equivalent", "2% failures", partial(equivalent, partial(scores.with_failures, share=0.02))),
     Check("Better", "steady against skewed", partial(better, scores.unlike)),
     Check("Equivalent", "steady against skewed", partial(equivalent, scores.unlike)),
+    Check("Equivalent", "one alone fails in 10%", partial(equivalent, scores.fails_alone)),
+    Check("Better", "3 atlases that differ", partial(better, scores.with_atlases)),
 ]

@@ -15,7 +15,7 @@ from segsight.scores.catalog import find_metric
 Design = Callable[[np.random.Generator, int, float], Values]
 _SLICES = 12
 _PARTNERS = 4
-_BETWEEN_RUNS = 0.005
+_STEPS = np.sqrt([1, 2, 4])
 
 
 def as_values(
@@ -92,13 +92,17 @@ def unlike(random: np.random.Generator, n: int, effect: float) -> Values:
 
 def tied(random: np.random.Generator, n: int, effect: float) -> Values:
     """HD95 on a grid, which takes three values. An effect of 0.02 makes the least a third commoner."""
-    steps = np.sqrt([1, 2, 4])
     gain = 10 * effect
     scores = {
-        "a": random.choice(steps, n, p=[0.6 + gain, 0.3 - gain, 0.1]),
-        "b": random.choice(steps, n, p=[0.6, 0.3, 0.1]),
+        "a": random.choice(_STEPS, n, p=[0.6 + gain, 0.3 - gain, 0.1]),
+        "b": random.choice(_STEPS, n, p=[0.6, 0.3, 0.1]),
     }
     return as_values(scores, key="hd95")
+
+
+def tied_difference(effect: float) -> float:
+    """What an effect comes to in `tied`, in mm."""
+    return float(10 * effect * (_STEPS[1] - _STEPS[0]))
 
 
 def with_failures(random: np.random.Generator, n: int, effect: float, share: float = 0.1) -> Values:
@@ -108,15 +112,25 @@ def with_failures(random: np.random.Generator, n: int, effect: float, share: flo
     return as_values({method: own * (random.random(n) > share) for method, own in scores.items()})
 
 
-def with_runs(random: np.random.Generator, n: int, effect: float, others: int = 3) -> Values:
-    """Three runs against so many ``others``. Each run has its own level, and its own luck with each case."""
+def fails_alone(random: np.random.Generator, n: int, effect: float) -> Values:
+    """The second method loses the whole ``effect`` in one case of ten."""
+    difficulty = _difficulty(random, n)
+    scores = _two(lambda: random.normal(difficulty, 0.005), 0)
+    scores["b"] -= 10 * effect * (random.random(n) < 0.1)
+    return as_values(scores)
+
+
+def with_runs(
+    random: np.random.Generator, n: int, effect: float, runs: tuple[int, int] = (3, 3), between: float = 0.005
+) -> Values:
+    """Each run has its own level, with the deviation ``between`` them, and its own luck with each case."""
     difficulty = _difficulty(random, n)
     scores = {}
-    for method, count, gain in (("a", 3, effect), ("b", others, 0)):
+    for method, count, gain in zip("ab", runs, (effect, 0), strict=True):
         of_method = random.normal(difficulty + gain, 0.015)
         for seed in range(count):
             name = run_name(method, str(seed)) if count > 1 else method
-            scores[name] = random.normal(of_method + random.normal(0, _BETWEEN_RUNS), 0.015)
+            scores[name] = random.normal(of_method + random.normal(0, between), 0.015)
     return as_values(scores)
 
 
@@ -130,6 +144,18 @@ def shared_subjects(random: np.random.Generator, n: int, effect: float) -> Value
     def draw() -> np.ndarray:
         of_subjects = random.normal(difficulty, 0.02)
         return random.normal((of_subjects[moving] + of_subjects[fixed]) / 2, 0.01)
+
+    sampling = units.by_shared_subjects({case: units.subjects_named(case) for case in cases})
+    return as_values(_two(draw, effect), cases, sampling=sampling)
+
+
+def with_atlases(random: np.random.Generator, n: int, effect: float) -> Values:
+    """Each subject is registered to three atlases, and each method has its own luck with each of those too."""
+    cases = [f"sub{subject}_to_sub{n + atlas}" for subject in range(n) for atlas in range(3)]
+
+    def draw() -> np.ndarray:
+        means = random.normal(0.8, 0.02, (n, 1)) + random.normal(0, 0.01, 3)
+        return random.normal(means.ravel(), 0.01)
 
     sampling = units.by_shared_subjects({case: units.subjects_named(case) for case in cases})
     return as_values(_two(draw, effect), cases, sampling=sampling)

@@ -71,11 +71,10 @@ def with_humans(case: Case, method: str, aligned: AlignedPrediction | None) -> I
             yield from _scored(panel, consensus_without(name), method, panel.agreed_on(name), drawn)
 
 
-def distance_counts(comparisons: list[Comparison]) -> list[list[float]]:
-    """A histogram of all their surface distances: the steps that occur, and the points or area at each."""
-    pooled = [one.surfaces.pooled() for one in comparisons if one.status is Status.OK]
-    if not pooled:
+def distance_counts(comparison: Comparison) -> list[list[float]]:
+    """A histogram of its surface distances: the steps that occur, and the points or area at each."""
+    if comparison.status is not Status.OK:
         return [[], []]
-    distances, weights = (np.concatenate(side) for side in zip(*pooled, strict=True))
+    distances, weights = comparison.surfaces.pooled()
     places, steps = pandas.factorize(np.ceil(distances * STEPS_PER_UNIT * (1 - 1e-6)), sort=True)
     return [steps.tolist(), np.bincount(places, weights).tolist()]

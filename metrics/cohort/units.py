@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 import pandas
@@ -15,13 +16,15 @@ _FEWEST_FAMILIES = 2
 
 _STARTS = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"  # A word starts after anything but a letter, or at a capital.
 _SUBJECT_WORDS = "patient|participant|volunteer|subject|subj|sub|pat|pt|case|animal|mouse|rat|donor"
-_GROUP_WORDS = "center|centre|site|hospital|institution|scanner|vendor|fold|split|train|test|val|batch|dataset|task"
-_SUBJECT = re.compile(
-    rf"{_STARTS}(?P<word>{_SUBJECT_WORDS})(?:[ _-]?id)?(?:[ _-](?!{_GROUP_WORDS})[a-z]*)?\d+[a-z\d]*?(?![a-z\d])",
-    re.IGNORECASE,
+_GROUP_WORDS = "center|centre|site|hospital|institution|scanner|vendor|fold|split|batch|dataset|task"
+_SET_WORDS = "train|test|val"  # A number after one of these is a case's.
+_LABEL = rf"(?:[ _-](?!{_GROUP_WORDS}|{_SET_WORDS})[a-z]*)?\d+[a-z\d]*?(?![a-z\d])"
+_BIDS_LABEL = r"(?<=sub)-[a-z\d]+(?=_)"
+_SUBJECT = re.compile(rf"{_STARTS}(?P<word>{_SUBJECT_WORDS})(?:(?:[ _-]?id)?{_LABEL}|{_BIDS_LABEL})", re.IGNORECASE)
+_SLICE = re.compile(
+    rf"[ _.-]*{_STARTS}(?:(?:slice|frame)[ _-]?\d+|(?:patch|tile)[ _-]?[xy]?\d+(?:[ _-][xyz]?\d+)*)", re.IGNORECASE
 )
-_SLICE = re.compile(rf"[ _.-]*{_STARTS}(?:slice|frame|patch|tile)[ _-]?\d+", re.IGNORECASE)
-_ENDS_IN_GROUP = re.compile(rf"{_STARTS}(?:{_GROUP_WORDS})[ _-]?(?:\d*|[a-z])$", re.IGNORECASE)
+_ENDS_IN_GROUP = re.compile(rf"{_STARTS}(?:(?:{_GROUP_WORDS})[ _-]?(?:\d*|[a-z])|{_SET_WORDS})$", re.IGNORECASE)
 _NUMBERED_PART = re.compile(r"\d[a-z]*(?=[ _./-])", re.IGNORECASE)
 _ONTO = re.compile(r"[ _-](?:on)?to[ _-]", re.IGNORECASE)
 _SUBJECT_HEADING = re.compile(r"(patient|participant|subject)[ _-]?(id)?", re.IGNORECASE)
@@ -69,12 +72,18 @@ def by_attribute(attributes: pandas.DataFrame) -> Sampling | None:
 def by_names(series: pandas.Series) -> Sampling | None:
     """``series`` has for each case the name that its frames share, or else its own."""
     subjects = series.map(_subject_in)
-    if subjects.nunique() < series.nunique():
+    if subjects.nunique() < series.nunique() and (subjects.nunique() > 1 or _are_one_scan(series)):
         first = series[subjects.duplicated(keep=False)].iloc[0]
         return Sampling(_noun_for(first), Basis.NAMES, subjects)
     if series.duplicated().any():
         return Sampling(SERIES, Basis.FRAMES, series)
     return None
+
+
+def _are_one_scan(names: pandas.Series) -> bool:
+    """As ``liver_3_slice07`` and its like are. A start that all share, as in ``case_2023_001``, may be the study's."""
+    wholes = {_SLICE.sub("", name) for name in names}
+    return len(wholes) == 1 and any(map(str.isdigit, wholes.pop()))
 
 
 def _subject_in(name: str) -> str:
@@ -105,6 +114,35 @@ def prefixes(cases: Sequence[str]) -> pandas.Series | None:
     return None
 
 
+def numbers_after(word: str, cases: Sequence[str]) -> pandas.Series | None:
+    """For each case, the number that follows this word in its name. None unless all have one."""
+    pattern = re.compile(rf"{_STARTS}{re.escape(word)}[ _-]?(\d+)", re.IGNORECASE)
+    numbers = pandas.Series(list(cases), list(cases)).str.extract(pattern)[0]
+    return None if numbers.isna().any() else numbers
+
+
+class Offer(NamedTuple):
+    """Cases could count ``per`` this. Several have the ``example`` in their names."""
+
+    per: str
+    example: str
+
+
+def offers(cases: Sequence[str]) -> list[Offer]:
+    """What repeats in the names, and may be a patient: a subject's word and number anywhere, or their start."""
+    found = []
+    subject = _SUBJECT.search(cases[0])
+    if subject and subject["word"].lower() != CASE:  # That word asks for each by itself.
+        word = subject["word"].lower()
+        numbers = numbers_after(word, cases)
+        if numbers is not None and 1 < numbers.nunique() < len(cases):
+            found.append(Offer(word, f"{word} {numbers[numbers.duplicated()].iloc[0]}"))
+    starts = prefixes(cases)
+    if starts is not None:
+        found.append(Offer(PREFIX, starts[starts.duplicated()].iloc[0]))
+    return found
+
+
 def subjects_named(pair: str) -> set[str]:
     """In the name of a registered pair, as in ``sub1_sub2`` or ``A_to_B``."""
     if mentioned := {subject[0] for subject in _SUBJECT.finditer(pair)}:
@@ -126,5 +164,6 @@ def by_shared_subjects(subjects: Mapping[str, set[Hashable]] | Mapping[str, set[
     takes_part = coo_array((np.ones(len(links)), (rows, columns)), (len(cases), len(distinct)))
     count, families = csgraph.connected_components(takes_part @ takes_part.T, directed=False)
     if count >= _FEWEST_FAMILIES and np.bincount(families).max() <= len(cases) / 2:
-        return Sampling("subject", Basis.SHARED_SUBJECTS, pandas.Series(families.astype(str), cases))
+        name = "subject" if count == len(distinct) else "group"
+        return Sampling(name, Basis.SHARED_SUBJECTS, pandas.Series(families.astype(str), cases))
     return Sampling(CASE, Basis.SHARED_SUBJECTS, subjects=pandas.DataFrame(takes_part.toarray() > 0, cases))

@@ -10,6 +10,7 @@ import pandas
 
 from ..errors import InputError
 from ..kernels.lazy import lazy
+from ..options.runs import unprocessed
 from ..scores.catalog import Better, Metric, Unit
 from ..scores.comparison import Status
 from .answers import Answers
@@ -28,6 +29,16 @@ def ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def mean_of(table: np.ndarray, axis: int = 0) -> np.ndarray:
     """NumPy's nanmean, without its warning where there is no value."""
     return ratio(np.nansum(table, axis), (~np.isnan(table)).sum(axis))
+
+
+def _mean_of_runs(by_run: np.ndarray) -> np.ndarray:
+    """For each case, from cases by runs. A run that lacks a value which another has stands in with its own mean.
+
+    A structure that one run invents would otherwise count in full, and the method could score below all of its runs.
+    """
+    is_known = ~np.isnan(by_run)
+    filled = np.where(is_known, by_run, mean_of(by_run))
+    return np.where(is_known.any(axis=1), mean_of(filled, axis=1), np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +71,10 @@ class Values:
 
     def runs_of(self, method: str) -> Sequence[str]:
         return self.runs.get(method, (method,))
+
+    def share_runs(self, method: str, other: str) -> bool:
+        """Whether the two are the same trained models, before and after a post-processing step."""
+        return list(map(unprocessed, self.runs_of(method))) == list(map(unprocessed, self.runs_of(other)))
 
     @lazy
     def by_run(self) -> "Values":
@@ -160,7 +175,7 @@ class Values:
     def _of_methods(self, table: np.ndarray) -> np.ndarray:
         """From a column for each run, their mean for each method."""
         starts = np.cumsum([len(self.runs_of(method)) for method in self.methods])[:-1]
-        return np.column_stack([mean_of(runs, axis=1) for runs in np.hsplit(table, starts)])
+        return np.column_stack([_mean_of_runs(runs) for runs in np.hsplit(table, starts)])
 
     def of_units(self, table: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
         """From cases by methods, the mean of each unit's cases, or of those that a column of flags lets count."""
@@ -253,6 +268,11 @@ class Values:
         values, failed, is_rightly_empty = (stack[sides] for stack in self._stacked)
         values[is_rightly_empty & failed[::-1] & np.isnan(values)] = self.perfect
         return values, failed
+
+    def both_leave_out(self, method: str, other: str) -> np.ndarray:
+        """As `summarised` by units: where the two are `rightly_empty`."""
+        _, _, is_rightly_empty = self._stacked
+        return is_rightly_empty[self.methods.index(method)] & is_rightly_empty[self.methods.index(other)]
 
     @property
     def perfect(self) -> float:

@@ -18,7 +18,6 @@ from ..cohort.diagnosis.shapes import ErrorMap
 from ..cohort.groups import Attributes, Grouping
 from ..cohort.misses import Misses
 from ..cohort.raters import drawn
-from ..cohort.raters.inter_rater import tolerances
 from ..cohort.statistics import differences, means, volumes
 from ..cohort.statistics.leaderboard import BY_MEANS, RankBy
 from ..cohort.statistics.steps import StepEffect
@@ -315,7 +314,8 @@ class Cohort:
     def per(self, attribute: str) -> Self:
         """With all the cases that share a value of this attribute, such as a patient, as one unit of the statistics.
 
-        With ``"prefix"`` it is the start of their names, and with ``"case"`` each counts by itself.
+        It may be a word in their names, for the number after it. With ``"prefix"`` it is the start of their names,
+        and with ``"case"`` each counts by itself.
         """
         check_unit(self.study, attribute)
         return replace(self.cut_to(self.study), unit_attribute=attribute)
@@ -590,7 +590,7 @@ class Cohort:
 
     def suggested_tolerances(self) -> dict[str, float]:
         """For each structure, the distance within which 95% of its raters' surfaces lie of each other."""
-        return tolerances(tables.humans_distances(self.details, rating.rate(self)))
+        return dict(rating.suggested_tolerances(self))
 
     # Registrations
 

@@ -58,6 +58,13 @@ def leaderboard(cohort: Cohort, choice: RankBy) -> Leaderboard:
     return cohort.answers.get((Leaderboard, every, scheme, structures), lambda: Leaderboard(every, scheme, structures))
 
 
+def has_leaderboard(cohort: Cohort) -> bool:
+    """Whether reports show one. Two methods have their verdicts, unless a ranking was chosen."""
+    is_wanted = len(cohort.methods) > 2 or cohort.rank_by.is_chosen
+    can_rank = cohort.has_scores and bool(cohort.rank_by.metrics or cohort.ranked_metrics)
+    return cohort.is_contest and is_wanted and can_rank
+
+
 def ranked_methods(cohort: Cohort) -> list[str]:
     """A method's runs stay together."""
     if not cohort.pools_runs:

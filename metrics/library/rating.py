@@ -9,7 +9,7 @@ import pandas
 
 from ..cohort.answers import answered_once
 from ..cohort.misses import Misses
-from ..cohort.raters.inter_rater import InterRater
+from ..cohort.raters.inter_rater import InterRater, tolerances
 from ..cohort.values import ALL, Values
 from ..errors import InputError
 from ..study import headline, tables
@@ -54,6 +54,17 @@ def _inter_rater(cohort: Cohort, values: Values) -> InterRater:
     if table.empty:
         raise InputError("No case has two raters' files that can be read.")
     return InterRater.of(values, table, cohort.study.humans, cohort.methods_of(cohort.study.automatic_methods))
+
+
+@answered_once
+def suggested_tolerances(cohort: Cohort) -> dict[str, float]:
+    """A careless human would widen them, so whoever is set aside by the usual metric is left out."""
+    counts = {}
+    for structure, every in tables.humans_distances(cohort.details, rate(cohort)).items():
+        set_aside = inter_rater(cohort).set_aside(structure) if cohort.ranked_metrics else []
+        apart = {one.human for one in set_aside}
+        counts[structure] = [one.counts for one in every if apart.isdisjoint(one.humans)]
+    return tolerances(counts)
 
 
 def humans_range(

@@ -73,7 +73,7 @@ def _equivalences(values: Values) -> str:
         return ""
     margin = with_unit(f"{values.margin:g}", values)
     whose = "; ".join(pairs) if len(pairs) <= _MOST_NAMED else f"{len(pairs)} pairs of methods"
-    return f"Equivalent within {margin} of {values.mean_name}{_in_structures(values, [ALL])}: {whose}."
+    return f"Equivalent within {margin} of {values.mean_name}{in_structures(values, [ALL])}: {whose}."
 
 
 def _sweeps(values: Values, methods: Sequence[str]) -> list[_Sweep]:
@@ -100,7 +100,7 @@ def _victories_in_words(every: Sequence[Values], methods: Sequence[str]) -> str:
         for sweep in sweeps[:most]:
             beats_all = len(methods) > 2 and len(sweep.losers) == len(methods) - 1
             losers = "all others" if beats_all else listed(sweep.losers, _MOST_NAMED)
-            metrics_by_outcome[sweep.winner, losers, _in_structures(values, sweep.structures)].append(
+            metrics_by_outcome[sweep.winner, losers, in_structures(values, sweep.structures)].append(
                 values.metric.short
             )
     if not metrics_by_outcome:
@@ -114,7 +114,7 @@ def _victories_in_words(every: Sequence[Values], methods: Sequence[str]) -> str:
     return f"{'; '.join(clauses)}."
 
 
-def _in_structures(values: Values, structures: list[str]) -> str:
+def in_structures(values: Values, structures: list[str]) -> str:
     if len(values.structures) == 1:
         return ""
     places = ["overall"] if ALL in structures else []

@@ -1,6 +1,8 @@
 """The paragraph for a paper's methods: how this cohort was scored and compared, and nothing that it was not."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..cohort.misses import Misses, is_share
 from ..cohort.raters.against_humans import against_humans
@@ -10,13 +12,13 @@ from ..cohort.statistics.differences import Difference, Outcome, in_structure
 from ..cohort.statistics.significance import LEVEL
 from ..cohort.values import Values
 from ..errors import counted
-from ..library import rating
+from ..library import comparing, rating
 from ..library.cohort import Cohort
 from ..scores.catalog import Better, Metric, Unit, find_metric
 from ..scores.comparison import Status
 from ..surfaces.conventions import find_convention
-from ..wording.comparisons import with_and, with_unit
-from . import summaries
+from ..wording.comparisons import SCHEMES, contests, with_and, with_unit
+from . import captions, summaries
 
 _CONSENSUSES = {"majority": "strict majority", "staple": "STAPLE consensus"}
 
@@ -34,6 +36,8 @@ def methods_paragraph(cohort: Cohort, misses: Misses) -> str:
         values = cohort.values(cohort.headline_metrics[0], misses)
         sentences += [*_on_units(cohort), *_on_intervals(values)]
         sentences += _on_differences(cohort, values, misses)
+        sentences += _on_ranks(cohort, misses)
+        sentences += _on_agreement(cohort, misses)
     if choices := cohort.protocol.choices():
         sentences.append(f"Further choices: {'; '.join(choices)}.")
     return " ".join(filter(None, sentences))
@@ -107,7 +111,7 @@ def _on_intervals(values: Values) -> Iterator[str]:
     if len(values.independent(values.by_case[values.summarised[0]])) < bootstrap.FEWEST:
         yield f"With fewer than {bootstrap.FEWEST} units, no interval is given."
         return
-    words = f"Means have 95% studentised bootstrap intervals ({bootstrap.RESAMPLES:,} seeded resamples)"
+    words = f"A mean's 95% interval is a studentised bootstrap's ({bootstrap.RESAMPLES:,} seeded resamples)"
     if any(len(runs) > 1 for runs in values.runs.values()):
         words += ", widened by the variation between runs"
     yield f"{words}, or Student's where ties leave resamples without spread."
@@ -132,13 +136,15 @@ def _on_differences(cohort: Cohort, values: Values, misses: Misses) -> Iterator[
     yield from _on_families(values, judged)
     yield from _on_outcomes(cohort, misses)
     if with_humans:
-        yield from _on_humans(cohort, misses)
+        yield from _on_turns(cohort, misses)
+
+
+def _has_agreement(cohort: Cohort) -> bool:
+    return bool(cohort.study.raters and cohort.ranked_metrics) and not rating.agreements(cohort).empty
 
 
 def _with_humans(cohort: Cohort, misses: Misses) -> list[Difference]:
-    if not (cohort.study.raters and cohort.study.automatic_methods and cohort.ranked_metrics):
-        return []
-    if rating.agreements(cohort).empty:
+    if not (cohort.study.automatic_methods and _has_agreement(cohort)):
         return []
     agreement = rating.inter_rater(cohort, cohort.ranked_metrics[0], misses.rule)
     overall = agreement.values.summarised[0]
@@ -150,19 +156,22 @@ def _on_procedures(values: Values, judged: list[Difference]) -> Iterator[str]:
         return sorted(len(values.runs_of(side)) for side in (difference.method, difference.other))
 
     single = [one for one in judged if runs(one) == [1, 1]]
+    several = [one for one in judged if one not in single]
     if single:
-        where = "Between single runs, it" if len(single) < len(judged) else "It"
         first = single[0]
         how = " in its normal approximation" if paired.is_approximated(LEVEL / first.family, first.n) else ""
+        subject = "Where no side has several runs, it" if several else "It"
+        yield f"{subject} inverts the paired permutation test{how}."
+    if several:
         yield (
-            f"{where} inverts the paired permutation test{how}, and its end further from 0 is extended by Hall's"
-            " correction for skewness."
+            "With several runs, it is Student's for the variance between units and between runs together, with"
+            f" Satterthwaite's degrees of freedom at the upper {paired.RUNS_BOUND:.0%} confidence bound of the latter."
         )
-    if len(single) < len(judged):
-        words = "With several runs, it is Student's for the variance between units and between runs together"
-        yield f"{words}, with Satterthwaite's degrees of freedom."
-    if any(runs(one)[0] == 1 < runs(one)[1] and one.other in values.methods for one in judged):
+    yield "Its end further from 0 is extended by Hall's correction for skewness."
+    if any(runs(one)[0] == 1 and one.other in values.methods for one in several):
         yield "A single run is taken to vary as the runs that it is compared with do."
+    if any(values.share_runs(one.method, one.other) for one in several):
+        yield "A post-processed run is paired with its original."
 
 
 def _on_families(values: Values, judged: list[Difference]) -> Iterator[str]:
@@ -192,16 +201,42 @@ def _on_outcomes(cohort: Cohort, misses: Misses) -> Iterator[str]:
         yield f"For {' and '.join(signed)}, absolute values were compared."
 
 
-def _on_humans(cohort: Cohort, misses: Misses) -> Iterator[str]:
-    references = "the consensus of the others" if cohort.protocol.consensus else "each of the others"
+def _on_ranks(cohort: Cohort, misses: Misses) -> Iterator[str]:
+    if not comparing.has_leaderboard(cohort):
+        return
+    board = comparing.leaderboard(cohort, replace(cohort.rank_by, misses=misses))
+    yield f"Methods were ranked over {contests(board)}, {SCHEMES[board.scheme]}."
+    if not board.standing.are_too_few:
+        shared = ", at a level that the metrics share, and worse in none" if len(board.metrics) > 1 else ""
+        yield f"One beats another if it has the better rank and is better in some metric{shared}."
+
+
+def _on_turns(cohort: Cohort, misses: Misses) -> Iterator[str]:
+    every = (rating.inter_rater(cohort, key, misses.rule) for key in cohort.ranked_metrics)
+    are_by_consensus = {one.is_by_consensus for agreement in every for one in against_humans(agreement)}
+    references = "the consensus of the others" if True in are_by_consensus else "each of the others"
+    if len(are_by_consensus) > 1:
+        references += ", or against each of them where one was set aside or had not drawn the structure"
     yield f"A method and each human in turn were scored against {references}."
     if any(len(cohort.runs_of([method])) == 1 for method in cohort.methods_of(cohort.study.automatic_methods)):
         yield "There the permutations exchange the method with a human."
+
+
+def _on_agreement(cohort: Cohort, misses: Misses) -> Iterator[str]:
+    if not _has_agreement(cohort):
+        return
+    yield "The humans' agreement is the mean of each two, scored both ways."
+    places = defaultdict(list)
     for key in cohort.ranked_metrics:
         agreement = rating.inter_rater(cohort, key, misses.rule)
-        if apart := [one.human for one in agreement.set_aside(agreement.values.summarised[0])]:
-            pairwise = ", and the rest were taken in pairs" if cohort.protocol.consensus else ""
-            yield (
-                f"For {find_metric(key).short}, we set aside {with_and(apart)}, whose disagreement with the other"
-                f" humans was over {APART:g} times theirs{pairwise}."
-            )
+        structures = defaultdict(list)
+        for structure in agreement.values.summarised:
+            for one in agreement.set_aside(structure):
+                structures[one.human].append(structure)
+        for human, names in structures.items():
+            places[human].append(find_metric(key).short + captions.in_structures(agreement.values, names))
+    for human, own in places.items():
+        yield (
+            f"We set aside {human} for {with_and(own)}, where their disagreement with the other humans was over"
+            f" {APART:g} times that among those."
+        )

@@ -150,7 +150,7 @@ def _entries(cohort: Cohort, values: Values, *, median: bool, by: str | None) ->
             text = f"{show(row.mean)} ± {show(row.sd)}"
         standing = standings.get((subject.structure, row.method), Cell(""))
         marks = standing.marks + (captions.FAILED if row.failures else "")
-        entries[subject][row.method] = _Entry(Cell(text, standing.is_best, marks), row.n)
+        entries[subject][row.method] = _Entry(Cell(text, standing.is_best and row.n > 0, marks), row.n)
     return entries
 
 

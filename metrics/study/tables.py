@@ -18,7 +18,7 @@ from ..registration.pair import volume_table
 from ..scores.catalog import pair_metrics
 from ..scores.comparison import Status
 from ..scores.lesions import lesion_table
-from .running.agreement import distances_in, rows_in
+from .running.agreement import HumansDistances, distances_in, rows_in
 from .storage.records import Outcomes, Row
 from .study import Study
 
@@ -165,14 +165,14 @@ def one_way(agreements: pandas.DataFrame, humans: Sequence[str]) -> pandas.DataF
     return agreements[~is_reversed].drop(columns="diagonal").reset_index(drop=True)
 
 
-def humans_distances(details: pandas.DataFrame, found: Outcomes) -> dict[str, list[Sequence[Sequence[float]]]]:
-    """By structure, each case's counts of the distances between its humans."""
+def humans_distances(details: pandas.DataFrame, found: Outcomes) -> dict[str, list[HumansDistances]]:
+    """By structure, those of every case."""
     titles = _Titles(details)
-    counts = defaultdict(list)
+    by_structure = defaultdict(list)
     for record in found.values():
         for distances in distances_in(record):
-            counts[titles.of(distances.label, distances.name)].append(distances.counts)
-    return counts
+            by_structure[titles.of(distances.label, distances.name)].append(distances)
+    return by_structure
 
 
 class _Titles:

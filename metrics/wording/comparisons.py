@@ -11,10 +11,11 @@ from ..cohort.statistics.robustness import Robustness
 from ..cohort.statistics.verdict import Reversal, Verdict
 from ..cohort.values import ALL, Values
 from ..errors import counted, listed
+from ..options.runs import seed_of_run
 from ..scores.catalog import Metric, Unit
 
 RANKS = "Ranks that cannot be told apart are given as a range."
-_SCHEMES = {BY_MEANS: "by means, then ranks", BY_CASES: "by ranks in each case, then means"}
+SCHEMES = {BY_MEANS: "by means, then ranks", BY_CASES: "by ranks in each case, then means"}
 _MOST_TOLD = 6  # Differences from a baseline.
 _MOST_DECIMALS = 8
 
@@ -33,7 +34,7 @@ def signed(metric: Metric, value: float, margin: float = 0) -> str:
 
 
 def interval(difference: Difference, values: Values) -> str:
-    if difference.outcome is Outcome.TOO_FEW:
+    if math.isnan(difference.low):
         return "–"
     return " to ".join(signed(values.metric, end, values.margin) for end in (difference.low, difference.high))
 
@@ -50,20 +51,25 @@ def size_of(difference: Difference, values: Values) -> str:
     n = counted(difference.n, values.sampling_unit)
     if difference.outcome is Outcome.TOO_FEW:
         return f"{size} ({n})"
+    if math.isnan(difference.low):
+        return f"{size} (a tie in all {n})"
     return f"{size} (95% interval {interval(difference, values)}; {n})"
 
 
 def outcome_of(difference: Difference, values: Values) -> str:
     match difference.outcome:
         case Outcome.TOO_FEW:
-            units = "subject" if values.sampling.subjects is not None else values.sampling_unit
-            return f"that is too few for any verdict, which takes {counted(difference.fewest, units)}"
+            return f"that is too few for any verdict, which takes {counted(difference.fewest, _resampled(values))}"
         case Outcome.EQUIVALENT:
             return f"they are equivalent within {with_unit(f'{values.margin:g}', values)}"
         case Outcome.UNDECIDED:
             return "they cannot be told apart"
         case _:
             return f"{difference.method} is {difference.outcome.value}"
+
+
+def _resampled(values: Values) -> str:
+    return "subject" if values.sampling.subjects is not None else values.sampling_unit
 
 
 def on_family(size: int) -> str:
@@ -128,7 +134,9 @@ def spread_of_runs(overall: pandas.DataFrame, every: Sequence[Values]) -> str:
             values = by_key[row.metric]
             low = values.metric.format(row.run_low)
             spreads.append(f"{low} to {values.words(row.run_high)} in {values.metric.short}")
-        sentences.append(f"{method} is the mean of {rows['runs'].max()} runs, which go from {with_and(spreads)}.")
+        seeds = list(map(seed_of_run, every[0].runs_of(method)))
+        runs = f"{len(seeds)} runs (seeds {_some_of(seeds)})"
+        sentences.append(f"{method} is the mean of {runs}, which go from {with_and(spreads)}.")
     return " ".join(sentences)
 
 
@@ -149,23 +157,23 @@ def _reversal(reversal: Reversal, difference: Difference, sampling_unit: str) ->
 def leaderboard(board: Leaderboard) -> list[str]:
     """Who is first if anyone is, and whether the other scheme agrees."""
     standing = board.standing
-    over = f"Over {_contests(board)}"
+    over = f"Over {contests(board)}"
     first, *others = standing.contenders
     baseline = board.metrics[0].baseline
     if standing.are_too_few:
-        units = counted(standing.n, board.metrics[0].sampling_unit)
-        return [f"{over}, no method can be shown to be first with only {units}."]
+        fewest = counted(standing.fewest, _resampled(board.metrics[0]))
+        return [f"{over}, there are too few to tell ranks apart, which takes {fewest}."]
     if standing.is_winner:
         sentences = [f"{over}, {first} is first: it beats every other method."]
     elif baseline:
         sentences = _against_baseline(board, baseline, over)
     elif others:
-        sentences = [f"{over}, no method is first: {_some_of(standing.contenders)} cannot be told apart."]
+        sentences = [f"{over}, no method is first: the ranks of {_some_of(standing.contenders)} cannot be told apart."]
     else:
         unbeaten = [method for method in board.order[1:] if (first, method) not in board.beaten]
-        sentences = [f"{over}, no method is first: {first} cannot be told apart from {_some_of(unbeaten)}."]
+        sentences = [f"{over}, no method is first: {first} is not shown to beat {_some_of(unbeaten)}."]
     if standing.is_winner and standing.other_leaders != standing.leaders:
-        scheme = _SCHEMES[board.other_scheme]
+        scheme = SCHEMES[board.other_scheme]
         sentences.append(f"The order depends on the scheme: {scheme}, it starts with {listed(standing.other_leaders)}.")
     return sentences
 
@@ -187,7 +195,7 @@ def with_and(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def _contests(board: Leaderboard) -> str:
+def contests(board: Leaderboard) -> str:
     metrics = with_and([values.metric.short for values in board.metrics])
     every = board.metrics[-1].averaged
     if len(board.metrics[-1].structures) <= 1:

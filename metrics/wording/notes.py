@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ..cohort.units import CASE, PREFIX, Basis, Sampling, prefixes
+from ..cohort.units import CASE, PREFIX, Basis, Sampling, offers
 from ..errors import Message, MessageKind, counted, kind_of, listed, prefixed
 from ..io.decoding.reading import method_of, reading_notes
 from ..study.running.passes import Gaps
@@ -90,7 +90,7 @@ def on_units(sampling: Sampling, cases: Sequence[str]) -> UnitNote | None:
     if sampling.basis is Basis.CHOICE:
         return None
     if sampling.basis is Basis.NOTHING:
-        return _offer_of_prefixes(cases)
+        return _offer(cases)
     if sampling.units is None:
         assert sampling.subjects is not None
         subjects = counted(len(sampling.subjects.columns), "subject")
@@ -101,13 +101,13 @@ def on_units(sampling: Sampling, cases: Sequence[str]) -> UnitNote | None:
     return UnitNote(done, "You can count each by itself.", CASE)
 
 
-def _offer_of_prefixes(cases: Sequence[str]) -> UnitNote | None:
-    found = prefixes(cases)
-    if found is None:
+def _offer(cases: Sequence[str]) -> UnitNote | None:
+    found = offers(cases)
+    if not found:
         return None
-    example = found[found.duplicated()].iloc[0]
-    fact = f"Several cases' names start alike, as with {example}, and may be one patient's."
-    return UnitNote(fact, "You can count those as one.", PREFIX)
+    per, example = found[0]
+    alike = f"start alike, as with {example}" if per == PREFIX else f"have {example}"
+    return UnitNote(f"Several cases' names {alike}, and may be one patient's.", "You can count those as one.", per)
 
 
 def left_out(gaps: Gaps) -> str:

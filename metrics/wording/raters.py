@@ -27,7 +27,7 @@ def among_humans(agreement: InterRater, structure: str) -> str:
     best, worst = agreement.range(structure)
     if math.isnan(best):
         return "No case has this structure from two humans."
-    humans = agreement.counted(structure)
+    humans = agreement.paired(structure)
     who = f"the {len(humans)} humans" if len(humans) == len(agreement.humans) else comparisons.with_and(humans)
     words = f"In pairs, {who} agree with a {values.mean_name} of {span(values, best, worst)}"
     counts = agreement.means(structure)["n"][: len(agreement.pairs_among(agreement.humans))]

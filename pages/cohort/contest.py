@@ -20,7 +20,12 @@ def chosen(cohort: Cohort) -> Cohort:
 
 
 def _margin(key: str) -> float:
-    return linked.read_number(f"margin-{key}", 0, 0, _LARGEST)
+    return linked.read_number(f"margin-{key}", 0, 0, _largest(key))
+
+
+def _largest(key: str) -> float:
+    least, most = find_metric(key).limits
+    return min((most - least) / 2, _LARGEST)
 
 
 def controls(cohort: Cohort, key: str) -> None:
@@ -42,7 +47,7 @@ def controls(cohort: Cohort, key: str) -> None:
             f"Margin for {cohort.heading(metric)}",
             0,
             0,
-            _LARGEST,
+            _largest(key),
             step=0.005 if metric.unit is Unit.FRACTION else 0.5,
             format="%g",
             help="The smallest difference that matters. Methods that are shown to be within it are equivalent.",

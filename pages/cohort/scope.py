@@ -13,7 +13,7 @@ from segsight.cohort.answers import answered_once
 from segsight.cohort.misses import Misses
 from segsight.cohort.statistics.leaderboard import SCHEMES, RankBy
 from segsight.cohort.statistics.means import summarise
-from segsight.cohort.units import CASE, PREFIX, Basis, prefixes
+from segsight.cohort.units import CASE, PREFIX, Basis, offers
 from segsight.cohort.values import ALL, Values
 from segsight.errors import InputError
 from segsight.library import diagnosing, rating
@@ -221,8 +221,8 @@ def _pick_unit(whole: Cohort) -> str:
     titles = {"": "Nothing: each case counts"}
     if whole.sampling.basis is not Basis.NOTHING:
         titles = {"": "What their names or files say", CASE: titles[""]}
-    if prefixes(list(whole.cases)) is not None:
-        titles[PREFIX] = "The start of their names"
+    for per, _ in offers(list(whole.cases)):
+        titles[per] = "The start of their names" if per == PREFIX else f"The number after “{per}”"
     titles |= {name: name for name, column in whole.attributes.items() if 1 < column.nunique() < len(column)}
     if len(titles) == 1:
         return ""

@@ -1,5 +1,7 @@
 """Methods beside humans, and places and groups that other things would explain."""
 
+import re
+
 import numpy as np
 import pandas
 import pytest
@@ -7,6 +9,8 @@ from bars import scored
 from phantoms import ball, save
 
 import segsight
+from segsight.cohort.misses import Misses
+from segsight.report.methods import methods_paragraph
 
 HUMANS = ["r0", "r1", "r2", "r3"]
 
@@ -53,6 +57,27 @@ def test_one_careless_rater_is_named_and_does_not_let_a_method_pass(drawn, comma
         "careless is set aside"
         in command("score", drawn / "r0", drawn / "poor", "--raters", *raters, "--labels", "1")[1]
     )
+
+
+def test_a_careless_rater_does_not_widen_the_suggested_tolerance_and_is_in_the_methods(drawn):
+    def rated(humans):
+        return segsight.evaluate_cohort(drawn / humans[0], raters=[drawn / name for name in humans[1:]], metrics="dice")
+
+    careful = rated(HUMANS)
+    mixed = rated([*HUMANS, "careless"])
+    assert mixed.suggested_tolerances()["label 1"] == careful.suggested_tolerances()["label 1"]
+    assert "set aside" not in methods_paragraph(careful, Misses())
+    assert re.search(r"We set aside careless for Dice \(.*for label 1\)", methods_paragraph(mixed, Misses()))
+
+
+def test_a_human_who_never_drew_a_structure_does_not_empty_the_consensus(drawn, tmp_path):
+    for path in (drawn / "r2").iterdir():
+        (tmp_path / "unasked").mkdir(exist_ok=True)
+        np.save(tmp_path / "unasked" / path.name, np.load(path) * (np.load(path) == 2))
+    humans = ["r0", "r1", tmp_path / "unasked"]
+    by_consensus = against(drawn, "poor", humans, consensus="majority").loc["label 1"]
+    in_pairs = against(drawn, "poor", humans[:2]).loc["label 1"]
+    assert (by_consensus["verdict"], by_consensus["excess"]) == ("worse", pytest.approx(in_pairs["excess"]))
 
 
 def test_attributes_that_coincide_make_one_finding_that_names_both():

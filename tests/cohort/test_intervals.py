@@ -121,3 +121,25 @@ def test_a_region_does_not_enter_the_mean_beside_its_parts(tmp_path):
     assert overall(regions={"whole": [1, 2]}) == pytest.approx(overall()) == pytest.approx((2 / 3 + 1) / 2)
     regions = {"whole": [1, 2], "core": [1]}
     assert overall(regions=regions, labels=list(regions)) == pytest.approx((30 / 35 + 2 / 3) / 2)
+
+
+def test_nothing_but_ties_shows_no_equivalence():
+    cohort = scored({"a": range(60, 70), "b": range(60, 70)})
+    (row,) = cohort.compare(margin="dice=0.001").itertuples()
+    assert (row.verdict, np.isnan(row.ci_low)) == ("cannot be told apart", True)
+    assert "(a tie in all 10 cases)" in cohort.verdict("dice")
+
+
+@pytest.mark.parametrize(
+    ("margin", "cause"), [("hd95=1", "not scored"), ("dice=5", "holds any"), ("dice=0.01,dice=0.02", "two margins")]
+)
+def test_a_margin_that_cannot_be_meant_is_refused(margin, cause):
+    with pytest.raises(segsight.InputError, match=cause):
+        scored({"a": [60], "b": [70]}).compared(margin=margin)
+
+
+@pytest.mark.parametrize("n", [3, 6])
+def test_too_few_cases_are_told_how_many_the_family_takes(n):
+    cohort = scored({name: np.arange(n) + level for name, level in {"a": 60, "b": 70, "c": 80}.items()})
+    assert "which takes 7 cases" in cohort.verdict("dice")
+    assert "which takes 7 cases" in cohort.leaderboard().words

@@ -22,6 +22,9 @@ def named(pattern):
         ("sub-{:02}_ses-{}", "subject"),
         ("liver_{}_frame{}", "scan"),
         ("siteA_patient{}_z{}", "patient"),
+        ("train_{:03}_slice{:02}", "scan"),
+        ("sub-{0}mu_ses-{1}", "subject"),
+        ("wsi{0}_tile_{1}_{1}", "scan"),
     ],
 )
 def test_cases_are_grouped_where_their_names_say_so(pattern, unit):
@@ -36,8 +39,41 @@ def test_cases_are_grouped_where_their_names_say_so(pattern, unit):
     assert (each.summary("dice")["n"][0], each.unit_notes) == (18, [])
 
 
+def test_a_bids_label_needs_no_number():
+    cases = [f"sub-{label}_ses-{session}" for label in ("amu", "balgrist", "mgh") for session in range(2)]
+    assert scored({"a": [50] * 6}, cases).summary("dice").loc[0, ["per", "n"]].tolist() == ["subject", 3]
+
+
+def test_the_slices_of_one_scan_are_one_unit():
+    assert scored({"a": [50] * 18}, named("liver_3_slice{}{}")).summary("dice")["n"][0] == 1
+
+
+@pytest.mark.parametrize("pattern", ["{1:04}_patient{0}", "img{1}_Patient{0}", "patient{:02}z{}"])
+def test_a_subject_elsewhere_in_the_names_leads_to_an_offer(pattern):
+    cohort = scored({"a": [50] * 18}, named(pattern))
+    (note,) = cohort.unit_notes
+    assert (cohort.summary("dice")["n"][0], list(note.remedies)) == (18, [{"per": "patient"}])
+    assert cohort.per("patient").summary("dice").loc[0, ["per", "n"]].tolist() == ["patient", 6]
+
+
+def test_asking_for_the_unit_that_the_names_give_keeps_two_sites_apart():
+    cases = [f"site{site}_patient{patient}_frame{frame}" for site in "AB" for patient in range(3) for frame in range(2)]
+    assert scored({"a": [50] * 12}, cases).per("patient").summary("dice")["n"][0] == 6
+
+
 @pytest.mark.parametrize(
-    "pattern", ["center_{:02}_{:04}", "fold{}_case{}x", "site{}_slice{}", "BraTS-GLI-{1}{0:04}-000", "case_{}{}"]
+    "pattern",
+    [
+        "center_{:02}_{:04}",
+        "fold{}_case{}x",
+        "site{}_slice{}",
+        "BraTS-GLI-{1}{0:04}-000",
+        "case_{}{}",
+        "case_2023_{}{}",
+        "img_patch_{}{}",
+        "tile_{}_{}",
+        "Patient_1.2.840.{}{}",
+    ],
 )
 def test_sites_folds_and_plain_numbers_group_nothing(pattern):
     cohort = scored({"a": [50] * 18}, named(pattern))
@@ -74,6 +110,11 @@ def registered(tmp_path, pairs):
 def test_an_atlas_that_all_pairs_share_is_no_unit(tmp_path):
     cohort = registered(tmp_path, [(subject, 0) for subject in range(1, 8)])
     assert (cohort.unit_notes, cohort.summary("dice")["n"][0]) == ([], 7)
+
+
+def test_separate_sets_of_subjects_count_as_groups(tmp_path):
+    cohort = registered(tmp_path, [(0, 1), (1, 0), (2, 3), (3, 2)])
+    assert "The 4 cases count as 2 groups" in cohort.unit_notes[0].text
 
 
 def test_pairs_that_share_subjects_are_resampled_by_subject(tmp_path):

@@ -79,9 +79,8 @@ def _overall(scores: np.ndarray) -> float:
 
 
 def _is_by_consensus(agreement: InterRater, structure: str, run: str) -> bool:
-    """Not if it has a human in it who is set aside."""
     is_scored = agreement.columns_of([(consensus_without(human), run) for human in agreement.humans])
-    return bool(is_scored) and not agreement.set_aside(structure)
+    return bool(is_scored) and agreement.has_fair_consensus(structure)
 
 
 def _turns(agreement: InterRater, structure: str, run: str) -> list[_Turn]:

@@ -18,10 +18,14 @@ _HAS_DRAWN = {"rater": (Status.OK, Status.MISSED), "other": (Status.OK, Status.S
 
 
 class Drawn(NamedTuple):
-    """Which rows of the agreements count for their structure, and which for the mean over all."""
+    """Which rows of the agreements count for their structure, and which for the mean over all.
+
+    Some human was not asked for each structure that is ``not_of_all``.
+    """
 
     for_a_structure: pandas.Series
     for_all: pandas.Series
+    not_of_all: frozenset[str]
 
 
 def with_absent_rows(agreements: pandas.DataFrame) -> pandas.DataFrame:
@@ -53,6 +57,7 @@ def drawn_rows(agreements: pandas.DataFrame, humans: Sequence[str]) -> Drawn:
     return Drawn(
         for_a_structure=pandas.Series(~is_unasked, agreements.index),
         for_all=pandas.Series(~is_unasked & ~is_partial & ~is_lone, agreements.index),
+        not_of_all=frozenset(unasked.get_level_values("structure")),
     )
 
 

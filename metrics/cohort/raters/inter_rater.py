@@ -37,7 +37,7 @@ class InterRater:
     """``values`` has a "method" for each rater and other, whose number is its place among the ``pairs``.
 
     ``complete`` is the same without a human who was not asked for all structures. Means over all take that. The
-    ``runs`` are each method's, as the pairs name them.
+    ``runs`` are each method's, as the pairs name them. Some human was not asked for each structure ``not_of_all``.
     """
 
     values: Values
@@ -45,6 +45,7 @@ class InterRater:
     pairs: Sequence[Pair]
     humans: Sequence[str]
     runs: Mapping[str, Sequence[str]]
+    not_of_all: frozenset[str]
 
     @classmethod
     def of(
@@ -63,7 +64,8 @@ class InterRater:
         drawn = drawn_rows(agreements, humans)
         values = replace(of_pairs, table=table[drawn.for_a_structure])
         complete = replace(of_pairs, table=table[drawn.for_all])
-        return cls(values, complete, list(pairs), humans, {method: scores.runs_of(method) for method in methods})
+        runs = {method: scores.runs_of(method) for method in methods}
+        return cls(values, complete, list(pairs), humans, runs, drawn.not_of_all)
 
     @lazy
     def answers(self) -> Answers:
@@ -134,6 +136,16 @@ class InterRater:
         """The humans who are the yardstick."""
         apart = [one.human for one in self.set_aside(structure)]
         return [human for human in self.humans if human not in apart]
+
+    def paired(self, structure: str) -> list[str]:
+        """The `counted` humans who are in a pair that marks the `range`."""
+        pairs = self._pair_means(structure, self.counted(structure))
+        return [human for human in self.humans if any(human in pair for pair in pairs)]
+
+    def has_fair_consensus(self, structure: str) -> bool:
+        """Not with a human in it who is set aside, or who was not asked and so votes against every voxel."""
+        structures = self.values.averaged if structure == ALL else [structure]
+        return self.not_of_all.isdisjoint(structures) and not self.set_aside(structure)
 
     def range(self, structure: str) -> tuple[float, float]:
         """The best and the worst mean of two `counted` humans."""

@@ -42,7 +42,7 @@ class Difference:
     """The ``mean`` of ``method`` less ``other`` over ``n`` units, of which ``method`` ``wins`` and ``loses`` some.
 
     The interval holds together with those of its whole ``family`` of comparisons, and takes at least the ``fewest``
-    units. The ``outcome`` is that for ``method``.
+    units. There is none where the two tie in every unit. The ``outcome`` is that for ``method``.
     """
 
     structure: str
@@ -94,7 +94,7 @@ class Contrast(NamedTuple):
 def judged(values: Values, family: Sequence[Contrast], level: float = LEVEL) -> tuple[Difference, ...]:
     """The family shares the level equally, after Bonferroni. One that has too few units for an interval takes none."""
     samples = _samples(values, family)
-    size = max(sum(len(sample) >= FEWEST for sample in samples), 1)
+    size = sum(len(sample) >= FEWEST for sample in samples) or max(len(family), 1)
     level /= size
     least, most = values.metric.limits
     ends = _intervals(family, samples, level).clip(least - most, most - least)
@@ -103,6 +103,11 @@ def judged(values: Values, family: Sequence[Contrast], level: float = LEVEL) -> 
     for contrast, (low, high) in zip(family, ends.tolist(), strict=True):
         known = contrast.by_unit[~np.isnan(contrast.by_unit)]
         gains = _as_gains(values, known)
+        outcome = _outcome(values, low, high)
+        if outcome is not Outcome.TOO_FEW and high - low <= _ROUNDING and not gains.any():
+            # Nothing but ties says nothing of how large a difference the next case might have.
+            outcome = Outcome.UNDECIDED
+            low = high = math.nan
         difference = Difference(
             structure=contrast.structure,
             method=contrast.method,
@@ -111,7 +116,7 @@ def judged(values: Values, family: Sequence[Contrast], level: float = LEVEL) -> 
             mean=float(known.mean()) if len(known) else math.nan,
             low=low,
             high=high,
-            outcome=_outcome(values, low, high),
+            outcome=outcome,
             wins=int((gains > 0).sum()),
             losses=int((gains < 0).sum()),
             family=size,
@@ -174,21 +179,40 @@ def _families(values: Values) -> tuple[tuple[Contrast, ...], tuple[Contrast, ...
 
 
 def _contrasts(values: Values, method: str, other: str) -> list[Contrast]:
-    """For each structure. Each run of the one is set against each run of the other."""
-    own_runs = values.runs_of(method)
-    other_runs = values.runs_of(other)
-    each = [[np.subtract(*values.by_run.pairs(own, theirs)[0]) for theirs in other_runs] for own in own_runs]
-    if len(own_runs) == len(other_runs) == 1:
-        return [Contrast(name, method, other, row) for name, row in zip(values.summarised, each[0][0], strict=True)]
+    """For each structure."""
+    by_structure = np.moveaxis(_between_runs(values, method, other), 2, 0)
+    are_shared = values.share_runs(method, other)
     contrasts = []
-    for structure, table in zip(values.summarised, np.moveaxis(np.array(each), 2, 0), strict=True):
-        by_own_run = mean_of(table, axis=1)
-        of_runs = (
-            paired.run_variance(by_own_run, is_lent=len(other_runs) == 1),
-            paired.run_variance(mean_of(table, axis=0), is_lent=len(own_runs) == 1),
-        )
+    for structure, table in zip(values.summarised, by_structure, strict=True):
+        own_count, other_count, _ = table.shape
+        of_runs: tuple[paired.RunVariance, ...] = ()
+        if own_count == other_count == 1:
+            by_own_run = table[0]
+        elif are_shared:
+            by_own_run = table.diagonal().T
+            of_runs = (paired.run_variance(by_own_run),)
+        else:
+            by_own_run = mean_of(table, axis=1)
+            of_runs = (
+                paired.run_variance(by_own_run, is_lent=other_count == 1),
+                paired.run_variance(mean_of(table, axis=0), is_lent=own_count == 1),
+            )
         contrasts.append(Contrast(structure, method, other, mean_of(by_own_run), of_runs))
     return contrasts
+
+
+def _between_runs(values: Values, method: str, other: str) -> np.ndarray:
+    """The differences as the method's runs by the other's runs by structures by units.
+
+    Where any run has invented a structure, two that both left it out are level.
+    """
+    runs = list(itertools.product(values.runs_of(method), values.runs_of(other)))
+    differences = np.array([np.subtract(*values.by_run.pairs(*two)[0]) for two in runs])
+    if len(runs) > 1:
+        are_level = np.array([values.by_run.both_leave_out(*two) for two in runs])
+        is_contested = ~np.isnan(differences).all(axis=0)
+        differences[are_level & is_contested] = 0
+    return differences.reshape(len(values.runs_of(method)), len(values.runs_of(other)), *differences.shape[1:])
 
 
 @answered_once

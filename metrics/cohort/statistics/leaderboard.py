@@ -49,14 +49,14 @@ class RankBy:
 class Standing:
     """The ``contenders`` are the methods that no other beats. One ``is_winner`` only if it beats them all.
 
-    With ``are_too_few`` of the ``n`` units, none could beat another. The ``leaders`` have the best mean rank, and the
-    ``other_leaders`` have it under the other scheme.
+    Where the units ``are_too_few``, below the ``fewest``, none could beat another. The ``leaders`` have the best mean
+    rank, and the ``other_leaders`` have it under the other scheme.
     """
 
     contenders: tuple[str, ...]
     is_winner: bool
-    n: int
     are_too_few: bool
+    fewest: int
     leaders: tuple[str, ...]
     other_leaders: tuple[str, ...]
 
@@ -219,11 +219,12 @@ class Leaderboard:
     @property
     def standing(self) -> Standing:
         table = self.table
+        shared = self._differences(is_shared=True)
         return Standing(
             contenders=tuple(table["method"][table["rank_low"] == 1]),
             is_winner=table["rank_high"][0] == 1,
-            n=len(self.case_ranks),
-            are_too_few=all(one.outcome is Outcome.TOO_FEW for one in self._differences(is_shared=True)),
+            are_too_few=all(one.outcome is Outcome.TOO_FEW for one in shared),
+            fewest=min((one.fewest for one in shared), default=0),
             leaders=tuple(table["method"][table["rank"] == 1]),
             other_leaders=tuple(table["method"][table["other_scheme"] == 1]),
         )

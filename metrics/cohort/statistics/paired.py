@@ -15,6 +15,7 @@ _MOST_SUBSETS = 2**15
 _IN_THE_TAIL = 10  # Subsets beyond each end, where so many can be afforded, and at least two.
 _MOST_PERMUTED = 1000  # Units. With more, the normal approximation is as good.
 _BLOCK = 32  # Comparisons at a time.
+RUNS_BOUND = 0.8  # The confidence of the bound on the runs' variance, from which degrees of freedom are taken.
 
 
 class RunVariance(NamedTuple):
@@ -148,12 +149,22 @@ def run_variance(by_run: np.ndarray, *, is_lent: bool = False) -> RunVariance:
 
 
 def by_satterthwaite(sample: np.ndarray, of_runs: Sequence[RunVariance], level: float) -> np.ndarray:
-    """Student's interval for the variance between the units and between the runs together."""
-    from scipy.special import stdtrit
+    """Student's interval for the variance between the units and between the runs together.
+
+    Two or three runs often lie close by chance, and would then hardly count in Satterthwaite's degrees of freedom: two
+    runs against one won falsely in 13% of studies. So there the runs' variances stand at an upper confidence bound.
+    """
+    from scipy.special import chdtri, stdtrit
 
     if len(sample) < fewest_units(level):
         return np.full(2, math.nan)
-    variances, freedoms = np.transpose([(sample.var(ddof=1) / len(sample), len(sample) - 1), *of_runs])
-    total = variances.sum()
-    freedom = total**2 / (variances**2 / freedoms).sum() if total else 1
-    return sample.mean() + stdtrit(freedom, 1 - level / 2) * math.sqrt(total) * np.array([-1, 1])
+    of_units = (sample.var(ddof=1) / len(sample), len(sample) - 1)
+    variances, freedoms = np.transpose([of_units, *of_runs])
+    bounds = variances.copy()
+    bounds[1:] *= freedoms[1:] / chdtri(freedoms[1:], RUNS_BOUND)
+    freedom = bounds.sum() ** 2 / (bounds**2 / freedoms).sum() if bounds.any() else 1
+    t = stdtrit(freedom, 1 - level / 2)
+    mean = sample.mean()
+    long_tail = _with_long_tail(sample[None], np.array([[mean, mean]]), level)[0] - mean
+    arms_of_units = np.maximum(np.abs(long_tail), t * math.sqrt(variances[0]))
+    return mean + np.hypot(arms_of_units, t * math.sqrt(variances[1:].sum())) * [-1, 1]

@@ -32,11 +32,8 @@ def verdicts(report: Report) -> Iterator[Part]:
 
 
 def leaderboard(report: Report) -> Iterator[Part]:
-    """Two methods have their verdicts, unless a ranking was chosen."""
     cohort = report.cohort
-    is_wanted = len(cohort.methods) > 2 or cohort.rank_by.is_chosen
-    can_rank = cohort.has_scores and (cohort.rank_by.metrics or cohort.ranked_metrics)
-    if cohort.is_contest and is_wanted and can_rank:
+    if comparing.has_leaderboard(cohort):
         board = comparing.leaderboard(cohort, replace(cohort.rank_by, misses=report.misses))
         yield Conclusion(" ".join(comparisons.leaderboard(board)))
         yield Cells(summaries.leaderboard_cells(board))

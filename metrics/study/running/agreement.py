@@ -1,7 +1,7 @@
 """The further pass for raters: each two humans against each other, and each method against each human."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple, cast
 
 from ...case import agreement
@@ -32,11 +32,12 @@ class AgreementRow(NamedTuple):
 
 
 class HumansDistances(NamedTuple):
-    """``counts`` are those of `agreement.distance_counts`, over all pairs of humans."""
+    """The `agreement.distance_counts` between two ``humans``. Revision 1 names none, and has all pairs together."""
 
     label: Key
     name: str
     counts: Sequence[Sequence[float]]
+    humans: Sequence[str] = ()
 
 
 def rows_in(record: Record) -> Iterator[AgreementRow]:
@@ -45,7 +46,7 @@ def rows_in(record: Record) -> Iterator[AgreementRow]:
 
 
 def distances_in(record: Record) -> Iterator[HumansDistances]:
-    return map(HumansDistances._make, record.findings.get("distances", ()))
+    return starmap(HumansDistances, record.findings.get("distances", ()))
 
 
 class _Agreement(Analysis):
@@ -74,11 +75,11 @@ def _agreement(loaded: Loaded, method: str) -> Record:
 
 def _among_humans(case: Case) -> Record:
     every = list(agreement.among_humans(case))
-    comparisons = defaultdict(list)
-    for agreed in every:
-        if agreed.rater != OTHERS and agreed.rater < agreed.other:  # Each two humans once.
-            comparisons[agreed.structure.label, agreed.structure.name].append(agreed.comparison)
-    distances = [HumansDistances(*key, agreement.distance_counts(own)) for key, own in comparisons.items()]
+    distances = [
+        HumansDistances(structure.label, structure.name, agreement.distance_counts(comparison), (rater, other))
+        for rater, other, structure, comparison, _ in every
+        if rater != OTHERS and rater < other  # Each two humans once.
+    ]
     return Record((), findings={"rows": _stored(every), "distances": distances})
 
 

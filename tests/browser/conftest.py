@@ -1,12 +1,15 @@
 import pytest
 from driver import Tab, chromium, chromium_path, dashboard
 
+# A test's tab is closed before optimising its scripts, or collecting its garbage, would pay.
+SHORT_LIVED = "--js-flags=--no-opt --no-maglev --min-semi-space-size=64 --initial-old-space-size=256"
+
 
 @pytest.fixture(scope="session")
 def browser():
     if not chromium_path():
         pytest.skip("Chromium is not on the PATH, and SEGSIGHT_CHROMIUM does not name it")
-    with chromium() as running:
+    with chromium(SHORT_LIVED) as running:
         yield running
 
 

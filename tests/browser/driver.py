@@ -27,13 +27,23 @@ FLAGS = [
     "--disable-gpu",
     "--disable-software-rasterizer",  # So there is no WebGL either.
 ]
+# Streamlit says that it is running only once the server has answered, which a busy machine may take long to do.
+WATCH_THE_SOCKET = """(() => {
+  const send = WebSocket.prototype.send;
+  const answered = () => Object.assign(window, { isAwaited: false, idleSince: null });
+  WebSocket.prototype.send = function (message) {
+    window.isAwaited = true;
+    for (const event of ['message', 'close']) this.addEventListener(event, answered);
+    send.call(this, message);
+  };
+})()"""
 IDLE = """() => {
   const app = document.querySelector('[data-testid=stApp]');
   const drawn = document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]');
   // Streamlit fetches the code of each kind of element on first use, and shows a skeleton until then.
   const loading = document.querySelector(`[data-testid=stSkeleton],
     [data-testid=stBidiComponentRegular]:not(:has(.ss-chart[aria-busy=false]))`);
-  const idle = app?.dataset.testScriptState === 'notRunning' && drawn && !loading;
+  const idle = app?.dataset.testScriptState === 'notRunning' && drawn && !loading && !window.isAwaited;
   if (!idle || !window.idleSince) window.idleSince = idle ? performance.now() : null;
   return idle && performance.now() - window.idleSince > 250;
 }"""
@@ -43,7 +53,7 @@ CHARTS = """() => [...document.querySelectorAll('.ss-chart')]
 
 
 def chromium_path():
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
     return os.environ.get("SEGSIGHT_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
@@ -84,9 +94,9 @@ def dashboard(*arguments, port=None, **settings):
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium_path(), args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=[*FLAGS, *flags])
         yield browser
         browser.close()
 
@@ -96,6 +106,7 @@ class Tab:
 
     def __init__(self, browser, url, theme="light", owner=True):
         self.context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=theme)
+        self.context.add_init_script(WATCH_THE_SOCKET)
         self.page = self.context.new_page()
         self.page.set_default_timeout(TIMEOUT)
         self.base = "/".join(url.split("/")[:3])

@@ -77,7 +77,7 @@ def test_a_post_processed_run_is_paired_with_its_original(tmp_path):
             mask = np.load(path)
             mask[1:3, 120:122] = 1
             np.save(path, mask)
-    cohort = cohort_of(tmp_path, "net", postprocess="largest")
+    cohort = cohort_of(tmp_path, "net", postprocess="largest-component")
     (row,) = cohort.compare().itertuples()
     assert (row.method, row.verdict) == ("net", "worse")
     assert "A post-processed run is paired with its original." in methods_paragraph(cohort, Misses())

@@ -104,8 +104,8 @@ class Reader:
 
     def family(self, structure):
         structures = [ALL] if structure == ALL else self.structures[1:]
-        cells = itertools.product(structures, itertools.combinations(self.methods, 2))
-        return max(sum(len(self.differences(one, *methods)) >= 5 for one, methods in cells), 1)
+        cells = list(itertools.product(structures, itertools.combinations(self.methods, 2)))
+        return sum(len(self.differences(one, *methods)) >= 5 for one, methods in cells) or len(cells)
 
 
 def check_difference(row, reader):
@@ -115,6 +115,9 @@ def check_difference(row, reader):
     assert (row.family, row.wins, row.losses) == (reader.family(row.structure), sum(gains > 0), sum(gains < 0))
     if len(gains) < 5 or 2 / 2 ** len(gains) > level:
         assert (row.verdict, np.isnan(row.ci_low)) == ("too few", True)
+        return
+    if not gains.any():
+        assert (row.verdict, np.isnan(row.ci_low)) == ("cannot be told apart", True)
         return
     is_shown = row.verdict != "cannot be told apart"
     assert is_shown == (row.ci_low > 1e-12 or row.ci_high < -1e-12)
@@ -133,7 +136,7 @@ def check_verdict(words, reader, structure, compared):
     if words.startswith("No case has a value under both"):
         assert reader.differences(structure, *re.findall(r"\b[abc]\b", words.partition("both")[2])[:2]).empty
         return
-    told = re.match(r"(\w) minus (\w) is (\S+).*? \((?:95% interval (\S+) to (\S+); )?(\d+) cases?\): (.*?)\.", words)
+    told = re.match(r"(\w) minus (\w) is (\S+).*? \((?:95% interval (\S+) to (\S+); |a tie in all )?(\d+) cases?\): (.*?)\.", words)
     first, second, size, low, high, n, outcome = told.groups()
     assert [means[first], means[second]] == pytest.approx(sorted(means.values(), reverse=True)[:2])
     assert ("absolute" in words) == (reader.key == "rvd")
@@ -144,6 +147,9 @@ def check_verdict(words, reader, structure, compared):
     winner = {"better": min(first, second), "worse": max(first, second)}.get(row["verdict"])
     if row["verdict"] == "too few":
         assert (outcome.startswith("that is too few"), low) == (True, None)
+        return
+    if not differences.any():
+        assert (outcome, low) == ("they cannot be told apart", None)
         return
     ends = [row["ci_low"], row["ci_high"]] if first < second else [-row["ci_high"], -row["ci_low"]]
     assert [float(low), float(high)] == pytest.approx(ends, abs=0.005)

@@ -44,6 +44,10 @@ def test_a_bids_label_needs_no_number():
     assert scored({"a": [50] * 6}, cases).summary("dice").loc[0, ["per", "n"]].tolist() == ["subject", 3]
 
 
+def test_the_place_of_a_tile_is_no_scan():
+    assert scored({"a": [50] * 18}, named("tile_{}_{}")).summary("dice")["n"][0] == 18
+
+
 def test_the_slices_of_one_scan_are_one_unit():
     assert scored({"a": [50] * 18}, named("liver_3_slice{}{}")).summary("dice")["n"][0] == 1
 
@@ -71,7 +75,6 @@ def test_asking_for_the_unit_that_the_names_give_keeps_two_sites_apart():
         "case_{}{}",
         "case_2023_{}{}",
         "img_patch_{}{}",
-        "tile_{}_{}",
         "Patient_1.2.840.{}{}",
     ],
 )

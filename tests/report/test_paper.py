@@ -92,7 +92,7 @@ def test_both_schemes_follow_a_worked_example(tmp_path):
     ]
     board = cohort.leaderboard(["dice", "hd"], misses=20)
     assert board.table.query("other_scheme == 1")["method"].tolist() == ["gambler"]
-    assert board.words.endswith("there are too few to tell ranks apart, which takes 8 cases.")
+    assert board.words.endswith("there are too few to tell ranks apart, which takes 9 cases.")
     # Left out of the means, a miss still comes last in its case.
     assert cohort.ranking(["hd"], scheme="rank-then-aggregate", misses="exclude")[
         "mean_rank"

@@ -314,7 +314,7 @@ def test_a_structure_with_no_matched_lesion_is_a_failure_of_its_cohort(tmp_path,
     options = ("--metrics", "hd95,lesion_hd95", "-o", tmp_path / "s.csv", "--summary", tmp_path / "s.md")
     out = command("score", tmp_path / "truth", tmp_path / "a", tmp_path / "b", *options)[1]
     for words, failed in ((out, "(1 failed)"), ((tmp_path / "s.md").read_text("utf-8"), "(a in 1 case")):
-        assert failed in words and "a has the best mean HD95" in words
+        assert failed in words and "a minus b is -0.99 mm in mean HD95" in words
 
 
 def test_brats_scores_a_structure_with_only_dropped_lesions_as_perfect():

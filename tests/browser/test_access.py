@@ -35,6 +35,7 @@ def answer(url, **headers):
     return connection.getresponse().status
 
 
+@pytest.mark.long
 def test_without_the_link_nothing_of_the_owner_s_is_seen_or_fetched(cohort, open_tab):
     with dashboard(*cohort) as server:
         owner = open_tab(server.link, owner=False)
@@ -66,6 +67,7 @@ def test_without_the_link_nothing_of_the_owner_s_is_seen_or_fetched(cohort, open
 
 
 @pytest.mark.parametrize("start", [["segsight", "view"], ["streamlit", "run", ROOT / "app.py"]])
+@pytest.mark.long
 def test_however_it_is_started_it_opens_the_link_in_private(tmp_path, open_tab, start):
     """From another folder, by a user whose own Streamlit settings are open to all."""
     (tmp_path / ".streamlit").mkdir()

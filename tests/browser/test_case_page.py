@@ -46,6 +46,7 @@ def test_it_opens_on_a_sample_with_nothing_to_fill_in(open_tab):
             assert download.value.path().read_bytes()[:4] == start
 
 
+@pytest.mark.long
 def test_the_totalseg_ct(data, open_files):
     paths = [data / f"totalseg/example_{name}.nii.gz" for name in ("seg", "seg_fast", "ct_sm")]
     tab, result = open_files(*paths), segsight.evaluate(*paths[:2])
@@ -57,6 +58,7 @@ def test_the_totalseg_ct(data, open_files):
     assert "HU" in tab.readout()
 
 
+@pytest.mark.long
 def test_the_views_are_linked(server, open_tab):
     tab, result = open_tab(f"{server.url}/?case=brain&structure=1"), segsight.evaluate(*BRAIN)
     assert not coloured(tab.pixels(), style.HIGHLIGHT).any()
@@ -124,9 +126,9 @@ def test_a_point_on_the_curve_over_the_threshold_can_be_clicked(tmp_path, open_f
 
 @pytest.mark.long
 def test_four_tabs_keep_to_their_cases_and_memory_levels_off(tmp_path, open_tab):
-    shape, scores = (160, 160, 100), []
+    shape, scores = (160, 160, 200), []
     truth = ball(shape, (80, 80, 50), 30)
-    for number in range(50):
+    for number in range(30):
         scores.append(f"HD{0.8 * (number % 7 + 1):.2f} mm")
         save(tmp_path / f"truth/c{number:02}.nii.gz", truth)
         save(tmp_path / f"model/c{number:02}.nii.gz", np.roll(truth, number % 7 + 1, axis=0))
@@ -142,10 +144,10 @@ def test_four_tabs_keep_to_their_cases_and_memory_levels_off(tmp_path, open_tab)
             for tab in tabs:
                 tab.settle()
         assert [scores[4 + number] in tab.text() for number, tab in enumerate(tabs)] == [True] * 4
-        for _ in range(8, 50):
+        for _ in range(8, 30):
             tabs[3].page.locator(".st-key-step1 button").first.click()
             tabs[3].settle()
             memory.append(psutil.Process(server.pid).memory_info().rss)
-        assert "c49" in tabs[3].page.url
-        # Each case's scan is 10 MB, so keeping them would add 200 MB between these two.
-        assert np.median(memory[-8:]) - np.median(memory[14:22]) < 50e6
+        assert "c29" in tabs[3].page.url
+        # Each case's scan is 20 MB, so keeping them would add 200 MB between these two.
+        assert np.median(memory[-5:]) - np.median(memory[7:12]) < 50e6

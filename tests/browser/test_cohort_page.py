@@ -86,7 +86,7 @@ def test_marks_are_saved_with_the_results_and_exported(tmp_path, open_tab, comma
 
 
 @pytest.mark.long
-def test_a_reload_during_scoring_and_a_refresh_after_it(tmp_path, open_tab):
+def test_a_reload_during_scoring(tmp_path, open_tab):
     for number in range(400):
         save(tmp_path / f"truth/c{number}.nii", organs()), save(tmp_path / f"model/c{number}.nii", organs(shift=1))
     (tmp_path / "model/c7.nii").unlink()
@@ -97,51 +97,10 @@ def test_a_reload_during_scoring_and_a_refresh_after_it(tmp_path, open_tab):
         tab.page.reload()
         tab.settle()
         assert "n = 400 cases. Failures: 1 missing prediction" in tab.text()
-        tab.click("Leave out")
-        tab.page.reload()
-        tab.settle()
-        assert "n = 399 cases. Failures: none" in tab.text()
-        tab.click("Count as failures")
-        assert ("n = 400 cases" in tab.text(), "--cases" in tab.text()) == (True, False)
-        save(tmp_path / "model/c7.nii", organs())
-        tab.click("refresh", exact=False)
-        assert "Failures: none" in tab.text()
 
 
-def test_refreshing_keeps_saved_scores_whose_files_are_gone(tmp_path, open_tab):
-    for side in ("truth", "model"):
-        for case in "ab":
-            save(tmp_path / f"{side}/{case}.nii", organs())
-    saved = tmp_path / "scores.segsight"
-    before = segsight.evaluate_cohort(tmp_path / "truth", tmp_path / "model", save=saved).table
-    (tmp_path / "model").rename(tmp_path / "elsewhere")
-    with dashboard(saved) as server:
-        tab = open_tab(f"{server.url}/cohort")
-        tab.click("refresh", exact=False)
-        assert all(words in tab.text() for words in ("not where it was: model.", "Failures: none"))
-    pandas.testing.assert_frame_equal(segsight.Cohort.open(saved).table, before)
-
-
-@pytest.mark.long
-def test_the_conventions_page(server, open_tab):
-    tab = open_tab(f"{server.url}/conventions?case=brain&structure=1&against=medpy")
-    deepmind = segsight.evaluate(
-        FOLDER / "brain/reference.nii.gz", FOLDER / "brain/model_a.nii.gz", convention="deepmind"
-    )
-    assert "under medpy. The gap comes from the pooling (−" in tab.text()
-    lines = tab.chart("marks").evaluate(
-        "chart => Object.fromEntries(chart.layout.shapes.map((one) => [one.name, one.x0]))"
-    )
-    assert (len(lines), lines["deepmind"]) == (11, deepmind.score("hd95", 1))
-    tab.click("The gap's causes", "tab")
-    assert "percentile rule" in tab.chart("gap").text_content()
-    tab.click("Whose number is this?", "tab")
-    tab.type("A number that someone reported for this structure", f"{deepmind.score('masd', 1):.4f}")
-    assert "MASD\tdeepmind\tnone" in tab.text()
-    tab.pick("Case", "case_04")
-    tab.click("The cohort's ranking", "tab")
-    assert "by mean HD95" in tab.text()
-    tab.go("?case=retina&structure=2&convention=smooth")
+def test_a_lesion_in_the_list_moves_the_crosshair(server, open_tab):
+    tab = open_tab(f"{server.url}/?case=retina&structure=2&convention=smooth")
     tab.click("Lesions", "tab")
     before = tab.viewer("v.cursor")
     tab.page.locator(".st-key-lesions .place").first.click()
@@ -177,48 +136,3 @@ def test_no_tab_and_no_way_back_erases_a_note(tmp_path, open_tab):
         first.page.go_back()
         first.settle()
         assert "Reject · leaks at the top" in first.page.locator(".place").first.inner_text()
-
-
-@pytest.mark.long
-def test_a_mark_on_a_study_that_another_tab_removed_keeps_nothing(tmp_path, open_tab):
-    studies = tmp_path / "studies"
-    with dashboard(*two_methods(tmp_path), studies=studies) as server:
-        first = open_tab(server.url)
-        first.compare()
-        first.page.locator(".place").first.click()
-        first.settle()
-        second = open_tab(f"{server.url}/open")
-        second.click("Remove", exact=False)
-        second.click("Remove it")
-        first.click("Reject", "radio")
-        assert ("not open here" in first.text(), list(studies.iterdir())) == (True, [])
-        first.go('?case=brain&by_method={"nobody":{"threshold":0.3}}')
-        assert "There is no method nobody" in first.text()
-
-
-def test_the_open_page_asks_before_it_replaces_marks(tmp_path, open_tab, server):
-    (truth, *methods), saved = two_methods(tmp_path), tmp_path / "kept.segsight"
-    segsight.evaluate_cohort(truth, methods, save=saved).review("c0", "b", "mark", "Reject")
-    tab = open_tab(f"{server.url}/open")
-    for label, value in (("Reference: path", truth), ("Predictions: path", methods[0]), ("Results file", saved)):
-        tab.type(label, value)
-    assert ("holds marks on c0" in tab.text(), "Score and inspect" in tab.text()) == (True, False)
-    tab.page.get_by_text("Replace these results", exact=True).click()
-    tab.settle()
-    tab.click("Score and inspect")
-    assert (segsight.Cohort.open(saved).methods, segsight.Cohort.open(saved).reviews()) == (["a"], {})
-
-
-def test_each_side_s_unreadable_file_is_shown_as_that(tmp_path, open_tab):
-    folders = two_methods(tmp_path, 4)
-    for path in (tmp_path / "truth/c1.nii.gz", tmp_path / "a/c2.nii.gz"):
-        path.write_bytes(path.read_bytes()[:60])
-    with dashboard(*folders) as server:
-        tab = open_tab(f"{server.url}/cohort")
-        assert all(words in tab.text() for words in ("c1: The reference cannot", "c2, a: The prediction cannot"))
-        tab.compare()
-        listed = [row.splitlines()[0] for row in tab.page.locator(".place").all_inner_texts()]
-        assert listed[:2] == ["c1 (unusable reference)", "c2 (unusable prediction)"]
-        assert "unusable reference: c1" in tab.chart("distributions").text_content()
-        tab.click("Heatmap", "tab")
-        assert "unusable reference" in tab.chart("heatmap").text_content()

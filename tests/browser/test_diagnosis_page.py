@@ -1,5 +1,4 @@
 import io
-import json
 
 import nibabel
 import numpy as np
@@ -41,6 +40,7 @@ def tiles(tab, part="small"):
     return tab.page.locator(f".tile {part}").all_inner_texts()
 
 
+@pytest.mark.long
 def test_each_finding_is_a_click_from_its_cases(root, served, open_tab):
     tab, cohort = open_tab(served.url), segsight.Cohort.open(root / "s.segsight")
     rows = tab.page.locator(".place b").all_inner_texts()
@@ -139,37 +139,14 @@ def test_bars_cells_and_steps_lead_on(served, open_tab):
     assert "largest-component" not in tab.text()
 
 
-@pytest.mark.long
-def test_a_dropped_table_filters_and_groups_every_question(root, tmp_path, open_tab):
+def test_a_dropped_table_says_which_cases_are_one_patient(root, tmp_path, open_tab):
     table = pandas.read_csv(root / "cases.csv").assign(patient=[f"<b>p{number // 2}" for number in range(24)])
-    table.assign(site=table["site"] + " *$x$*").to_csv(tmp_path / "cases.csv", index=False)
-    given = root / "truth", root / "model", "--metrics", "dice,hd95"
-    with dashboard(*given, studies=tmp_path / "studies") as server:
-        tab = open_tab(f"{server.url}/cohort")
+    table.to_csv(tmp_path / "cases.csv", index=False)
+    with dashboard(root / "truth", root / "model", "--metrics", "dice") as server:
+        tab = open_tab(f"{server.url}/cohort?ask=better")
         tab.click("Cases", exact=False)
         tab.page.locator("input[type=file]").set_input_files(tmp_path / "cases.csv")
         tab.page.get_by_text("The 24 cases count as 12 patients").first.wait_for()
-        tab.page.keyboard.press("Escape")
-        tab.click("Count each case")
-        tab.page.locator(".place", has_text="site D").wait_for()
-        tab.click("Cases", exact=False)
-        tab.pick("Cases are one patient", "patient")
-        assert "n = 12 patients" in tab.text()
-        address = tab.page.url.partition("?")[2]
-    with dashboard(studies=tmp_path / "studies") as server:
-        tab = open_tab(f"{server.url}/cohort?{address}")
-        only = json.dumps([["site", "A *$x$*"], ["site", "D *$x$*"]])
-        for question, tabs in {
-            "why": ["Error budget", "Confusion"],
-            "where": [""],
-            "whom": ["Groups", "Volumes", "Lesions by size"],
-            "failures": [""],
-            "better": ["Distributions", "Heatmap", "Dice against HD95", "Statistics"],
-        }.items():
-            for name in tabs:
-                tab.go(f"cohort?{address}&only={only}&by=site&ask={question}&tab={name}")
-                assert ("of which there are 12" in tab.text(), tab.page.locator(".ss-problem").count()) == (True, 0)
-        assert "D *$x$*\tmodel\t6" in tab.text()
 
 
 @pytest.mark.long

@@ -94,6 +94,7 @@ def until(where, expression):
 VOXEL = "v.cursor.map((place, axis) => place + v.scene.numbering[axis])"
 
 
+@pytest.mark.long
 def test_in_jupyterlab_a_result_is_a_table_and_shows_the_viewer_which_needs_no_kernel(page, tmp_path):
     with jupyter(tmp_path, CELLS) as url:
         run_all(page, url)
@@ -213,6 +214,7 @@ def test_view_opens_an_evaluator_s_cohort(open_tab):
         tab.page.goto("about:blank")
 
 
+@pytest.mark.long
 def test_the_dashboard_of_a_cohort_ends_with_a_python_that_is_killed(open_tab, tmp_path):
     truth, method = folders(tmp_path, 3, ["a"])
     script = "import sys, segsight; cohort = segsight.evaluate_cohort(*sys.argv[2:]);"

@@ -1,5 +1,6 @@
 """A reviewer who types and clicks faster than the page follows."""
 
+import pytest
 from driver import TIMEOUT, dashboard
 from phantoms import folders
 from playwright.sync_api import expect
@@ -8,6 +9,7 @@ import segsight
 from segsight.library.comparing import worst_first
 
 
+@pytest.mark.long
 def test_clicks_act_and_notes_reach_their_own_cases(tmp_path, open_tab):
     truth, method = folders(tmp_path, 3, ["a"])
     cohort = segsight.evaluate_cohort(truth, [method], save=tmp_path / "kept.segsight")

@@ -26,6 +26,7 @@ def choose(tab, label, words):
     tab.settle()
 
 
+@pytest.mark.long
 def test_browsing_and_giving_a_spacing(tmp_path, server, open_tab):
     (tmp_path / "inner").mkdir()
     np.save(tmp_path / "inner/a.npy", organs())
@@ -43,6 +44,7 @@ def test_browsing_and_giving_a_spacing(tmp_path, server, open_tab):
     assert f"HD{segsight.evaluate(organs(), organs(shift=1), spacing=2).score('hd', 2):.2f} mm" in tab.text()
 
 
+@pytest.mark.long
 def test_structures_are_matched_and_merged_from_the_keyboard(tmp_path, server, open_tab):
     ours = [("wall, left", 0, 1), (NAME, 0, 2)]
     reference = writers.slicer(tmp_path / "truth.seg.nrrd", [organs()], affine(), ours)
@@ -134,6 +136,7 @@ def test_a_threshold_can_be_typed_into_its_list(server, open_tab):
 
 
 @pytest.mark.parametrize(("label", "typed"), [("Only these structures", "2"), ("Metrics", "hd90")])
+@pytest.mark.long
 def test_a_click_scores_what_is_still_being_typed_into_a_list(tmp_path, server, open_tab, label, typed):
     tab = open_tab(f"{server.url}/open")
     tab.type("Reference: path", save(tmp_path / "truth.nii", organs()))

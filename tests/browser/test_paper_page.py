@@ -12,6 +12,7 @@ from segsight.report.paper import summary_file
 from segsight.wording import raters
 
 
+@pytest.mark.long
 def test_raters_are_opened_compared_and_drawn(tmp_path, server, open_tab):
     shape = (60, 40, 30)
     for number in range(6):

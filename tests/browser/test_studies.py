@@ -90,6 +90,7 @@ def test_back_leaves_the_choice_of_metrics(server, open_tab):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP])
+@pytest.mark.long
 def test_however_the_server_is_ended_it_goes_quietly_and_leaves_nothing(tmp_path, open_tab, ending):
     (temporary := tmp_path / "temporary").mkdir()
     settings = {"env": os.environ | {"TMPDIR": str(temporary)}, "stderr": subprocess.PIPE, "studies": tmp_path / "kept"}

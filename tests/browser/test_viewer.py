@@ -29,6 +29,7 @@ def extent(found):
 
 
 @pytest.mark.parametrize(("codes", "angles"), [("RAS", 0), ("LPS", 0), ("PIR", 0), ("SLA", 14)])
+@pytest.mark.long
 def test_a_marker_on_the_left_is_on_the_side_lettered_l(tmp_path, open_files, codes, angles):
     """The marker is a cube of 12 mm: left, anterior and superior. Only it is white, and only it is labelled."""
     marker = np.zeros(SHAPE, np.uint8)
@@ -67,7 +68,8 @@ def test_only_errors_beyond_the_tolerance_are_coloured_each_by_its_distance(tmp_
     tab = open_files(*paths)
     tab.tool("Contours")
     tab.complete()
-    voxels = [voxel for voxel in np.argwhere(errors >= 0).tolist() if voxel[2] == tab.viewer("v.cursor[2]")]
+    shown = tab.viewer("v.cursor[2]")
+    voxels = [voxel for voxel in np.argwhere(errors >= 0).tolist() if voxel[2] == shown]
     places = np.array(tab.viewer("a.map((voxel) => v.slices[0].toScreen(voxel)).map(({ x, y }) => [x, y])", voxels))
     distances, is_slight = (values[tuple(np.transpose(voxels))] for values in (errors, is_slight))
     ground = np.array(ImageColor.getrgb(style.BACKDROP))

@@ -31,6 +31,7 @@ def press(tab, key):
 
 
 @pytest.mark.parametrize("codes", ["RAS", "PIL"])
+@pytest.mark.long
 def test_a_click_in_3d_lands_on_that_voxel(tmp_path, open_files, codes):
     """A ball, on which the prediction has a spike to the front. The two orders of axes differ in handedness."""
     reference, matrix = ball(SHAPE, CENTRE, RADIUS), affine((1, 1, 1), (0, 0, 0))

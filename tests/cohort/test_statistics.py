@@ -1,5 +1,6 @@
 """Every figure and sentence of a summary, recomputed with SciPy from the exported table of cases."""
 
+import functools
 import io
 import itertools
 import re
@@ -66,6 +67,8 @@ class Reader:
             values = values.mask(failed, {"diagonal": rows["diagonal"], "exclude": np.nan}.get(rule, 50))
         self.rows = rows.assign(value=values.replace(np.inf, np.nan), failed=failed, lacking=lacking)
         self.methods, self.structures = sorted(set(rows["method"])), [ALL, "label 1", "label 2"]
+        self.by_case = functools.cache(self.by_case)
+        self.differences = functools.cache(self.differences)
 
     def by_case(self, structure, method, absolute=False):
         rows = self.rows[
@@ -136,7 +139,9 @@ def check_verdict(words, reader, structure, compared):
     if words.startswith("No case has a value under both"):
         assert reader.differences(structure, *re.findall(r"\b[abc]\b", words.partition("both")[2])[:2]).empty
         return
-    told = re.match(r"(\w) minus (\w) is (\S+).*? \((?:95% interval (\S+) to (\S+); |a tie in all )?(\d+) cases?\): (.*?)\.", words)
+    told = re.match(
+        r"(\w) minus (\w) is (\S+).*? \((?:95% interval (\S+) to (\S+); |a tie in all )?(\d+) cases?\): (.*?)\.", words
+    )
     first, second, size, low, high, n, outcome = told.groups()
     assert [means[first], means[second]] == pytest.approx(sorted(means.values(), reverse=True)[:2])
     assert ("absolute" in words) == (reader.key == "rvd")

@@ -93,6 +93,7 @@ def scored_or_asked(score, study, options=None, depth=0):
 
 @given(st.data())
 @settings(max_examples=300)
+@pytest.mark.long
 def test_a_cohort(data):
     study = Study(data)
     order = data.draw(st.permutations(range(len(study.kinds))))

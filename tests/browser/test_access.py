@@ -17,6 +17,7 @@ import psutil
 import pytest
 from driver import dashboard, free_port, running
 from phantoms import organs, save
+from platformdirs import user_cache_path
 
 ROOT = Path(__file__).parents[2]
 VISITOR = "The owner gets in by the link"
@@ -80,6 +81,7 @@ def test_however_it_is_started_it_opens_the_link_in_private(tmp_path, open_tab, 
     opener.chmod(0o700)
     settings = {"HOME": str(tmp_path), "BROWSER": str(opener), "STREAMLIT_SERVER_PORT": str(free_port())}
     settings["STREAMLIT_SERVER_HEADLESS"] = "false"
+    settings["XDG_CACHE_HOME"] = str(user_cache_path())  # Or the engine would be compiled again.
     with (
         (tmp_path / "no answer").open("w+") as nothing,
         running([sys.executable, "-m", *start], cwd=tmp_path, env=os.environ | settings, stdin=nothing) as server,

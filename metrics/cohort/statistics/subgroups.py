@@ -118,13 +118,17 @@ def worse_subgroups(values: Values, attributes: Attributes, methods: Sequence[st
                 tried[group.attribute] = None
                 if suspect:
                     suspects.append(suspect)
-    corrected = [one._replace(p=one.p * (len(tests) * tests[one.structure == ALL])) for one in suspects]
-    worse = [one._replace(also=_rivals(values, attributes, one)) for one in corrected if one.p < LEVEL]
+    worse = []
+    for one in suspects:
+        correction = len(tests) * tests[one.structure == ALL]
+        if one.p * correction < LEVEL:
+            also = _rivals(values, attributes, one, LEVEL / correction)
+            worse.append(one._replace(p=one.p * correction, also=also))
     return Subgroups(tuple(sorted(_told_once(worse), key=lambda one: -one.cost)), tuple(tried))
 
 
-def _rivals(values: Values, attributes: Attributes, worse: WorseGroup) -> tuple[str, ...]:
-    """The other attributes within whose groups this one is no longer significantly worse."""
+def _rivals(values: Values, attributes: Attributes, worse: WorseGroup, level: float) -> tuple[str, ...]:
+    """The other attributes within whose groups this one is no longer worse, at the level at which it was found."""
     column = values.methods.index(worse.method)
     standing = _standing(values, worse.structure)[:, column]
     is_known = ~np.isnan(standing) & ~values.lacks_file[:, column]
@@ -132,12 +136,14 @@ def _rivals(values: Values, attributes: Attributes, worse: WorseGroup) -> tuple[
     rivals = []
     for attribute in attributes.grouping:
         strata = values.of_units(_membership(values, attributes.groups(attribute, worse.structure)))
-        if attribute != worse.attribute and _explains(strata[is_known], members[is_known, 0], standing[is_known]):
+        if attribute == worse.attribute:
+            continue
+        if _explains(strata[is_known], members[is_known, 0], standing[is_known], level):
             rivals.append(attribute)
     return tuple(rivals)
 
 
-def _explains(strata: np.ndarray, members: np.ndarray, standing: np.ndarray) -> bool:
+def _explains(strata: np.ndarray, members: np.ndarray, standing: np.ndarray, level: float) -> bool:
     """By the regression of the ranks on the strata's columns: whether they fit, and the group adds nothing to that."""
     from scipy import special, stats
 
@@ -148,16 +154,17 @@ def _explains(strata: np.ndarray, members: np.ndarray, standing: np.ndarray) -> 
         weights, _, count, _ = np.linalg.lstsq(columns, ranks)
         return ((ranks - columns @ weights) ** 2).sum(), len(ranks) - int(count)
 
-    def is_significant(before: tuple[float, int], after: tuple[float, int]) -> bool:
+    def p_of_gain(before: tuple[float, int], after: tuple[float, int]) -> float:
         added = before[1] - after[1]
         if not (added and after[1]):
-            return False
+            return 1
         f = (before[0] - after[0]) / added / max(after[0] / after[1], np.finfo(float).eps)
-        return special.fdtrc(added, after[1], max(f, 0)) < LEVEL
+        return special.fdtrc(added, after[1], max(f, 0))
 
     by_strata = unexplained(strata)
     by_both = unexplained(np.column_stack([strata, members]))
-    return is_significant((total, len(ranks) - 1), by_strata) and not is_significant(by_strata, by_both)
+    one_sided = p_of_gain(by_strata, by_both) / 2
+    return p_of_gain((total, len(ranks) - 1), by_strata) < LEVEL and one_sided >= level
 
 
 def _told_once(worse: Sequence[WorseGroup]) -> list[WorseGroup]:

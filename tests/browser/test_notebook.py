@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,15 @@ result""",
 ]
 
 
+def wait_until_it_listens(port):
+    for _ in range(TIMEOUT // 50):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.05)
+    pytest.fail(f"nothing listens on port {port}")
+
+
 @contextmanager
 def jupyter(folder, cells):
     """It asks no other host for news or extensions."""
@@ -55,6 +65,7 @@ def jupyter(folder, cells):
     )
     try:
         assert any("is running at" in line for line in process.stderr)
+        wait_until_it_listens(port)  # Jupyter says so before it binds its port.
         yield f"http://127.0.0.1:{port}/lab/tree/n.ipynb?token=t"
     finally:
         process.terminate()

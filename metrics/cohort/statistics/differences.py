@@ -180,15 +180,16 @@ def _families(values: Values) -> tuple[tuple[Contrast, ...], tuple[Contrast, ...
 
 def _contrasts(values: Values, method: str, other: str) -> list[Contrast]:
     """For each structure."""
-    by_structure = np.moveaxis(_between_runs(values, method, other), 2, 0)
-    are_shared = values.share_runs(method, other)
+    own_count = len(values.runs_of(method))
+    other_count = len(values.runs_of(other))
+    differences = _between_runs(values, method, other)
+    if own_count == other_count == 1:
+        rows = zip(values.summarised, differences[0, 0], strict=True)
+        return [Contrast(structure, method, other, row) for structure, row in rows]
     contrasts = []
-    for structure, table in zip(values.summarised, by_structure, strict=True):
-        own_count, other_count, _ = table.shape
-        of_runs: tuple[paired.RunVariance, ...] = ()
-        if own_count == other_count == 1:
-            by_own_run = table[0]
-        elif are_shared:
+    for structure, table in zip(values.summarised, np.moveaxis(differences, 2, 0), strict=True):
+        of_runs: tuple[paired.RunVariance, ...]
+        if values.share_runs(method, other):
             by_own_run = table.diagonal().T
             of_runs = (paired.run_variance(by_own_run),)
         else:
